@@ -1,0 +1,1 @@
+"""Sources in; clean, distinct documents, sentences and morphemes out. No torch."""

@@ -1,0 +1,1 @@
+"""Params, workspaces, the DVC stages, and the Prefect flows that run them."""

@@ -1,0 +1,38 @@
+"""Where things lie in a workspace, relative to its root. dvc.yaml names the same paths."""
+
+from pathlib import Path
+
+PARAMS = Path("params.yaml")
+SOURCES_LOCK = Path("sources.lock")
+BLOCKLIST = Path("blocklist.jsonl")
+# DVC wants a file for every dependency, so an empty slot in params.yaml names this one.
+NONE = Path("none")
+
+DOWNLOADS = Path("data/downloads")
+CLEAN = Path("data/clean")
+DEDUPLICATED = Path("data/dedup")
+ANALYZED = Path("data/analyzed")
+PACKED = Path("data/packed")
+TREEBANK = Path("data/treebank")
+HELD_OUT = Path("data/held-out.npy")
+PREDICTIONS = Path("data/predictions")
+
+VOCABULARY = Path("models/vocab")
+VECTORS = Path("models/vectors")
+ENCODERS = Path("models/encoders")
+PARSERS = Path("models/parsers")
+SELECTED_PARSER = Path("models/parser")
+
+METRICS = Path("metrics")
+PLOTS = Path("plots")
+
+# DVC deletes a stage's outputs before it runs, so what must outlive that is kept here.
+STATE = Path(".gumun")
+CACHE = STATE / "cache"
+CHECKPOINTS = STATE / "checkpoints"
+LOCKS = STATE / "locks"
+
+
+def slot(value: str) -> Path | None:
+    """The path that a slot of params.yaml names, or None where it says `none`."""
+    return None if Path(value) == NONE else Path(value)

@@ -1,0 +1,1 @@
+"""Korean text in; a pretrained encoder and a dependency parser out."""

@@ -1,0 +1,1 @@
+"""Treebanks, parser models, decoders, training, scoring and inference."""

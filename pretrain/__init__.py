@@ -1,0 +1,1 @@
+"""Vocabulary, packing, and ALBERT and ELECTRA pretraining with LAMB."""
