@@ -1,0 +1,124 @@
+"""The saved tokenizer: how it is assembled, stored and read, whoever trained it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
+
+from corpus.errors import GumunError, require
+
+# corpus.morphemes puts this between the morphemes of an eojeol. Importing it from there would
+# load MeCab, which a training image lacks; a test holds the two equal.
+SEPARATOR = "\x1f"
+SPECIAL_TOKENS = {
+    "pad_token": "[PAD]",
+    "unk_token": "[UNK]",
+    "cls_token": "[CLS]",
+    "sep_token": "[SEP]",
+    "mask_token": "[MASK]",
+}
+BYTES = sorted(pre_tokenizers.ByteLevel.alphabet())
+TOKENIZER_FILE = "tokenizer.json"
+CONFIG_FILE = "tokenizer_config.json"
+
+
+@dataclass(frozen=True)
+class SpecialIds:
+    """The ids of the special tokens, which differ between our tokenizers and a hub model's."""
+
+    pad: int
+    unk: int
+    cls: int
+    sep: int
+    mask: int
+
+
+def assemble(merges: Sequence[tuple[str, str]]) -> Tokenizer:
+    """Byte-level BPE over morphemes: the special tokens, the bytes, then what `merges` make.
+
+    A space goes before the text and stays with the word after it, so `Ġ` starts every eojeol
+    and nothing else, and an eojeol's tokens do not depend on its neighbours.
+    """
+    pieces = dict.fromkeys([*SPECIAL_TOKENS.values(), *BYTES, *(a + b for a, b in merges)])
+    ids = {piece: index for index, piece in enumerate(pieces)}
+    tokenizer = Tokenizer(models.BPE(ids, list(merges), unk_token="[UNK]"))
+    tokenizer.add_special_tokens(list(SPECIAL_TOKENS.values()))
+    tokenizer.normalizer = normalizers.Sequence([normalizers.NFC(), normalizers.Prepend(" ")])
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
+        [
+            pre_tokenizers.Split(SEPARATOR, "removed"),
+            pre_tokenizers.Split(" ", "merged_with_next"),
+            pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False),
+        ]
+    )
+    tokenizer.post_processor = processors.TemplateProcessing(
+        single="[CLS] $A [SEP]",
+        pair="[CLS] $A [SEP] $B:1 [SEP]:1",
+        special_tokens=[(token, ids[token]) for token in ("[CLS]", "[SEP]")],
+    )
+    tokenizer.decoder = decoders.Sequence([decoders.ByteLevel(), decoders.Strip(" ", left=1)])
+    return tokenizer
+
+
+def save_tokenizer(tokenizer: Tokenizer, folder: Path) -> None:
+    """Save one of ours so that `AutoTokenizer` loads it as it is."""
+    config = {
+        "gumun_format": 1,
+        # Left unnamed, the class follows the model's type, and ELECTRA's is a WordPiece.
+        "tokenizer_class": "PreTrainedTokenizerFast",
+        "model_input_names": ["input_ids", "token_type_ids", "attention_mask"],
+        "model_max_length": 512,
+        "split_special_tokens": True,
+        "clean_up_tokenization_spaces": False,
+        **SPECIAL_TOKENS,
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / TOKENIZER_FILE).write_text(tokenizer.to_str(), encoding="utf-8")
+    (folder / CONFIG_FILE).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
+
+
+def copy_tokenizer(source: Path, target: Path, *, max_length: int | None = None) -> None:
+    """Copy a tokenizer between folders, and set the longest input that it announces."""
+    config = json.loads((source / CONFIG_FILE).read_text(encoding="utf-8"))
+    if max_length is not None:
+        config["model_max_length"] = max_length
+    target.mkdir(parents=True, exist_ok=True)
+    (target / TOKENIZER_FILE).write_bytes((source / TOKENIZER_FILE).read_bytes())
+    (target / CONFIG_FILE).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
+
+
+def load_tokenizer(folder: Path) -> Tokenizer:
+    """Load a tokenizer that neither pads nor cuts, and reads a literal `[MASK]` as text."""
+    path = folder / TOKENIZER_FILE
+    require(path.is_file(), f"{path} is missing: name the folder of a vocabulary or an encoder")
+    try:
+        tokenizer = Tokenizer.from_file(str(path))
+    except Exception as error:  # tokenizers raises nothing narrower.
+        raise GumunError(f"{path} is damaged ({error}): make or fetch it again") from error
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    tokenizer.encode_special_tokens = True
+    return tokenizer
+
+
+def load_special_ids(folder: Path) -> SpecialIds:
+    """The ids of the tokens that the folder's tokenizer_config.json gives each role."""
+    tokenizer = load_tokenizer(folder)
+    config = json.loads((folder / CONFIG_FILE).read_text(encoding="utf-8"))
+    ids = [tokenizer.token_to_id(config.get(role) or "") for role in SPECIAL_TOKENS]
+    require(
+        None not in ids,
+        f"the tokenizer in {folder} lacks one of {', '.join(SPECIAL_TOKENS)}: "
+        "use an ALBERT's or an ELECTRA's",
+    )
+    return SpecialIds(*ids)
+
+
+def reads_morphemes(tokenizer: Tokenizer) -> bool:
+    """Whether a tokenizer wants eojeols segmented by SEPARATOR, as ours do, or as written."""
+    if tokenizer.pre_tokenizer is None:
+        return False
+    pieces = tokenizer.pre_tokenizer.pre_tokenize_str(f"a{SEPARATOR}b")
+    return [piece for piece, _ in pieces] == ["a", "b"]
