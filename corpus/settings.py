@@ -1,0 +1,130 @@
+"""What a user can set about a corpus. docs/corpus.md explains each field."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+from urllib.parse import parse_qsl
+
+from corpus.errors import require
+
+Format = Literal[
+    "auto",
+    "text",
+    "jsonl",
+    "json",
+    "modu",
+    "aihub",
+    "csv",
+    "tsv",
+    "parquet",
+    "wikiextractor",
+    "mediawiki",
+    "html",
+    "warc",
+    "wet",
+    "datasets",
+]
+FORMATS: tuple[str, ...] = get_args(Format)
+
+_USER_IN_URL = re.compile(r"://[^/?#]*@")
+_SECRET_PARAMETER = re.compile(r"(?i)token|secret|passw|credential|signature|key(id)?$|^sig$|^auth")
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    """When a source's documents are dropped, and which rules rewrite them."""
+
+    min_characters: int = 5
+    min_hangul_share: float = 0.25
+    max_symbol_share: float = 0.5
+    max_repeated_share: float = 0.5
+    max_garbled_share: float = 0.01
+    strip_markup: bool = True
+    drop_boilerplate: bool = True
+    mask_personal_data: bool = True
+
+    def __post_init__(self) -> None:
+        require(self.min_characters >= 1, "min_characters must be at least 1")
+        _require_shares(self, "min_hangul_share", "max_symbol_share")
+        _require_shares(self, "max_repeated_share", "max_garbled_share")
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where documents come from, and how to read and clean them."""
+
+    location: str
+    format: Format = "auto"
+    encoding: str = "utf-8"
+    text_field: str | None = None
+    max_bytes: int | None = None
+    licence: str | None = None
+    sha256: str | None = None
+    subset: str | None = None
+    split: str = "train"
+    document_break: Literal["blank_line", "line", "file"] = "blank_line"
+    max_bad_share: float = 0.05
+    shard_bytes: int = 2_000_000
+    cleaning: Cleaning = field(default_factory=Cleaning)
+
+    def __post_init__(self) -> None:
+        require(self.location.strip(), "location is empty; give a path, a glob or a URL")
+        require(
+            not _holds_credentials(self.location),
+            "location holds credentials, which would be copied into lock files; "
+            "put them in the environment or in ~/.netrc",
+        )
+        require(self.format in FORMATS, f"format must be one of {', '.join(FORMATS)}")
+        require(
+            self.max_bytes is None or self.max_bytes > 0,
+            "max_bytes must be above 0; leave it out to read everything",
+        )
+        require(
+            self.sha256 is None or re.fullmatch(r"[0-9a-fA-F]{64}", self.sha256),
+            "sha256 must be 64 hexadecimal digits",
+        )
+        require(1_000 <= self.shard_bytes <= 64_000_000, "shard_bytes must be 1000 to 64000000")
+        _require_shares(self, "max_bad_share")
+
+
+@dataclass(frozen=True)
+class DedupSettings:
+    """Two documents are near copies when this share of their character 5-grams is the same."""
+
+    near_copies: bool = True
+    similarity: float = 0.75
+
+    def __post_init__(self) -> None:
+        require(0.6 <= self.similarity <= 1, "similarity must be from 0.6 to 1")
+
+
+@dataclass(frozen=True)
+class RefreshSettings:
+    """A refresh that loses more than `max_shrink` of the corpus waits to be confirmed."""
+
+    max_shrink: float = 0.2
+
+    def __post_init__(self) -> None:
+        _require_shares(self, "max_shrink")
+
+
+@dataclass(frozen=True)
+class ExecutorSettings:
+    """`workers` local processes (0 for every core), or the Dask cluster at `scheduler`."""
+
+    workers: int = 0
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        require(self.workers >= 0, "workers must be 0, for every core, or more")
+
+
+def _require_shares(settings: object, *names: str) -> None:
+    for name in names:
+        require(0 <= getattr(settings, name) <= 1, f"{name} must be from 0 to 1")
+
+
+def _holds_credentials(location: str) -> bool:
+    query = location.partition("?")[2] if "://" in location else ""
+    secret = any(_SECRET_PARAMETER.search(name) for name, _ in parse_qsl(query))
+    return secret or bool(_USER_IN_URL.search(location))
