@@ -1,0 +1,1 @@
+"""Scores, analyses and significance of parsed trees against gold ones. No torch."""

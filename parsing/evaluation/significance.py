@@ -1,0 +1,58 @@
+"""Whether one parser's lead over another is more than noise."""
+
+from collections.abc import Sequence
+from statistics import fmean, stdev
+from typing import NamedTuple
+
+import numpy as np
+
+from parsing.evaluation.scores import pair_arcs
+from parsing.treebanks.tree import Tree
+
+
+class Difference(NamedTuple):
+    """A lead in points, its 95% interval, and the two-sided p of there being none."""
+
+    lead: float
+    low: float
+    high: float
+    p: float
+
+
+def paired_bootstrap(
+    gold: Sequence[Tree],
+    first: Sequence[Tree],
+    second: Sequence[Tree],
+    *,
+    samples: int = 10_000,
+    seed: int = 0,
+) -> dict[str, Difference]:
+    """The lead of `first` over `second` in `uas` and `las`, with sentences drawn again and again."""
+    gains = _right_arcs(gold, first) - _right_arcs(gold, second)
+    lengths = np.array([len(tree) for tree in gold])
+    random = np.random.default_rng(seed)
+    draws = (random.integers(len(gold), size=len(gold)) for _ in range(samples))
+    leads = np.array([100 * gains[draw].sum(0) / lengths[draw].sum() for draw in draws])
+    differences = {}
+    for name, gain, drawn in zip(("uas", "las"), gains.sum(0), leads.T, strict=True):
+        low, high = np.percentile(drawn, [2.5, 97.5])
+        against = min((drawn <= 0).sum(), (drawn >= 0).sum())
+        p = min(1.0, 2 * (against + 1) / (samples + 1))
+        lead = 100 * gain / lengths.sum()
+        differences[name] = Difference(*np.round([lead, low, high], 2).tolist(), round(float(p), 4))
+    return differences
+
+
+def mean_and_spread(scores: Sequence[float]) -> str:
+    """The mean over seeds, with the sample standard deviation where there are several."""
+    return f"{fmean(scores):.2f}" + (f" ± {stdev(scores):.2f}" if len(scores) > 1 else "")
+
+
+def _right_arcs(gold: Sequence[Tree], predicted: Sequence[Tree]) -> np.ndarray:
+    """[sentences, 2]: the right heads, and the right heads with the right label."""
+    return np.array(
+        [
+            [sum(arc.attached for arc in arcs), sum(arc.labelled for arc in arcs)]
+            for arcs in pair_arcs(gold, predicted)
+        ]
+    )

@@ -1,0 +1,57 @@
+"""The strings that a parser has an embedding or an output for."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from corpus.morphemes import Morpheme
+
+PADDING, UNKNOWN = 0, 1
+RESERVED = 2
+_INDEXES = ("morphemes", "tags", "characters", "vectors")
+
+
+def morpheme_key(morpheme: Morpheme) -> str:
+    return f"{morpheme.form}/{morpheme.tag}"
+
+
+@dataclass(frozen=True)
+class Index:
+    """Strings, numbered from RESERVED."""
+
+    entries: Sequence[str]
+
+    @classmethod
+    def count(cls, items: Iterable[str], *, at_least: int) -> "Index":
+        """Index the items seen often enough. The rarer ones teach the UNKNOWN embedding."""
+        return cls(sorted(item for item, seen in Counter(items).items() if seen >= at_least))
+
+    def __len__(self) -> int:
+        return RESERVED + len(self.entries)
+
+    def __getitem__(self, item: str) -> int:
+        return self._numbers.get(item, UNKNOWN)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {entry: number for number, entry in enumerate(self.entries, start=RESERVED)}
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """`vectors` lists the morphemes that have a pretrained vector. Labels count from 0."""
+
+    morphemes: Index
+    tags: Index
+    characters: Index
+    vectors: Index
+    labels: Sequence[str]
+
+    def to_json(self) -> dict[str, Sequence[str]]:
+        indexes = {name: getattr(self, name).entries for name in _INDEXES}
+        return {**indexes, "labels": self.labels}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, list[str]]) -> "Lexicon":
+        return cls(**{name: Index(saved[name]) for name in _INDEXES}, labels=saved["labels"])

@@ -1,0 +1,87 @@
+"""Eojeol features, concatenated: an encoder, vectors, morphemes, tags and a character CNN."""
+
+import torch
+from torch import Tensor, nn
+
+from parsing.inputs.batches import Batch
+from parsing.inputs.lexicon import PADDING, UNKNOWN, Lexicon
+from parsing.models.encoder import EncoderFeature
+from parsing.settings import FeatureSettings
+
+
+class EojeolFeatures(nn.Module):
+    """Whichever features the settings ask for. `vectors` [len(lexicon.vectors), width] stay fixed."""
+
+    def __init__(
+        self,
+        settings: FeatureSettings,
+        lexicon: Lexicon,
+        encoder: EncoderFeature | None,
+        vectors: Tensor | None,
+    ) -> None:
+        super().__init__()
+        slots = len(settings.slots)
+        self.parts = nn.ModuleDict()
+        self.width = 0
+        if encoder is not None:
+            self._add("encoder", encoder, encoder.width)
+        if vectors is not None:
+            fixed = nn.Embedding.from_pretrained(vectors)
+            self._add("vectors", SlotFeature("vectors", fixed), slots * vectors.size(1))
+        if width := settings.morpheme_width:
+            learned = _embedding(len(lexicon.morphemes), width)
+            dropout = settings.morpheme_dropout
+            self._add("morphemes", SlotFeature("morphemes", learned, dropout), slots * width)
+        if width := settings.tag_width:
+            learned = _embedding(len(lexicon.tags), width)
+            self._add("tags", SlotFeature("tags", learned), slots * width)
+        if width := settings.character_width:
+            self._add("characters", CharacterCNN(len(lexicon.characters), width), width)
+
+    def _add(self, name: str, part: nn.Module, width: int) -> None:
+        self.parts[name] = part
+        self.width += width
+
+    @property
+    def encoder(self) -> EncoderFeature | None:
+        return getattr(self.parts, "encoder", None)
+
+    def forward(self, batch: Batch) -> Tensor:
+        """Returns [sentences, eojeols, width]."""
+        return torch.cat([part(batch) for part in self.parts.values()], dim=-1)
+
+
+class SlotFeature(nn.Module):
+    """The embeddings of one field of a batch. Training hides a share of the ids as unknown."""
+
+    def __init__(self, field: str, embedding: nn.Embedding, hidden_share: float = 0.0) -> None:
+        super().__init__()
+        self.field, self.embedding, self.hidden_share = field, embedding, hidden_share
+
+    def forward(self, batch: Batch) -> Tensor:
+        ids = getattr(batch, self.field)
+        if self.training and self.hidden_share:
+            hidden = torch.rand(ids.shape, device=ids.device) < self.hidden_share
+            ids = ids.masked_fill(hidden, UNKNOWN)
+        return self.embedding(ids).flatten(2)
+
+
+class CharacterCNN(nn.Module):
+    """The strongest response of each filter to any three characters in a row."""
+
+    def __init__(self, characters: int, width: int) -> None:
+        super().__init__()
+        self.embedding = _embedding(characters, max(1, width // 2))
+        self.filters = nn.Conv1d(self.embedding.embedding_dim, width, kernel_size=3, padding=1)
+
+    def forward(self, batch: Batch) -> Tensor:
+        responses = self.filters(self.embedding(batch.characters.flatten(0, 1)).mT)
+        return responses.amax(-1).tanh().unflatten(0, batch.mask.shape)
+
+
+def _embedding(entries: int, width: int) -> nn.Embedding:
+    """Started small, so that what a few examples teach is not lost in the random start."""
+    embedding = nn.Embedding(entries, width, padding_idx=PADDING)
+    with torch.no_grad():
+        embedding.weight *= 0.2
+    return embedding

@@ -1,0 +1,74 @@
+"""Small layers that several scorers use."""
+
+import torch
+from torch import Tensor, nn
+
+
+class Dropout(nn.Module):
+    """Dropout with one mask for all the eojeols of a sentence (Gal and Ghahramani 2016)."""
+
+    def __init__(self, share: float) -> None:
+        super().__init__()
+        self.share = share
+
+    def forward(self, states: Tensor) -> Tensor:
+        """states: [sentences, eojeols, width]."""
+        kept = nn.functional.dropout(torch.ones_like(states[:, :1]), self.share, self.training)
+        return states * kept
+
+
+class BiLSTM(nn.Module):
+    """A BiLSTM over padded sentences. Reversing each by its own length keeps the fused kernels,
+    which a packed sequence loses on a CPU.
+    """
+
+    def __init__(self, inputs: int, width: int, layers: int, dropout: float) -> None:
+        super().__init__()
+        sizes = [inputs] + [2 * width] * (layers - 1)
+        self.rightward = nn.ModuleList(nn.LSTM(size, width, batch_first=True) for size in sizes)
+        self.leftward = nn.ModuleList(nn.LSTM(size, width, batch_first=True) for size in sizes)
+        self.dropout = Dropout(dropout)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        """states: [sentences, eojeols, inputs]. Returns [sentences, eojeols, 2 × width]."""
+        positions = torch.arange(mask.size(1), device=mask.device)
+        mirror = (mask.sum(1, keepdim=True) - 1 - positions).where(mask, positions)
+        for rightward, leftward in zip(self.rightward, self.leftward, strict=True):
+            backwards = select(leftward(select(states, mirror))[0], mirror)
+            states = self.dropout(torch.cat([rightward(states)[0], backwards], dim=-1))
+        return states
+
+
+def select(states: Tensor, positions: Tensor) -> Tensor:
+    """states: [sentences, eojeols, width]. positions: [sentences, n]. Returns the n states each."""
+    return states.gather(1, positions[..., None].expand(-1, -1, states.size(2)))
+
+
+def elu_layer(inputs: int, width: int, dropout: float) -> nn.Module:
+    return nn.Sequential(nn.Linear(inputs, width), nn.ELU(), Dropout(dropout))
+
+
+class Attention(nn.Module):
+    """`modifierᵀ U header`, with one U for each class. `affine` adds the biaffine's linear terms."""
+
+    def __init__(self, width: int, classes: int, *, affine: bool) -> None:
+        super().__init__()
+        self.ones = int(affine)
+        self.weight = nn.Parameter(torch.zeros(width + self.ones, classes, width + self.ones))
+        # Adam moves all width² weights at once; unscaled, its first steps would saturate softmax.
+        self.scale = width**-0.5
+
+    def between_all(self, modifiers: Tensor, headers: Tensor) -> Tensor:
+        """Both [sentences, eojeols, width]. Returns the first class's [sentences, words, heads]."""
+        return self._project(modifiers)[:, :, 0] @ self._extend(headers).mT
+
+    def between_pairs(self, modifiers: Tensor, headers: Tensor) -> Tensor:
+        """Both [sentences, eojeols, width], paired in order. Returns [sentences, words, classes]."""
+        return (self._project(modifiers) * self._extend(headers)[:, :, None]).sum(-1)
+
+    def _project(self, modifiers: Tensor) -> Tensor:
+        projected = (self.scale * self._extend(modifiers)) @ self.weight.flatten(1)
+        return projected.unflatten(-1, self.weight.shape[1:])
+
+    def _extend(self, states: Tensor) -> Tensor:
+        return nn.functional.pad(states, (0, self.ones), value=1.0)

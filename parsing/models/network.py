@@ -1,0 +1,79 @@
+"""A parser's network: features, roles, then attention for arcs and for labels."""
+
+import torch
+from torch import Tensor, nn
+
+from parsing.inputs.batches import Batch
+from parsing.models.features import EojeolFeatures
+from parsing.models.layers import Attention, select
+from parsing.models.losses import FORBIDDEN, arc_loss
+from parsing.models.roles import EluRoles, Pointer, Roles, SpecificAbstraction
+from parsing.settings import NetworkSettings, Scorer, TrainingSettings
+
+_ROLES: dict[Scorer, type[nn.Module]] = {
+    "biaffine": EluRoles,
+    "bilinear": EluRoles,
+    "specific-abstraction": SpecificAbstraction,
+    "non-autoregressive": SpecificAbstraction,
+    "pointer": Pointer,
+}
+_FARTHEST = 16
+
+
+class Network(nn.Module):
+    """Heads count from 0 here, and the root points at itself.
+
+    With `rightward`, a word's only possible heads are the words after it.
+    """
+
+    def __init__(
+        self, features: EojeolFeatures, settings: NetworkSettings, labels: int, *, rightward: bool
+    ) -> None:
+        super().__init__()
+        self.features = features
+        self.roles = _ROLES[settings.scorer](features.width, settings)
+        shares_states = isinstance(self.roles, SpecificAbstraction)
+        label_width = settings.arc_width if shares_states else settings.label_width
+        affine = settings.scorer in ("biaffine", "pointer")
+        self.arc_attention = Attention(settings.arc_width, 1, affine=affine)
+        self.label_attention = Attention(label_width, labels, affine=affine)
+        distances = 2 * _FARTHEST + 1
+        self.distances = nn.Linear(settings.arc_width, distances) if settings.distances else None
+        self.rightward = rightward
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Roles]:
+        """Returns arc scores [sentences, words, heads] in fp32, and the states to label with."""
+        roles = self.roles(self.features(batch), batch.mask)
+        positions = torch.arange(batch.mask.size(1), device=batch.mask.device)
+        offsets = positions - positions[:, None]
+        scores = self.arc_attention.between_all(roles.arc_modifiers, roles.arc_headers).float()
+        if isinstance(self.roles, Pointer):
+            scores = scores[..., 1:].where(offsets != 0, scores[..., :1])
+        if self.distances:
+            buckets = offsets.clamp(-_FARTHEST, _FARTHEST) + _FARTHEST
+            scores = scores + self.distances(roles.arc_modifiers).gather(
+                2, buckets.expand_as(scores)
+            )
+        return scores.where(self._possible_heads(batch.mask, offsets), FORBIDDEN), roles
+
+    def label_scores(self, roles: Roles, heads: Tensor) -> Tensor:
+        """heads: [sentences, words]. Returns [sentences, words, labels]."""
+        if isinstance(self.roles, Pointer):
+            heads = (heads + 1).where(heads != torch.arange(heads.size(1), device=heads.device), 0)
+        headers = select(roles.label_headers, heads)
+        return self.label_attention.between_pairs(roles.label_modifiers, headers).float()
+
+    def loss(
+        self, batch: Batch, heads: Tensor, labels: Tensor, settings: TrainingSettings
+    ) -> Tensor:
+        """The loss of arcs, plus that of labels on the gold arcs, summed over eojeols."""
+        scores, roles = self(batch)
+        label_scores = self.label_scores(roles, heads)[batch.mask]
+        label_loss = nn.functional.cross_entropy(label_scores, labels[batch.mask], reduction="sum")
+        return arc_loss(scores, heads, batch.mask, settings) + label_loss
+
+    def _possible_heads(self, mask: Tensor, offsets: Tensor) -> Tensor:
+        if not self.rightward:
+            return mask[:, None, :]
+        is_last = ~nn.functional.pad(mask[:, 1:], (0, 1))
+        return mask[:, None, :] & ((offsets > 0) | ((offsets == 0) & is_last[..., None]))

@@ -1,0 +1,48 @@
+"""Encoders in transformers' folder layout, ours or a hub's. Importing this takes seconds."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
+from transformers.utils import logging
+
+from corpus.errors import GumunError, require
+from parsing.inputs.pieces import PieceReader
+
+# RoBERTa keeps two of its positions for padding.
+_RESERVED_POSITIONS = {"bert": 0, "electra": 0, "albert": 0, "roberta": 2, "xlm-roberta": 2}
+
+
+def load_encoder(folder: Path) -> tuple[PreTrainedModel, PieceReader]:
+    """The encoder in `folder`, without its pretraining head, and the reader of its pieces."""
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        config = AutoConfig.from_pretrained(folder, local_files_only=True)
+        require(
+            config.model_type in _RESERVED_POSITIONS,
+            f"{folder} holds a {config.model_type}: use one of {', '.join(_RESERVED_POSITIONS)}",
+        )
+        encoder, loaded = AutoModel.from_pretrained(
+            folder, dtype=torch.float32, local_files_only=True, output_loading_info=True
+        )
+        tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True)
+    except (OSError, ValueError) as error:
+        cause = str(error).splitlines()[0]
+        raise GumunError(f"{folder} is not an encoder's folder ({cause})") from error
+    missing = sorted(name for name in loaded["missing_keys"] if "pooler" not in name)
+    require(not missing, f"{folder} has no weights for {', '.join(missing[:3])}: fetch it again")
+    positions = config.max_position_embeddings - _RESERVED_POSITIONS[config.model_type]
+    window = min(positions, tokenizer.model_max_length)
+    return encoder, PieceReader(tokenizer.backend_tokenizer, window)
+
+
+def describe_encoder(encoder: PreTrainedModel) -> dict[str, Any]:
+    """What `empty_encoder` needs, without the path that the encoder came from."""
+    return {key: value for key, value in encoder.config.to_dict().items() if key[0] != "_"}
+
+
+def empty_encoder(description: dict[str, Any]) -> PreTrainedModel:
+    """An encoder whose weights are yet to be assigned."""
+    return AutoModel.from_config(AutoConfig.for_model(**description))

@@ -1,0 +1,138 @@
+"""Where the scorers differ: how each turns eojeol features into modifier and header states.
+
+Each takes features [sentences, eojeols, inputs] and a mask [sentences, eojeols].
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from parsing.models.layers import BiLSTM, Dropout, elu_layer, select
+from parsing.settings import NetworkSettings
+
+
+class Roles(NamedTuple):
+    """Each eojeol as a modifier and as a header, for arcs and for labels: [sentences, eojeols, *].
+
+    The headers have one more state than there are eojeols where a scorer reads `<root>` first.
+    """
+
+    arc_modifiers: Tensor
+    arc_headers: Tensor
+    label_modifiers: Tensor
+    label_headers: Tensor
+
+
+class Context(nn.Module):
+    """The optional BiLSTM between the features and the roles."""
+
+    def __init__(self, inputs: int, settings: NetworkSettings) -> None:
+        super().__init__()
+        layers, width = settings.lstm_layers, settings.lstm_width
+        self.dropout = Dropout(settings.dropout)
+        self.lstm = BiLSTM(inputs, width, layers, settings.dropout) if layers else None
+        self.width = 2 * width if layers else inputs
+
+    def forward(self, features: Tensor, mask: Tensor) -> Tensor:
+        features = self.dropout(features)
+        return self.lstm(features, mask) if self.lstm else features
+
+
+class EluRoles(nn.Module):
+    """One ELU layer a role (Dozat and Manning 2017): the baselines of Kim et al. (2020)."""
+
+    def __init__(self, inputs: int, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.context = Context(inputs, settings)
+        widths = [settings.arc_width] * 2 + [settings.label_width] * 2
+        self.layers = nn.ModuleList(
+            elu_layer(self.context.width, width, settings.dropout) for width in widths
+        )
+
+    def forward(self, features: Tensor, mask: Tensor) -> Roles:
+        states = self.context(features, mask)
+        return Roles(*(layer(states) for layer in self.layers))
+
+
+class SpecificAbstraction(nn.Module):
+    """Two transformers that share nothing, with no layer after them (Kim et al. 2020).
+
+    With `non-autoregressive`, their proposed next step, the header's is a decoder without a
+    causal mask, which also attends to the modifier states.
+    """
+
+    def __init__(self, inputs: int, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.context = Context(inputs, settings)
+        self.projection = nn.Linear(self.context.width, settings.arc_width)
+        self.decodes = settings.scorer == "non-autoregressive"
+        header_layer = nn.TransformerDecoderLayer if self.decodes else nn.TransformerEncoderLayer
+        self.modifier = _stack(nn.TransformerEncoderLayer, settings)
+        self.header = _stack(header_layer, settings)
+        self.modifier_norm = nn.LayerNorm(settings.arc_width)
+        self.header_norm = nn.LayerNorm(settings.arc_width)
+
+    def forward(self, features: Tensor, mask: Tensor) -> Roles:
+        modifiers = headers = self.projection(self.context(features, mask))
+        for layer in self.modifier:
+            modifiers = layer(modifiers, src_key_padding_mask=~mask)
+        modifiers = self.modifier_norm(modifiers)
+        for layer in self.header:
+            headers = (
+                layer(headers, modifiers, tgt_key_padding_mask=~mask, memory_key_padding_mask=~mask)
+                if self.decodes
+                else layer(headers, src_key_padding_mask=~mask)
+            )
+        headers = self.header_norm(headers)
+        return Roles(modifiers, headers, modifiers, headers)
+
+
+def _stack(layer: type[nn.Module], settings: NetworkSettings) -> nn.ModuleList:
+    return nn.ModuleList(
+        layer(
+            settings.arc_width,
+            settings.attention_heads,
+            dim_feedforward=4 * settings.arc_width,
+            dropout=settings.transformer_dropout,
+            activation="gelu",
+            batch_first=True,
+            norm_first=True,
+        )
+        for _ in range(settings.transformer_layers)
+    )
+
+
+class Pointer(nn.Module):
+    """The left-to-right pointer network (Lee et al. 2020).
+
+    A BiLSTM reads `<root>` and the eojeols. An LSTM decoder, started from its last state, reads
+    them again and points. No choice is fed back, so one pass scores every arc.
+    """
+
+    def __init__(self, inputs: int, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.root = nn.Parameter(torch.zeros(inputs))
+        self.context = Context(inputs, settings)
+        encoded, width, dropout = self.context.width, settings.lstm_width, settings.dropout
+        self.start = nn.Linear(encoded, width)
+        self.decoder_input = elu_layer(encoded, max(1, width // 2), dropout)
+        self.decoder = nn.LSTM(max(1, width // 2), width, batch_first=True)
+        self.dropout = Dropout(dropout)
+        self.arc_modifier = elu_layer(width, settings.arc_width, dropout)
+        self.arc_header = elu_layer(encoded, settings.arc_width, dropout)
+        self.label_modifier = elu_layer(width, settings.label_width, dropout)
+        self.label_header = elu_layer(encoded, settings.label_width, dropout)
+
+    def forward(self, features: Tensor, mask: Tensor) -> Roles:
+        rooted = torch.cat([self.root.expand(len(mask), 1, -1), features], dim=1)
+        encoded = self.context(rooted, nn.functional.pad(mask, (1, 0), value=True))
+        cell = self.start(select(encoded, mask.sum(1, keepdim=True))).transpose(0, 1)
+        decoded, _ = self.decoder(self.decoder_input(encoded[:, 1:]), (cell.tanh(), cell))
+        decoded = self.dropout(decoded)
+        return Roles(
+            self.arc_modifier(decoded),
+            self.arc_header(encoded),
+            self.label_modifier(decoded),
+            self.label_header(encoded),
+        )

@@ -1,0 +1,154 @@
+"""The settings of treebanks and parsers. docs/parsers.md explains every one."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from corpus.errors import require
+
+Slot = Literal["content", "functional", "first", "inner", "opening", "closing"]
+Scorer = Literal["biaffine", "bilinear", "specific-abstraction", "non-autoregressive", "pointer"]
+Loss = Literal["mgp", "ce", "hinge", "crf"]
+Decoder = Literal["head-final", "beam", "spanning"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TreebankSettings:
+    """Files or folders of trees. A side that is `none` is drawn from `train`."""
+
+    train: str
+    dev: str = "none"
+    test: str = "none"
+    encoding: str = "utf-8"
+    auxiliaries: bool = True
+    dev_share: float = 0.1
+    test_share: float = 0.1
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name in ("dev_share", "test_share"):
+            require(0 < getattr(self, name) < 0.5, f"{name} must be above 0 and below 0.5")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureSettings:
+    """What describes an eojeol besides an encoder and vectors. A width of 0 leaves a feature out."""
+
+    morpheme_width: int = 0
+    tag_width: int = 0
+    character_width: int = 0
+    slots: tuple[Slot, ...] = ("content", "functional")
+    analysis: Literal["predicted", "gold"] = "predicted"
+    encoder_layers: int = 1
+    freeze: Literal["nothing", "embeddings", "encoder"] = "nothing"
+    morpheme_dropout: float = 0.2
+
+    def __post_init__(self) -> None:
+        _require_at_least(0, self, "morpheme_width", "tag_width", "character_width")
+        _require_at_least(1, self, "encoder_layers")
+        _require_share(self, "morpheme_dropout")
+        require(self.slots, "slots must name at least one morpheme of the eojeol")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkSettings:
+    """What turns eojeol features into scores of arcs and labels."""
+
+    scorer: Scorer = "biaffine"
+    lstm_layers: int = 0
+    lstm_width: int = 256
+    arc_width: int = 256
+    label_width: int = 128
+    transformer_layers: int = 6
+    attention_heads: int = 8
+    dropout: float = 0.33
+    transformer_dropout: float = 0.1
+    distances: bool = False
+
+    def __post_init__(self) -> None:
+        _require_at_least(0, self, "lstm_layers")
+        _require_at_least(1, self, "lstm_width", "arc_width", "label_width")
+        _require_at_least(1, self, "transformer_layers", "attention_heads")
+        _require_share(self, "dropout", "transformer_dropout")
+        require(
+            self.scorer != "pointer" or self.lstm_layers,
+            "the pointer network reads a BiLSTM: set lstm_layers to 1 or more",
+        )
+        require(
+            self.scorer not in ("specific-abstraction", "non-autoregressive")
+            or self.arc_width % self.attention_heads == 0,
+            "arc_width must be a multiple of attention_heads",
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingSettings:
+    """The loss, the optimiser, and when to stop."""
+
+    loss: Loss = "mgp"
+    margin: float = 1.0
+    mask_leftward: bool = True
+    epochs: int = 40
+    patience: int = 10
+    stop_on: Literal["las", "loss"] = "las"
+    batch: int = 32
+    learning_rate: float = 2e-3
+    encoder_learning_rate: float = 5e-5
+    betas: tuple[float, float] = (0.9, 0.9)
+    clip: float = 5.0
+    schedule: Literal["linear", "plateau"] = "linear"
+    averaging: float = 0.0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        _require_at_least(1, self, "epochs", "patience", "batch")
+        _require_at_least(0, self, "seed")
+        _require_share(self, "averaging")
+        for name in ("margin", "learning_rate", "encoder_learning_rate", "clip"):
+            require(getattr(self, name) > 0, f"{name} must be above 0")
+        require(all(0 <= beta < 1 for beta in self.betas), "betas must be from 0 to below 1")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParserSettings:
+    """Eojeol features × scorer × loss × decoder. `encoder` and `vectors` are folders, or `none`."""
+
+    encoder: str = "none"
+    vectors: str = "none"
+    features: FeatureSettings = field(default_factory=FeatureSettings)
+    network: NetworkSettings = field(default_factory=NetworkSettings)
+    training: TrainingSettings = field(default_factory=TrainingSettings)
+    decoder: Decoder | Literal["auto"] = "auto"
+    beam: int = 10
+
+    def __post_init__(self) -> None:
+        _require_at_least(1, self, "beam")
+        features = self.features
+        require(
+            {self.encoder, self.vectors} != {"none"}
+            or features.morpheme_width + features.tag_width + features.character_width,
+            "a parser needs an encoder, vectors, or one of the features' widths above 0",
+        )
+        require(
+            self.training.loss != "crf" or self.decoder != "spanning",
+            "the crf loss is over head-final trees: choose another loss or decoder",
+        )
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "ParserSettings":
+        """The inverse of `asdict`. A setting that is newer than the file keeps its default."""
+        sections = {
+            "features": FeatureSettings(**saved["features"]),
+            "network": NetworkSettings(**saved["network"]),
+            "training": TrainingSettings(**saved["training"]),
+        }
+        return cls(**{**saved, **sections})
+
+
+def _require_at_least(least: int, settings: object, *names: str) -> None:
+    for name in names:
+        require(getattr(settings, name) >= least, f"{name} must be {least} or more")
+
+
+def _require_share(settings: object, *names: str) -> None:
+    for name in names:
+        require(0 <= getattr(settings, name) < 1, f"{name} must be from 0 to below 1")

@@ -1,0 +1,1 @@
+"""Training a parser: setting it up from a treebank, the loop, and its checkpoints."""

@@ -1,0 +1,85 @@
+"""From a treebank and settings to an untrained parser and its examples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from corpus.errors import require
+from corpus.morphemes import Analysis
+from parsing.inputs.batches import Batch, collate, pad
+from parsing.inputs.examples import Example, build_lexicon
+from parsing.inputs.lexicon import RESERVED
+from parsing.models.encoder import EncoderFeature
+from parsing.parser import TorchParser
+from parsing.settings import Decoder, ParserSettings
+from parsing.treebanks.tree import Tree
+
+# Below this share of head-final trees, the others are the treebank's style and not its slips.
+HEAD_FINAL_SHARE = 0.9
+
+
+@dataclass(frozen=True)
+class Gold:
+    """Trees, each with the example that the network reads."""
+
+    trees: Sequence[Tree]
+    examples: Sequence[Example]
+
+    def batch(self, numbers: Sequence[int], parser: TorchParser) -> tuple[Batch, Tensor, Tensor]:
+        """These sentences, with their heads and labels as the network counts them."""
+        trees = [self.trees[number] for number in numbers]
+        ids = {label: number for number, label in enumerate(parser.indexer.lexicon.labels)}
+        heads = [np.array([(h or word) - 1 for word, h in enumerate(t.heads, 1)]) for t in trees]
+        # cross_entropy passes over -100: a dev label that training never saw.
+        labels = [np.array([ids.get(label, -100) for label in tree.labels]) for tree in trees]
+        batch = collate([self.examples[number] for number in numbers], parser.device)
+        return batch, pad(heads, parser.device), pad(labels, parser.device)
+
+
+def choose_decoder(settings: ParserSettings, trees: Sequence[Tree]) -> Decoder:
+    """The decoder in the settings or, for `auto`, the one that fits the treebank."""
+    share = sum(tree.is_head_final for tree in trees) / len(trees)
+    if share >= HEAD_FINAL_SHARE:
+        return "head-final" if settings.decoder == "auto" else settings.decoder
+    require(
+        settings.decoder in ("auto", "spanning") and settings.training.loss != "crf",
+        f"only {share:.0%} of the treebank is head-final and projective: "
+        "set decoder to auto, with a loss other than crf",
+    )
+    return "spanning"
+
+
+def new_parser(
+    settings: ParserSettings, trees: Sequence[Tree], analyses: Sequence[Sequence[Analysis]]
+) -> TorchParser:
+    """An untrained parser for these sentences, on the encoder and vectors that the settings name."""
+    torch.manual_seed(settings.training.seed)
+    encoder = reader = vectors = None
+    keys: list[str] = []
+    if settings.encoder != "none":
+        from parsing.models.pretrained import load_encoder
+
+        model, reader = load_encoder(Path(settings.encoder))
+        encoder = EncoderFeature(model, settings.features)
+    if settings.vectors != "none":
+        keys, vectors = _load_vectors(Path(settings.vectors))
+    return TorchParser.assemble(
+        replace(settings, decoder=choose_decoder(settings, trees)),
+        build_lexicon(analyses, {label for tree in trees for label in tree.labels}, keys),
+        encoder=encoder,
+        piece_reader=reader,
+        vectors=vectors,
+    )
+
+
+def _load_vectors(folder: Path) -> tuple[list[str], Tensor]:
+    """The vectors, scaled like the other features, after rows of zeros for the reserved ids."""
+    from pretrain.glove.vectors import load_vectors
+
+    keys, table = load_vectors(folder)
+    vectors = torch.tensor(table, dtype=torch.float32)
+    return keys, torch.nn.functional.pad(0.3 * vectors / vectors.std(), (0, 0, RESERVED, 0))

@@ -1,0 +1,41 @@
+"""CoNLL-U, in and out. LEMMA and XPOS hold an eojeol's morphemes and tags, joined by `+`."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from parsing.treebanks.report import Report
+from parsing.treebanks.tables import Row, build_tree, read_tables
+from parsing.treebanks.tree import BadTree, Tree
+
+COLUMNS = 10
+_RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
+# A plus sign is also a morpheme: `1+++1` is 1, + and 1.
+_LEMMA = re.compile(r"(\+|[^+]+)(?:\+|$)")
+
+
+def read_conllu(lines: Iterable[str], name: str, report: Report) -> Iterator[Tree]:
+    """Yield the trees of the file called `name`."""
+    for table in read_tables(lines):
+        with report.record(f"{name}:{table.line}"):
+            words = [row for row in table.rows if not _RANGE_OR_EMPTY_NODE.fullmatch(row[0])]
+            yield build_tree([_row(word) for word in words], report)
+
+
+def _row(cells: list[str]) -> Row:
+    if len(cells) != COLUMNS:
+        raise BadTree(f"a row without {COLUMNS} tab-separated columns")
+    number, form, lemma, _, tags, _, head, label, _, _ = cells
+    if tags == "_":
+        return Row(number, form, [], [], head, label)
+    return Row(number, form, _LEMMA.findall(lemma), tags.split("+"), head, label)
+
+
+def format_conllu(tree: Tree) -> str:
+    """One sentence, with the blank line that ends it."""
+    lines = [f"# text = {tree.text}"]
+    words = zip(tree.forms, tree.morphemes, tree.heads, tree.labels, strict=True)
+    for number, (form, morphemes, head, label) in enumerate(words, start=1):
+        lemma = "+".join(morpheme.form for morpheme in morphemes) or "_"
+        tags = "+".join(morpheme.tag for morpheme in morphemes) or "_"
+        lines.append(f"{number}\t{form}\t{lemma}\t_\t{tags}\t_\t{head}\t{label}\t_\t_")
+    return "\n".join(lines) + "\n\n"

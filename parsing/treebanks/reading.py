@@ -1,0 +1,70 @@
+"""Read treebank files and folders, telling each file's layout from its lines."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+
+from tqdm import tqdm
+
+from corpus.errors import GumunError, require
+from corpus.files import list_files, read_lines
+from parsing.treebanks import conllu, klue
+from parsing.treebanks.modu import read_modu
+from parsing.treebanks.report import Report, Skip
+from parsing.treebanks.sejong.conversion import read_sejong
+from parsing.treebanks.tables import cells
+from parsing.treebanks.tree import Tree
+
+Reader = Callable[[Iterable[str], str, Report], Iterator[Tree]]
+
+EXPECTED = (
+    "expected Sejong trees under `; sentence` lines, KLUE-DP (6 tab-separated columns), "
+    "CoNLL-U (10) or Modu JSON"
+)
+# Sejong's SGML headers run to about a hundred lines.
+_OPENING_LINES = 2000
+_TREE_LINE = re.compile(r"\s*\([A-Z]")
+
+
+def read_treebank(
+    paths: Sequence[Path], *, encoding: str = "utf-8", auxiliaries: bool = True
+) -> tuple[list[Tree], Report]:
+    """Read and merge the files and folders at `paths`; each must hold at least one tree.
+
+    `auxiliaries` turns on the rule for auxiliary chains in the Sejong conversion.
+    """
+    trees: list[Tree] = []
+    report = Report()
+    for path in paths:
+        require(path.exists(), f"{path} does not exist; give a treebank file or folder")
+        trees_before, skips_before = len(trees), len(report.skips)
+        for file in tqdm(list_files(path), desc=path.name, unit="file", delay=1, disable=None):
+            # Files merged with `cat` keep a byte-order mark where each of them began.
+            lines = (line.removeprefix("\ufeff") for line in read_lines(file, encoding=encoding))
+            opening = list(islice(lines, _OPENING_LINES))
+            if reader := _choose_reader(opening, auxiliaries):
+                trees.extend(reader(chain(opening, lines), str(file), report))
+            else:
+                report.skips.append(Skip(str(file), "not a treebank"))
+        if len(trees) == trees_before:
+            first_skip = "".join(f" ({skip})" for skip in report.skips[skips_before:][:1])
+            raise GumunError(f"no tree in {path}{first_skip}; {EXPECTED}")
+    return trees, report
+
+
+def _choose_reader(opening: Sequence[str], auxiliaries: bool) -> Reader | None:
+    if next((line for line in opening if line.strip()), "").lstrip().startswith("{"):
+        return read_modu
+    in_record = False
+    for line in opening:
+        row = cells(line)
+        if row[0] == "1" and len(row) == conllu.COLUMNS:
+            return conllu.read_conllu
+        if row[0] == "1" and len(row) == klue.COLUMNS:
+            return klue.read_klue
+        if in_record and _TREE_LINE.match(line):
+            return partial(read_sejong, auxiliaries=auxiliaries)
+        in_record = in_record or line.lstrip().startswith(";")
+    return None

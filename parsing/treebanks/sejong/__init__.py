@@ -1,0 +1,1 @@
+"""Sejong phrase trees, converted to head-final dependencies between eojeols."""
