@@ -34,7 +34,7 @@ _SECRET_PARAMETER = re.compile(r"(?i)token|secret|passw|credential|signature|key
 class Cleaning:
     """When a source's documents are dropped, and which rules rewrite them."""
 
-    min_characters: int = 5
+    min_characters: int = 2
     min_hangul_share: float = 0.25
     max_symbol_share: float = 0.5
     max_repeated_share: float = 0.5

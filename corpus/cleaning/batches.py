@@ -1,0 +1,70 @@
+"""Cutting a source into batches, and cleaning one batch into one shard."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+import pyarrow as pa
+from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
+
+from corpus.cache import Cache, Entry, digest
+from corpus.cleaning.filters import judge
+from corpus.cleaning.rejects import Reject, sample_rejects
+from corpus.cleaning.rules import clean_text
+from corpus.formats.content import Document
+from corpus.formats.markup import main_text
+from corpus.settings import Cleaning
+from corpus.shards import DOCUMENTS, encode
+
+T = TypeVar("T")
+
+
+def cut(
+    items: Iterable[T], describe: Callable[[T], tuple[str, int]], size: int
+) -> Iterator[list[T]]:
+    """Runs of items whose weights add up to about `size`. `describe` gives a name and a weight.
+
+    A run ends by the hash of a name, not by a count. An item added or taken out thus changes its
+    own run, and the later ones stay as the cache knows them.
+    """
+    run: list[T] = []
+    total = 0
+    for item in items:
+        name, weight = describe(item)
+        run.append(item)
+        total += weight
+        chosen = xxh3_64_intdigest(name.encode()) % (size * 3 // 4) < weight
+        if (chosen and total >= size // 4) or total >= size * 3:
+            yield run
+            run, total = [], 0
+    if run:
+        yield run
+
+
+def clean_batch(
+    batch: list[Document], *, source: str, settings: Cleaning, code: str, cache: Cache
+) -> Entry:
+    """The shard of the batch's survivors, with counts and a sample of the rest."""
+    content = "\0".join(map("\0".join, batch)).encode(errors="replace")
+    key = digest(xxh3_128_hexdigest(content), source, settings, code)
+    if entry := cache.get(key):
+        return entry
+    counts = Counter(documents_read=len(batch))
+    texts = [clean_text(main_text(document), settings, counts) for document in batch]
+    ids, urls, kept, rejects = [], [], [], []
+    for document, text, reason in zip(batch, texts, judge(texts, settings), strict=True):
+        if reason:
+            counts[f"dropped.{reason}"] += 1
+            rejects.append(Reject(reason, f"{source}/{document.id}", document.url, text))
+        else:
+            ids.append(f"{source}/{document.id}")
+            urls.append(document.url)
+            kept.append(text)
+    return cache.put(
+        key,
+        encode(pa.table([ids, [source] * len(ids), urls, kept], schema=DOCUMENTS)),
+        documents=len(ids),
+        text_bytes=sum(len(text.encode()) for text in kept),
+        counts=counts,
+        rejects=sample_rejects(rejects),
+    )

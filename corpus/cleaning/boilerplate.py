@@ -1,0 +1,36 @@
+"""Lines that a Korean news site, blog or shop puts on every page."""
+
+import re
+
+# A longer line is prose, even if it speaks of copyright.
+_MAX_CHARACTERS = 150
+_NOTICE = re.compile(
+    r"무단 ?(?:전재|복제|배포|도용).{0,25}(?:금지\W*$|금합니다|금함)"
+    r"|재배포 ?금지\W*$|저작권자 ?(?:\(c\)|[ⓒ©])"
+    r"|ll [Rr]ights [Rr]eserved|LL RIGHTS RESERVED|opyright ?(?:\(c\)|[ⓒ©])"
+    r"|사업자 ?등록 ?번호 ?:? ?\d|통신판매업 ?신고 ?(?:번호|:)|자바스크립트를 (?:활성화|지원하지)"
+)
+_MENU_ITEM = (
+    r"(?:홈|로그인|로그아웃|회원 ?가입|마이 ?페이지|장바구니|고객 ?센터|사이트 ?맵"
+    r"|이용 ?약관|회사 ?소개|더 ?보기"
+    r"|개인정보 ?(?:처리|취급) ?방침|(?:본문|메뉴) ?바로 ?가기|맨 ?위로|목록(?:으로| ?보기)"
+    r"|(?:이전|다음) ?(?:글|기사)|(?:공유|구독|인쇄|신고|스크랩) ?하기|댓글 ?(?:쓰기|달기|\d+개?)"
+    r"|(?:관련|인기|많이 본) ?(?:기사|뉴스)|기사 ?제보|URL ?복사|광고 ?문의|[Aa]dvertisement)"
+)
+_WHOLE_LINE = re.compile(
+    rf"\W*+(?:{_MENU_ITEM}\W*+)+"
+    r"|[▶☞►].*(?:구독|클릭|바로 ?가기|제보|다운로드|채널).*"
+    r"|[ⓒ©].{0,60}"
+    r"|(?:\S+ )?[가-힣]{2,4} ?(?:기자|특파원) ?\W?(?:\[이메일\]|[\w.-]+@[\w.-]+)\W?"
+    r"|(?:기사 ?)?(?:입력|수정|승인|등록) ?:? ?\d{4}[-.]\d\d[-.]\d\d"
+    r"(?:[^가-힣]|수정|오전|오후)*"
+    r"|https?://\S+"
+    r"|[-=_*~.·─━ ]{4,}"
+)
+
+
+def is_boilerplate(line: str) -> bool:
+    """Whether a normalised, single-spaced line is a notice, a menu, a byline or a bare link."""
+    return len(line) <= _MAX_CHARACTERS and bool(
+        _WHOLE_LINE.fullmatch(line) or _NOTICE.search(line)
+    )

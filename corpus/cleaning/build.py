@@ -1,0 +1,159 @@
+"""Cleaning a whole source: only the files that the cache does not know, on every core."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from corpus.cache import Cache, Entry, code_digest, digest
+from corpus.cleaning.batches import clean_batch, cut
+from corpus.cleaning.rejects import REJECTS, Reject, sample_rejects, write_rejects
+from corpus.errors import GumunError, require
+from corpus.executors import Pool
+from corpus.formats.reader import read_documents
+from corpus.settings import Source
+from corpus.shards import Shard, publish
+from corpus.sources.locations import find_origin
+from corpus.sources.origin import File, Origin
+
+_CODE = ("cleaning", "formats", "files", "shards", "text")
+_LIBRARIES = ("pyarrow", "trafilatura", "mwparserfromhell", "warcio")
+# What a document costs beside its text, so that a batch of empty pages has an end.
+_DOCUMENT_BYTES = 100
+
+# The shards of a group of files, and the counts of what their reader skipped.
+Cleaned = tuple[list[Entry], Counter[str]]
+
+
+def clean_source(
+    name: str,
+    source: Source,
+    files: Sequence[File],
+    output: Path,
+    *,
+    cache: Path,
+    downloads: Path,
+    pool: Pool,
+) -> dict[str, Any]:
+    """Write the shards of a source's locked files, and a sample of rejects. Returns counts."""
+    job = _Job(name, find_origin(source), cache.absolute(), downloads.absolute() / name)
+    try:
+        results = _clean_groups(job, _group(files, source), pool)
+    except GumunError as error:
+        raise GumunError(f"source {name}: {error}") from error
+    entries = [entry for shards, _ in results for entry in shards]
+    counts = Counter(bad_lines=0)
+    for more in [*(skipped for _, skipped in results), *(e.facts["counts"] for e in entries)]:
+        counts.update(more)
+    shards = [Shard.of(entry, name) for entry in entries]
+    rejects = sample_rejects(Reject(*row) for entry in entries for row in entry.facts["rejects"])
+    write_rejects(rejects, output)
+    summary = _nest(counts)
+    require(rejects or shards, f"source {name}: {source.location} holds no text; check its files")
+    require(
+        any(shard.documents for shard in shards),
+        f"source {name}: cleaning dropped every document ({summary.get('dropped')}); "
+        f"see {output / REJECTS}, and check text_field and the cleaning thresholds",
+    )
+    publish(shards, output)
+    return {
+        "documents": sum(shard.documents for shard in shards),
+        "text_bytes": sum(shard.text_bytes for shard in shards),
+        **summary,
+    }
+
+
+@dataclass(frozen=True)
+class _Job:
+    """All that a worker needs to clean some of a source's files."""
+
+    name: str
+    origin: Origin
+    cache: Path
+    downloads: Path
+
+    def recall(self, files: list[File]) -> Cleaned | None:
+        """What `clean` made of these files before, without opening them."""
+        if index := Cache(self.cache / "groups").get(self._key(files)):
+            entries = [Cache(self.cache / "clean").get(key) for key in index.facts["batches"]]
+            if all(entries):
+                return list(filter(None, entries)), Counter(index.facts["counts"])
+        return None
+
+    def clean(
+        self, files: list[File], map_batches: Callable[..., Iterator[Entry]] = map
+    ) -> Cleaned:
+        source, counts = self.origin.source, Counter[str]()
+        documents = read_documents(self.origin, files, self.downloads, counts)
+        # Hangul takes three bytes a character, and the spaces between take one.
+        batches = cut(
+            documents, lambda d: (d.id, len(d.text) * 5 // 2 + _DOCUMENT_BYTES), source.shard_bytes
+        )
+        work = partial(
+            clean_batch,
+            source=self.name,
+            settings=source.cleaning,
+            code=code_digest(*_CODE, libraries=_LIBRARIES),
+            cache=Cache(self.cache / "clean"),
+        )
+        entries = list(map_batches(work, batches))
+        keys = [entry.key for entry in entries]
+        Cache(self.cache / "groups").put(self._key(files), b"", batches=keys, counts=counts)
+        return entries, counts
+
+    def _key(self, files: list[File]) -> str:
+        # Neither where the files lie nor their licence changes what is in them.
+        settings = replace(self.origin.source, location=".", licence=None)
+        return digest(self.name, files, settings, code_digest(*_CODE, libraries=_LIBRARIES))
+
+
+def _group(files: Sequence[File], source: Source) -> list[list[File]]:
+    """Small files share a task. A capped source is one task, over its files shuffled by name."""
+    if source.max_bytes:
+        return [sorted(files, key=lambda file: digest(file.name))]
+    size = source.shard_bytes
+    return list(cut(files, lambda file: (file.name, file.bytes or size), size))
+
+
+def _clean_groups(job: _Job, groups: list[list[File]], pool: Pool) -> list[Cleaned]:
+    """A worker reads a group by itself, unless the others would be left waiting for it.
+
+    Such a group is read here, and its batches are dealt out. The shards are the same either way.
+    """
+    results = {index: done for index, group in enumerate(groups) if (done := job.recall(group))}
+    sizes = {
+        index: sum(file.bytes or 0 for file in group)
+        for index, group in enumerate(groups)
+        if index not in results
+    }
+    fair_share = sum(sizes.values()) / (2 * pool.workers)
+    small = [index for index, size in sizes.items() if 0 < size <= fair_share]
+    with tqdm(desc=f"clean {job.name}", unit=" documents", disable=None) as progress:
+
+        def counted(entries: Iterator[Entry]) -> Iterator[Entry]:
+            for entry in entries:
+                progress.update(entry.facts["counts"]["documents_read"])
+                yield entry
+
+        done_small = pool.map(job.clean, [groups[index] for index in small])
+        for index, (entries, counts) in zip(small, done_small, strict=True):
+            results[index] = list(counted(iter(entries))), counts
+        for index in sorted(sizes.keys() - small):
+            results[index] = job.clean(groups[index], lambda *task: counted(pool.map(*task)))
+    return [results[index] for index in range(len(groups))]
+
+
+def _nest(counts: Counter[str]) -> dict[str, Any]:
+    """`dropped.empty` becomes `dropped: {empty: ...}`."""
+    nested: dict[str, Any] = {}
+    for name, count in sorted(counts.items()):
+        outer, _, inner = name.partition(".")
+        if inner:
+            nested.setdefault(outer, {})[inner] = count
+        else:
+            nested[outer] = count
+    return nested

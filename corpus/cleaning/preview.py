@@ -1,0 +1,36 @@
+"""A first look at a source, before it is locked."""
+
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from corpus.cleaning.filters import judge
+from corpus.cleaning.rules import clean_text
+from corpus.errors import require
+from corpus.formats.markup import main_text
+from corpus.formats.reader import read_documents
+from corpus.settings import Source
+from corpus.sources.locations import find_origin
+
+
+class Preview(NamedTuple):
+    """A cleaned document, and the reason for which it would be dropped, if any."""
+
+    id: str
+    text: str
+    dropped: str | None
+
+
+def preview_source(source: Source, count: int = 3) -> list[Preview]:
+    """The first documents that have any text. Only as much is downloaded as they take."""
+    origin = find_origin(source)
+    with TemporaryDirectory() as downloads:
+        documents = read_documents(origin, origin.peek(), Path(downloads), Counter())
+        cleaned = ((d.id, clean_text(main_text(d), source.cleaning, Counter())) for d in documents)
+        first = list(islice((pair for pair in cleaned if pair[1]), count))
+        documents.close()
+    require(first, f"{source.location} holds no text; check the location and text_field")
+    reasons = judge([text for _, text in first], source.cleaning)
+    return [Preview(*pair, reason) for pair, reason in zip(first, reasons, strict=True)]

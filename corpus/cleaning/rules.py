@@ -1,0 +1,27 @@
+"""The rules that rewrite a document, in their order."""
+
+from collections import Counter
+
+from corpus.cleaning.boilerplate import is_boilerplate
+from corpus.cleaning.personal import mask_personal_data
+from corpus.cleaning.residue import strip_residue
+from corpus.settings import Cleaning
+from corpus.text import normalize
+
+
+def clean_text(text: str, settings: Cleaning, counts: Counter[str]) -> str:
+    """Normalised lines, none empty, with single spaces. Adds masks and lost lines to `counts`."""
+    text = normalize(text)
+    # Markup goes first, since a tag or an entity can hide a number from the masks.
+    if settings.strip_markup:
+        text = strip_residue(text)
+    text = "\n".join(filter(None, (" ".join(line.split()) for line in text.split("\n"))))
+    if settings.mask_personal_data:
+        text = mask_personal_data(text, counts)
+    if settings.drop_boilerplate:
+        lines = text.split("\n")
+        kept = [line for line in lines if not is_boilerplate(line)]
+        if len(kept) < len(lines):
+            counts["boilerplate_lines"] += len(lines) - len(kept)
+            text = "\n".join(kept)
+    return text

@@ -1,0 +1,1 @@
+"""The dedup stage: copies, blocked documents and treebank sentences out, across sources."""

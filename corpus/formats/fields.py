@@ -1,0 +1,76 @@
+"""Finding the text, id and URL in a record, by a `text_field` path or by their usual names."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from corpus.formats.content import Document
+from corpus.text import normalize
+
+TEXT_NAMES = (
+    *("text", "content", "contents", "내용", "본문", "document", "body"),
+    *("article", "sentence", "문장", "review", "리뷰", "comment", "댓글", "텍스트"),
+)
+_ID_NAMES = ("id", "doc_id", "_id")
+_URL_NAMES = ("url", "link", "출처")
+
+
+@lru_cache(maxsize=64)
+def parse_path(path: str) -> tuple[tuple[str, ...], ...]:
+    """The names at each step: `a[].{b,c}` gives (a), (b, c)."""
+    steps = (step.strip("{} ") for step in path.replace("[]", "").split("."))
+    return tuple(tuple(re.split(r"\s*,\s*", step)) for step in steps if step)
+
+
+@lru_cache(maxsize=1024)
+def find_key(keys: tuple[str, ...], names: tuple[str, ...]) -> str | None:
+    """The key that is the first of `names`, whatever its case and padding."""
+    folded = {_fold(key): key for key in reversed(keys)}
+    return next((folded[name] for name in map(_fold, names) if name in folded), None)
+
+
+def to_document(record: Any, path: str | None) -> Document | None:
+    """The record's document, or None if it has no such field. Several strings make a line each."""
+    if not isinstance(record, dict):
+        texts = list(_select(record, parse_path(path or "")))
+        return Document("\n".join(texts)) if texts else None
+    keys = tuple(record)
+    if key := find_key(keys, (path,) if path else TEXT_NAMES):
+        texts = list(_select(record[key], ()))
+    else:
+        texts = list(_select(record, parse_path(path))) if path else []
+    if not texts:
+        return None
+    id_key, url_key = find_key(keys, _ID_NAMES), find_key(keys, _URL_NAMES)
+    return Document("\n".join(texts), _label(record, id_key), _label(record, url_key))
+
+
+def no_text_field(name: str, path: str | None, found: Iterable[str]) -> str:
+    """The message for a file in which no record has the text field."""
+    fields = ", ".join(repr(field[:40]) for field in list(found)[:12]) or "none"
+    wanted = f"no field {path!r}" if path else "no field with a usual name for text"
+    return f"{name} has {wanted}; set text_field to one of its fields: {fields}"
+
+
+def _select(value: Any, steps: tuple[tuple[str, ...], ...]) -> Iterator[str]:
+    if isinstance(value, list):
+        for item in value or [None]:
+            yield from _select(item, steps)
+    elif value is None:
+        yield ""
+    elif not isinstance(value, dict):
+        if not steps:
+            yield str(value)
+    elif steps:
+        for name in steps[0]:
+            if key := find_key(tuple(value), (name,)):
+                yield from _select(value[key], steps[1:])
+
+
+def _label(record: dict[str, Any], key: str | None) -> str:
+    return "" if key is None or record[key] is None else normalize(str(record[key])).strip()
+
+
+def _fold(name: str) -> str:
+    return normalize(name).strip().casefold()

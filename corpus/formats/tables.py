@@ -1,0 +1,111 @@
+"""CSV and TSV, as programs and spreadsheets save them, and Parquet."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from corpus.errors import GumunError, require
+from corpus.files import BAD_BYTE, MAX_LINE_CHARACTERS
+from corpus.formats.content import Content, Document
+from corpus.formats.fields import TEXT_NAMES, find_key, no_text_field, parse_path, to_document
+
+_DELIMITERS = ",\t;|"
+_TITLE_LINES = 20
+
+csv.field_size_limit(MAX_LINE_CHARACTERS)
+
+
+def read_table(content: Content) -> Iterator[Document]:
+    """A document from each row under the header, which is the line that names the text column."""
+    path = content.source.text_field
+    lines = content.lines()
+    top = list(islice(lines, _TITLE_LINES))
+    if not (found := find_header(top, path)):
+        first = max((_cells(line)[1] for line in top[:5]), key=len, default=[])
+        require(not any(first), no_text_field(content.name, path, first))
+        return
+    start, delimiter, header = found
+    for number, row in _rows(deque(top[start + 1 :]), lines, delimiter, start + 1):
+        if row == header or not "".join(row).strip() or any(BAD_BYTE in cell for cell in row):
+            continue
+        if len(header) == 1:
+            row = [delimiter.join(row)]
+        # Reversed, so that the first of two columns with one name is the one kept.
+        record = dict(reversed(list(zip(header, row, strict=False))))
+        document = to_document(record, path)
+        if document and not "".join(row[len(header) :]).strip():
+            yield document
+        else:
+            content.reject(
+                f"line {number} has {len(row)} cells under a header of {len(header)}; "
+                f"quote the cells that hold {delimiter!r} or a line break"
+            )
+
+
+def find_header(lines: list[str], path: str | None) -> tuple[int, str, list[str]] | None:
+    """The header's index, delimiter and cells. A lone cell may be a title, so it comes last."""
+    names = (
+        (path, *(name for step in parse_path(path)[:1] for name in step)) if path else TEXT_NAMES
+    )
+    headers = [
+        (index, delimiter, cells)
+        for index, (delimiter, cells) in enumerate(map(_cells, lines))
+        if find_key(tuple(cells), names)
+    ]
+    return min(headers, key=lambda header: sum(map(bool, header[2])) == 1, default=None)
+
+
+def read_parquet(content: Content) -> Iterator[Document]:
+    path = content.source.text_field
+    try:
+        file = pq.ParquetFile(content.stream, buffer_size=1 << 20, pre_buffer=False)
+        for batch in file.iter_batches(256, use_threads=False):
+            for record in batch.to_pylist():
+                if not (document := to_document(record, path)):
+                    raise GumunError(no_text_field(content.name, path, record))
+                yield document
+    except (pa.ArrowException, UnicodeError) as error:
+        raise GumunError(f"{content.name} is not whole Parquet; get a whole copy") from error
+
+
+def _cells(line: str) -> tuple[str, list[str]]:
+    """The delimiter that cuts a line into the most cells, and those cells."""
+    line = re.sub(r"^#\s*", "", line)
+    splits = [
+        (d, next(csv.reader([line], delimiter=d, skipinitialspace=True))) for d in _DELIMITERS
+    ]
+    return max(splits, key=lambda split: len(split[1]))
+
+
+def _rows(
+    ahead: deque[str], lines: Iterator[str], delimiter: str, number: int
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row, with the number of its first line.
+
+    Many TSV files quote nothing, so a review that starts with `"` would swallow the rows after it.
+    A row whose quotes do not parse is therefore taken as one line of plain cells.
+    """
+    taken: list[str] = []
+
+    def feed() -> Iterator[str]:
+        while (line := ahead.popleft() if ahead else next(lines, None)) is not None:
+            taken.append(line)
+            yield line + "\n"
+
+    while True:
+        try:
+            for row in csv.reader(feed(), delimiter=delimiter, skipinitialspace=True, strict=True):
+                yield number + 1, row
+                number += len(taken)
+                taken.clear()
+            return
+        except csv.Error:
+            number += 1
+            yield number, taken[0].split(delimiter)
+            ahead.extendleft(reversed(taken[1:]))
+            taken.clear()

@@ -1,0 +1,61 @@
+"""MediaWiki XML dumps, and the output of wikiextractor."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+from xml.etree import ElementTree
+
+from corpus.errors import GumunError, require
+from corpus.formats.content import Content, Document
+
+_DOC = re.compile(r'\ufeff?\s*<doc id="([^"]*)"(?: revid="[^"]*")?(?: url="([^"]*)")?')
+
+
+def read_wikiextractor(content: Content) -> Iterator[Document]:
+    """A document from each `<doc>`, without its first line, which repeats the title."""
+    page, lines = None, list[str]()
+    for number, line in enumerate(content.lines(), 1):
+        if start := _DOC.match(line):
+            if page:
+                content.reject(f"the page before line {number} has no </doc>; extract it again")
+            page, lines = start, []
+        elif page and line.strip() == "</doc>":
+            title, _, body = "\n".join(lines).strip().partition("\n")
+            text = body if f'title="{title.strip()}"' in page.string else f"{title}\n{body}"
+            yield Document(text, page[1], page[2] or "")
+            page = None
+        elif page:
+            lines.append(line)
+        elif line.strip():
+            content.reject(f"line {number} is outside any <doc>; check the source's format")
+    require(not page, f"{content.name} is truncated inside a <doc>; get a whole copy")
+
+
+def read_mediawiki(content: Content) -> Iterator[Document]:
+    """The last revision of each article, as wikitext. Redirects and other namespaces are not."""
+    parser: Any = ElementTree.XMLPullParser(["start", "end"])
+    root, site, text = None, "", ""
+    try:
+        for chunk in content.chunks():
+            parser.feed(chunk)
+            for event, element in parser.read_events():
+                root = element if root is None else root
+                tag = element.tag.rpartition("}")[2] if event == "end" else ""
+                if tag == "base":
+                    site = (element.text or "").rpartition("/")[0]
+                elif tag == "revision":
+                    text = element.findtext("{*}text") or ""
+                    element.clear()
+                elif tag == "page":
+                    if (
+                        element.findtext("{*}ns", "0") == "0"
+                        and element.find("{*}redirect") is None
+                    ):
+                        title = element.findtext("{*}title", "").replace(" ", "_")
+                        url = site and f"{site}/{title}"
+                        yield Document(text, element.findtext("{*}id", ""), url, "wikitext")
+                    text = ""
+                    root.clear()
+        parser.close()
+    except ElementTree.ParseError as error:
+        raise GumunError(f"{content.name} is not whole XML ({error}); get a whole copy") from error

@@ -1,0 +1,117 @@
+"""A corpus on disk: a folder of Parquet shards, and a manifest that lists them in order."""
+
+import json
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from corpus.cache import Entry, write_atomically
+from corpus.errors import GumunError, require
+
+# Readers of Parquet folders pass over names that start with an underscore.
+MANIFEST = "_manifest.json"
+DOCUMENTS = pa.schema(dict.fromkeys(["id", "source", "url", "text"], pa.string()))
+ANALYSES = pa.schema(
+    dict.fromkeys(["id", "source"], pa.string())
+    | dict.fromkeys(["sentences", "morphemes"], pa.list_(pa.string()))
+)
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Documents of one source. `text_bytes` is the length of their text in UTF-8."""
+
+    path: Path
+    source: str
+    documents: int
+    text_bytes: int
+    digest: str
+
+    @classmethod
+    def of(cls, entry: Entry, source: str) -> "Shard":
+        facts = entry.facts
+        return cls(entry.path, source, facts["documents"], facts["text_bytes"], entry.digest)
+
+    def named_in(self, folder: Path) -> "Shard":
+        """Named by its content, so that a refresh renames no shard that it did not change."""
+        return replace(self, path=folder / f"{self.source}-{self.digest[:16]}.parquet")
+
+    def read(self, *columns: str) -> list[list[Any]]:
+        """The values of each named column."""
+        return [column.to_pylist() for column in self.table(*columns).columns]
+
+    def table(self, *columns: str) -> pa.Table:
+        try:
+            with pq.ParquetFile(self.path) as file:
+                return file.read(columns or None, use_threads=False)
+        except (OSError, pa.ArrowInvalid) as error:
+            raise GumunError(f"{self.path} is missing or damaged; run `dvc repro`") from error
+
+
+def encode(table: pa.Table) -> bytes:
+    """A shard's bytes, the same for the same rows."""
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, compression="zstd", use_dictionary=False, write_statistics=False)
+    return sink.getvalue().to_pybytes()
+
+
+def publish(shards: Sequence[Shard], folder: Path) -> list[Shard]:
+    """Make `folder` hold just these shards, by links to their files, and then their manifest."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / MANIFEST).unlink(missing_ok=True)
+    for stale in folder.glob("*.parquet"):
+        stale.unlink()
+    published = [shard.named_in(folder) for shard in shards]
+    for shard, link in zip(shards, published, strict=True):
+        if not link.path.exists():
+            _link(shard.path, link.path)
+    write_manifest(published, folder)
+    return published
+
+
+def write_manifest(shards: Sequence[Shard], folder: Path) -> None:
+    rows = [asdict(shard) | {"path": shard.path.name} for shard in shards]
+    manifest = json.dumps({"format": _FORMAT, "shards": rows}, ensure_ascii=False, indent=1)
+    write_atomically(folder / MANIFEST, manifest.encode())
+
+
+def read_manifest(folder: Path) -> list[Shard]:
+    """A folder's shards, in the order in which they were built."""
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except (FileNotFoundError, ValueError) as error:
+        raise GumunError(f"{folder} holds no finished corpus; run `dvc repro`") from error
+    require(
+        manifest.get("format") == _FORMAT,
+        f"{folder} was written by another version of gumun; run `dvc repro --force`",
+    )
+    return [Shard(**row | {"path": folder / row["path"]}) for row in manifest["shards"]]
+
+
+def read_manifests(parent: Path) -> list[Shard]:
+    """The shards of every finished corpus directly under `parent`."""
+    return [s for path in sorted(parent.glob(f"*/{MANIFEST}")) for s in read_manifest(path.parent)]
+
+
+def iter_documents(folder: Path) -> Iterator[dict[str, str]]:
+    """The id, source and text of each document of a cleaned or deduplicated corpus."""
+    for shard in read_manifest(folder):
+        yield from shard.table("id", "source", "text").to_pylist()
+
+
+def corpus_bytes(folder: Path) -> int:
+    """The length of a corpus's text in UTF-8, from its manifest."""
+    return sum(shard.text_bytes for shard in read_manifest(folder))
+
+
+def _link(file: Path, link: Path) -> None:
+    try:
+        link.hardlink_to(file)
+    except OSError:  # Another device, or a file system without links.
+        shutil.copyfile(file, link)

@@ -1,0 +1,1 @@
+"""Where documents come from: which files a source holds, at which versions, and their bytes."""

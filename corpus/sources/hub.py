@@ -1,0 +1,62 @@
+"""Hugging Face datasets, streamed at a pinned revision, and seen as one file of JSON lines."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from corpus.cache import digest
+from corpus.errors import GumunError
+from corpus.sources.local import Local
+from corpus.sources.origin import File
+from corpus.sources.remote import Blocks, Remote
+
+
+class Dataset(Remote):
+    """`hf://datasets/OWNER/NAME`, or a local folder laid out like such a repository."""
+
+    def files(self) -> list[File]:
+        name = "-".join(filter(None, [self.source.subset, self.source.split])) + ".jsonl"
+        if not self._repository():
+            return [File(name, None, f"xxh3:{digest(Local(self.source, self.root).files())}")]
+        with self._explained():
+            from huggingface_hub import HfApi
+
+            return [File(name, None, f"revision:{HfApi().dataset_info(self._repository()).sha}")]
+
+    def fetch(self, file: File, offset: int) -> Blocks:
+        repository = self._repository()
+        if not repository and self.files() != [file]:
+            raise self.stale(file)
+        with self._explained():
+            from datasets import load_dataset
+
+            rows = load_dataset(
+                repository or str(self.root / self.source.location),
+                self.source.subset,
+                split=self.source.split,
+                revision=file.version.partition(":")[2] if repository else None,
+                streaming=True,
+            )
+            for row in rows.decode(False):
+                line = (json.dumps(row, ensure_ascii=False, default=str) + "\n").encode()
+                if len(line) > offset:
+                    yield line[offset:]
+                offset = max(0, offset - len(line))
+
+    def _repository(self) -> str:
+        scheme, _, name = self.source.location.partition("://")
+        return name.removeprefix("datasets/").strip("/") if scheme == "hf" else ""
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        os.environ.setdefault("HF_UPDATE_DOWNLOAD_COUNTS", "0")
+        try:
+            yield
+        except Exception as error:  # The library raises a dozen unrelated types.
+            cause = (str(error) or type(error).__name__).splitlines()[0]
+            raise GumunError(
+                f"cannot stream {self.source.location}: {cause}; "
+                "check the name, `subset`, `split` and HF_TOKEN"
+            ) from error

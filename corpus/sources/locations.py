@@ -1,0 +1,53 @@
+"""From a source's location to the code that reaches it."""
+
+import re
+from pathlib import Path
+
+from corpus.errors import require
+from corpus.files import find_encoding
+from corpus.settings import Source
+from corpus.sources.local import Local
+from corpus.sources.origin import Origin
+
+# A whole repository. A path to files inside one is read through fsspec like any other.
+_DATASET = re.compile(r"hf://(datasets/)?[^/]+(/[^/]+)?/?")
+
+
+def find_origin(source: Source) -> Origin:
+    """Relative paths start at the working folder. Each client library loads only if needed."""
+    scheme, separator, _ = source.location.partition("://")
+    root = Path.cwd()
+    if source.format == "datasets" or _DATASET.fullmatch(source.location):
+        from corpus.sources.hub import Dataset
+
+        return Dataset(source, root)
+    if not separator or scheme == "file":
+        return Local(source, root)
+    if scheme.lower() in ("http", "https"):
+        from corpus.sources.web import Web
+
+        return Web(source, root)
+    from corpus.sources.store import Store
+
+    return Store(source, root)
+
+
+def check_source(name: str, source: Source) -> None:
+    """Refuse, without using the network, a source that cannot work."""
+    require(
+        re.fullmatch(r"\w[\w.-]*", name),
+        f"{name!r} cannot name a source; use letters, digits, `-` and `_`",
+    )
+    require(
+        find_encoding(source.encoding),
+        f"source {name}: unknown encoding {source.encoding!r}; use utf-8, cp949 or utf-16",
+    )
+    require(
+        not source.sha256 or source.location.lower().startswith(("http://", "https://")),
+        f"source {name}: sha256 is only for a file fetched over HTTP; remove it",
+    )
+    if "://" not in source.location.removeprefix("file://"):
+        require(
+            Local(source, Path.cwd()).peek(),
+            f"source {name}: {source.location} holds no files; check the path",
+        )

@@ -1,0 +1,94 @@
+"""sources.lock: the exact files that a corpus is built from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from corpus.cache import digest, write_atomically
+from corpus.errors import GumunError, require
+from corpus.settings import Source
+from corpus.sources.locations import check_source, find_origin
+from corpus.sources.origin import File
+
+_FORMAT = 1
+_HEADER = "# Written by gumun. `gumun flow refresh` updates it.\n"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The files of a source at one time. `address` holds the settings that say which files."""
+
+    address: dict[str, str]
+    files: tuple[File, ...]
+
+    @property
+    def digest(self) -> str:
+        return f"xxh3:{digest([tuple(file) for file in self.files])}"
+
+
+Lock = dict[str, Snapshot]
+
+
+def address_of(source: Source) -> dict[str, str]:
+    split = None if source.split == Source.split else source.split
+    fields = {
+        "location": source.location,
+        "sha256": source.sha256,
+        "subset": source.subset,
+        "split": split,
+        "format": source.format if source.format == "datasets" else None,
+    }
+    return {name: value for name, value in fields.items() if value}
+
+
+def take_snapshot(name: str, source: Source) -> Snapshot:
+    """Look at what a source holds now."""
+    check_source(name, source)
+    files = find_origin(source).files()
+    require(files, f"source {name}: {source.location} holds no files; check the location")
+    return Snapshot(address_of(source), tuple(files))
+
+
+def cover(lock: Lock, sources: Mapping[str, Source]) -> Lock:
+    """A lock of exactly `sources`, which looks only at the new and the re-located ones."""
+    return {
+        name: lock[name]
+        if name in lock and lock[name].address == address_of(source)
+        else take_snapshot(name, source)
+        for name, source in sources.items()
+    }
+
+
+def read_lock(path: Path) -> Lock:
+    """The lock at `path`; an empty one if there is no such file."""
+    if not path.exists():
+        return {}
+    fix = "restore it, or delete it to lock every source afresh"
+    try:
+        stored = yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        require(stored["format"] == _FORMAT, f"{path} is of another version of gumun; {fix}")
+        return {
+            name: Snapshot(entry["address"], tuple(File(*file) for file in entry["files"]))
+            for name, entry in stored["sources"].items()
+        }
+    except (yaml.YAMLError, AttributeError, KeyError, TypeError) as error:
+        raise GumunError(f"{path} is damaged; {fix}") from error
+
+
+def write_lock(lock: Lock, path: Path) -> None:
+    """Write a line for each file. A lock that is already right is not touched."""
+    sources = {
+        name: {"address": one.address, "digest": one.digest, "files": list(map(list, one.files))}
+        for name, one in sorted(lock.items())
+    }
+    text = _HEADER + yaml.dump(
+        {"format": _FORMAT, "sources": sources},
+        Dumper=yaml.SafeDumper,
+        allow_unicode=True,
+        default_flow_style=None,
+        width=10_000,
+    )
+    if not path.exists() or path.read_bytes() != text.encode():
+        write_atomically(path, text.encode())

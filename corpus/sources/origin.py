@@ -1,0 +1,43 @@
+"""What every kind of location offers."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from corpus.errors import GumunError
+from corpus.settings import Source
+
+
+class File(NamedTuple):
+    """One version of a file. `version` starts with how it was told: `xxh3:`, `etag:` and so on."""
+
+    name: str
+    bytes: int | None
+    version: str
+
+
+@dataclass(frozen=True)
+class Origin(ABC):
+    """A source's location. Relative paths start at `root`."""
+
+    source: Source
+    root: Path
+
+    @abstractmethod
+    def files(self) -> list[File]:
+        """The files that are there now, sorted by name."""
+
+    @abstractmethod
+    def open(self, file: File, downloads: Path) -> IO[bytes]:
+        """That very version of a file. What is read of a remote one is kept in `downloads`."""
+
+    def peek(self) -> list[File]:
+        """Like `files`, where exact versions would cost more than a preview should."""
+        return self.files()
+
+    def stale(self, file: File) -> GumunError:
+        return GumunError(
+            f"{file.name} in {self.source.location} has changed or gone since it was locked; "
+            "run `gumun flow refresh`"
+        )

@@ -1,0 +1,132 @@
+"""Remote files, read through a local copy that grows only as far as the reader goes."""
+
+import hashlib
+import io
+import time
+from abc import abstractmethod
+from collections.abc import Callable, Generator
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from tqdm import tqdm
+
+from corpus.cache import digest
+from corpus.errors import GumunError
+from corpus.sources.origin import File, Origin
+
+Blocks = Generator[bytes, None, None]
+_ATTEMPTS = 5
+_FIRST_PAUSE_SECONDS = 0.2
+
+
+class Remote(Origin):
+    @abstractmethod
+    def fetch(self, file: File, offset: int) -> Blocks:
+        """That version's bytes from `offset` on. Raises ConnectionError if a retry may help."""
+
+    def open(self, file: File, downloads: Path) -> IO[bytes]:
+        path = copy_path(file, downloads)
+        # A checksum says nothing until the last byte is in.
+        if file.version.startswith("sha256:"):
+            self.download(file, path)
+            return path.open("rb")
+        return io.BufferedReader(_Copy(partial(self.fetch, file), file, path))
+
+    def download(self, file: File, path: Path) -> None:
+        """Complete the copy at `path`, and check it against the file's checksum, if it has one."""
+        with _Copy(partial(self.fetch, file), file, path) as copy:
+            copy.seek(path.stat().st_size)
+            while copy.read(1 << 20):
+                pass
+        kind, _, expected = file.version.partition(":")
+        if kind == "sha256":
+            with path.open("rb") as stream:
+                found = hashlib.file_digest(stream, "sha256").hexdigest()
+            if found != expected:
+                path.unlink()
+                if not self.source.sha256:
+                    raise self.stale(file)
+                raise GumunError(
+                    f"{self.source.location} has sha256 {found}, not {expected}; "
+                    "if the file was meant to change, set the new checksum"
+                )
+
+
+def copy_path(file: File, downloads: Path) -> Path:
+    """Each version has its own copy, so a resumed download never joins two of them."""
+    return downloads / f"{digest(file.name, file.version)[:16]}-{Path(file.name).name[-60:]}.copy"
+
+
+class _Copy(io.RawIOBase):
+    """Reads from `path` as far as it goes, then from the network, adding to `path`."""
+
+    def __init__(self, fetch: Callable[[int], Blocks], file: File, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._fetch, self._file, self._local = fetch, file, path.open("a+b")
+        self._position = 0
+        self._blocks: Blocks | None = None
+        self._block = memoryview(b"")
+        self._progress = tqdm(
+            desc=file.name, total=file.bytes, unit="B", unit_scale=True, disable=None, delay=2
+        )
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        while whence == io.SEEK_END and self._file.bytes is None:
+            if not self.read(1 << 20):
+                self._file = self._file._replace(bytes=self._position)
+        position = offset + (0, self._position, self._file.bytes or 0)[whence]
+        if position != self._position:
+            self._hang_up()
+            self._position = position
+        return position
+
+    def readinto(self, buffer: Any) -> int:
+        copied = self._local.seek(0, io.SEEK_END)
+        if self._position < copied:
+            self._local.seek(self._position)
+            data = self._local.read(len(buffer))
+        else:
+            self._block = self._block or memoryview(self._next_block())
+            data, self._block = bytes(self._block[: len(buffer)]), self._block[len(buffer) :]
+            if self._position == copied:
+                self._local.write(data)
+        buffer[: len(data)] = data
+        self._position += len(data)
+        self._progress.update(len(data))
+        return len(data)
+
+    def close(self) -> None:
+        self._hang_up()
+        self._local.close()
+        self._progress.close()
+        super().close()
+
+    def _next_block(self) -> bytes:
+        size = self._file.bytes
+        if size is not None and self._position >= size:
+            return b""
+        for attempt in range(_ATTEMPTS):
+            self._blocks = self._blocks or self._fetch(self._position)
+            try:
+                if (block := next(self._blocks, b"")) or size is None:
+                    return block
+            except ConnectionError:
+                pass
+            self._hang_up()
+            time.sleep(_FIRST_PAUSE_SECONDS * 2**attempt)
+        raise GumunError(
+            f"the download of {self._file.name} keeps breaking at byte {self._position:,}; "
+            "run again to resume it"
+        )
+
+    def _hang_up(self) -> None:
+        if self._blocks:
+            self._blocks.close()
+        self._blocks, self._block = None, memoryview(b"")
