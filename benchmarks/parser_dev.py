@@ -15,7 +15,7 @@ from ruamel.yaml import YAML
 
 from parsing.settings import ParserSettings
 from parsing.training.trainer import train_parser
-from parsing.treebanks.reading import read_treebank
+from parsing.treebanks.reading import read_trees
 from parsing.treebanks.split import Split, split_treebank
 from pretrain.settings import ComputeSettings
 
@@ -26,7 +26,7 @@ def main() -> None:
     arguments.add_argument("settings", nargs="+")
     arguments.add_argument("--dev-share", type=float, default=0.1)
     options = arguments.parse_args()
-    trees, _ = read_treebank([options.treebank])
+    trees = read_trees(options.treebank)
     # The share that would be a test set serves as dev here; one sentence makes up the third side.
     train, _, dev = split_treebank(
         Split(trees, [], []), dev_share=0, test_share=options.dev_share, seed=0

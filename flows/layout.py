@@ -8,6 +8,7 @@ BLOCKLIST = Path("blocklist.jsonl")
 # DVC wants a file for every dependency, so an empty slot in params.yaml names this one.
 NONE = Path("none")
 
+FETCHED = Path("downloads")
 DOWNLOADS = Path("data/downloads")
 CLEAN = Path("data/clean")
 DEDUPLICATED = Path("data/dedup")
@@ -15,7 +16,7 @@ ANALYZED = Path("data/analyzed")
 PACKED = Path("data/packed")
 TREEBANK = Path("data/treebank")
 HELD_OUT = Path("data/held-out.npy")
-PREDICTIONS = Path("data/predictions")
+EVALUATION = Path("data/evaluation")
 
 VOCABULARY = Path("models/vocab")
 VECTORS = Path("models/vectors")
@@ -25,12 +26,15 @@ SELECTED_PARSER = Path("models/parser")
 
 METRICS = Path("metrics")
 PLOTS = Path("plots")
+REPORT = Path("report")
 
 # DVC deletes a stage's outputs before it runs, so what must outlive that is kept here.
 STATE = Path(".gumun")
 CACHE = STATE / "cache"
 CHECKPOINTS = STATE / "checkpoints"
 LOCKS = STATE / "locks"
+CODE = STATE / "code"
+PROGRAMS = STATE / "bin"
 
 
 def slot(value: str) -> Path | None:

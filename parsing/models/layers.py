@@ -17,6 +17,20 @@ class Dropout(nn.Module):
         return states * kept
 
 
+class LSTM(nn.Module):
+    """One layer, sentences first, and in fp32 under autocast too: bf16 is slower on a CPU."""
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(inputs, width, batch_first=True)
+
+    def forward(self, states: Tensor, cell: Tensor | None = None) -> Tensor:
+        """states: [sentences, eojeols, inputs]. cell: [1, sentences, width], to start from."""
+        with torch.autocast(states.device.type, enabled=False):
+            start = None if cell is None else (cell.float().tanh(), cell.float())
+            return self.lstm(states.float(), start)[0]
+
+
 class BiLSTM(nn.Module):
     """A BiLSTM over padded sentences. Reversing each by its own length keeps the fused kernels,
     which a packed sequence loses on a CPU.
@@ -25,8 +39,8 @@ class BiLSTM(nn.Module):
     def __init__(self, inputs: int, width: int, layers: int, dropout: float) -> None:
         super().__init__()
         sizes = [inputs] + [2 * width] * (layers - 1)
-        self.rightward = nn.ModuleList(nn.LSTM(size, width, batch_first=True) for size in sizes)
-        self.leftward = nn.ModuleList(nn.LSTM(size, width, batch_first=True) for size in sizes)
+        self.rightward = nn.ModuleList(LSTM(size, width) for size in sizes)
+        self.leftward = nn.ModuleList(LSTM(size, width) for size in sizes)
         self.dropout = Dropout(dropout)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
@@ -34,8 +48,8 @@ class BiLSTM(nn.Module):
         positions = torch.arange(mask.size(1), device=mask.device)
         mirror = (mask.sum(1, keepdim=True) - 1 - positions).where(mask, positions)
         for rightward, leftward in zip(self.rightward, self.leftward, strict=True):
-            backwards = select(leftward(select(states, mirror))[0], mirror)
-            states = self.dropout(torch.cat([rightward(states)[0], backwards], dim=-1))
+            backwards = select(leftward(select(states, mirror)), mirror)
+            states = self.dropout(torch.cat([rightward(states), backwards], dim=-1))
         return states
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from parsing.models.layers import BiLSTM, Dropout, elu_layer, select
+from parsing.models.layers import LSTM, BiLSTM, Dropout, elu_layer, select
 from parsing.settings import NetworkSettings
 
 
@@ -117,7 +117,7 @@ class Pointer(nn.Module):
         encoded, width, dropout = self.context.width, settings.lstm_width, settings.dropout
         self.start = nn.Linear(encoded, width)
         self.decoder_input = elu_layer(encoded, max(1, width // 2), dropout)
-        self.decoder = nn.LSTM(max(1, width // 2), width, batch_first=True)
+        self.decoder = LSTM(max(1, width // 2), width)
         self.dropout = Dropout(dropout)
         self.arc_modifier = elu_layer(width, settings.arc_width, dropout)
         self.arc_header = elu_layer(encoded, settings.arc_width, dropout)
@@ -128,8 +128,7 @@ class Pointer(nn.Module):
         rooted = torch.cat([self.root.expand(len(mask), 1, -1), features], dim=1)
         encoded = self.context(rooted, nn.functional.pad(mask, (1, 0), value=True))
         cell = self.start(select(encoded, mask.sum(1, keepdim=True))).transpose(0, 1)
-        decoded, _ = self.decoder(self.decoder_input(encoded[:, 1:]), (cell.tanh(), cell))
-        decoded = self.dropout(decoded)
+        decoded = self.dropout(self.decoder(self.decoder_input(encoded[:, 1:]), cell))
         return Roles(
             self.arc_modifier(decoded),
             self.arc_header(encoded),

@@ -29,14 +29,13 @@ _TREE_LINE = re.compile(r"\s*\([A-Z]")
 
 
 def read_treebank(
-    paths: Sequence[Path], *, encoding: str = "utf-8", auxiliaries: bool = True
-) -> tuple[list[Tree], Report]:
+    paths: Sequence[Path], report: Report, *, encoding: str = "utf-8", auxiliaries: bool = True
+) -> list[Tree]:
     """Read and merge the files and folders at `paths`; each must hold at least one tree.
 
     `auxiliaries` turns on the rule for auxiliary chains in the Sejong conversion.
     """
     trees: list[Tree] = []
-    report = Report()
     for path in paths:
         require(path.exists(), f"{path} does not exist; give a treebank file or folder")
         trees_before, skips_before = len(trees), len(report.skips)
@@ -51,7 +50,16 @@ def read_treebank(
         if len(trees) == trees_before:
             first_skip = "".join(f" ({skip})" for skip in report.skips[skips_before:][:1])
             raise GumunError(f"no tree in {path}{first_skip}; {EXPECTED}")
-    return trees, report
+    return trees
+
+
+def read_trees(path: Path) -> list[Tree]:
+    """Read a treebank in which no record may be skipped."""
+    report = Report()
+    trees = read_treebank([path], report)
+    if report.skips:
+        raise GumunError(f"{report.skips[0]}; mend it, or drop it with `gumun convert`")
+    return trees
 
 
 def _choose_reader(opening: Sequence[str], auxiliaries: bool) -> Reader | None:

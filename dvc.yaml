@@ -1,0 +1,218 @@
+# gumun's whole pipeline, the same in every workspace. What varies is in params.yaml.
+#
+# A stage lists the params that it reads and the modules that decide its result, so that it goes
+# stale only for cause. `check` links the installed packages under ${code}, and writes the file
+# `none`, which stands in for an input that is not used.
+vars:
+  - stage: sh stage.sh
+  - code: .gumun/code
+
+stages:
+  check:
+    desc: Refuse bad params and paths before any long stage starts.
+    cmd: ${stage} check
+    deps: [params.yaml]
+    outs:
+      - none: {cache: false}
+
+  download:
+    foreach: ${downloads}
+    do:
+      desc: Fetch a treebank file or a hub model.
+      cmd: ${stage} download ${key}
+      deps: [none]
+      params: ["downloads.${key}"]
+      outs: ["downloads/${key}"]
+
+  treebank:
+    desc: Convert the treebank to CoNLL-U, and split it.
+    cmd: ${stage} treebank
+    deps:
+      - none
+      - ${treebank.train}
+      - ${treebank.dev}
+      - ${treebank.test}
+      - ${code}/flows/stages/treebank.py
+      - ${code}/parsing/treebanks
+      - ${code}/corpus/files.py
+      - ${code}/corpus/held_out.py
+      - ${code}/corpus/sentences.py
+      - ${code}/corpus/text.py
+    params: [treebank]
+    outs: [data/treebank, data/held-out.npy, metrics/treebank.json]
+
+  lock:
+    desc: Record the files of new sources. Only a refresh looks again at the others.
+    cmd: ${stage} lock
+    deps: [none]
+    params: [sources]
+    outs:
+      - sources.lock: {cache: false, persist: true}
+
+  clean:
+    foreach: ${sources}
+    do:
+      desc: Read and clean one source.
+      cmd: ${stage} clean ${key}
+      deps:
+        - ${code}/flows/stages/clean.py
+        - ${code}/corpus/cleaning
+        - ${code}/corpus/formats
+        - ${code}/corpus/files.py
+        - ${code}/corpus/settings.py
+        - ${code}/corpus/shards.py
+        - ${code}/corpus/text.py
+      params:
+        - sources.${key}
+        - sources.lock: ["sources.${key}.digest"]
+      outs: ["data/clean/${key}", "metrics/corpus/clean/${key}.json"]
+
+  dedup:
+    desc: Remove copies, blocked documents and treebank sentences.
+    cmd: ${stage} dedup
+    deps:
+      - none
+      - data/clean
+      - blocklist.jsonl
+      - ${held_out}
+      - ${code}/flows/stages/dedup.py
+      - ${code}/corpus/dedup
+      - ${code}/corpus/held_out.py
+      - ${code}/corpus/sentences.py
+      - ${code}/corpus/settings.py
+      - ${code}/corpus/shards.py
+      - ${code}/corpus/text.py
+    params: [dedup, sources]
+    outs: [data/dedup, metrics/corpus/dedup.json]
+
+  analyze:
+    desc: Split documents into sentences and morphemes.
+    cmd: ${stage} analyze
+    deps:
+      - data/dedup
+      - ${code}/flows/stages/analyze.py
+      - ${code}/corpus/analysis.py
+      - ${code}/corpus/morphemes.py
+      - ${code}/corpus/sentences.py
+      - ${code}/corpus/shards.py
+      - ${code}/corpus/text.py
+    outs: [data/analyzed, metrics/corpus/analyze.json]
+
+  vocab:
+    desc: Train byte-level BPE over morphemes.
+    cmd: ${stage} vocab
+    deps:
+      - data/analyzed
+      - ${vocab.frozen}
+      - ${code}/flows/stages/vocab.py
+      - ${code}/pretrain/vocabulary
+      - ${code}/pretrain/analyzed.py
+      - ${code}/pretrain/settings.py
+      - ${code}/pretrain/tokenization.py
+    params: [vocab]
+    outs: [models/vocab]
+    metrics: [metrics/vocab.json]
+
+  pack:
+    desc: Tokenise the corpus into memory maps.
+    cmd: ${stage} pack
+    deps:
+      - data/analyzed
+      - models/vocab
+      - ${code}/flows/stages/pack.py
+      - ${code}/pretrain/analyzed.py
+      - ${code}/pretrain/packed.py
+      - ${code}/pretrain/packing.py
+      - ${code}/pretrain/settings.py
+      - ${code}/pretrain/tokenization.py
+    params: [pack]
+    outs: [data/packed, metrics/pack.json]
+
+  pretrain:
+    foreach: ${encoders}
+    do:
+      desc: Pretrain an ALBERT or an ELECTRA.
+      cmd: ${stage} pretrain ${key}
+      deps:
+        - data/packed
+        - ${item.start_from}
+        - ${code}/flows/stages/pretrain.py
+        - ${code}/pretrain/training
+        - ${code}/pretrain/packed.py
+        - ${code}/pretrain/presets.py
+        - ${code}/pretrain/settings.py
+        - ${code}/pretrain/tokenization.py
+      params: ["encoders.${key}"]
+      outs: ["models/encoders/${key}"]
+      metrics: ["metrics/pretrain/${key}.json"]
+      plots:
+        - plots/pretrain/${key}: {x: step}
+
+  glove:
+    foreach: ${vectors}
+    do:
+      desc: Train GloVe vectors for morphemes.
+      cmd: ${stage} glove ${key}
+      deps:
+        - data/analyzed
+        - ${code}/flows/stages/glove.py
+        - ${code}/pretrain/glove
+        - ${code}/pretrain/analyzed.py
+        - ${code}/pretrain/settings.py
+      params: ["vectors.${key}"]
+      outs: ["models/vectors/${key}", "metrics/glove/${key}.json"]
+
+  train:
+    foreach: ${parsers}
+    do:
+      desc: Train a parser, stopping early on dev.
+      cmd: ${stage} train ${key}
+      deps:
+        - data/treebank/train.conllu
+        - data/treebank/dev.conllu
+        - ${item.encoder}
+        - ${item.vectors}
+        - ${code}/flows/stages/train.py
+        - ${code}/parsing/decoders
+        - ${code}/parsing/inputs
+        - ${code}/parsing/models
+        - ${code}/parsing/training
+        - ${code}/parsing/parser.py
+        - ${code}/parsing/settings.py
+        - ${code}/parsing/storage.py
+        - ${code}/corpus/morphemes.py
+        - ${code}/corpus/text.py
+      params: ["parsers.${key}"]
+      outs: ["models/parsers/${key}"]
+      plots:
+        - plots/train/${key}.json: {x: epoch, y: dev_las}
+
+  evaluate:
+    foreach: ${parsers}
+    do:
+      desc: Score a parser on dev and test, and analyse its errors.
+      cmd: ${stage} evaluate ${key}
+      deps:
+        - data/treebank/dev.conllu
+        - data/treebank/test.conllu
+        - models/parsers/${key}
+        - ${code}/flows/stages/evaluate.py
+        - ${code}/parsing/evaluation
+      outs: ["data/evaluation/${key}"]
+      metrics: ["metrics/parsers/${key}.json"]
+      plots:
+        - plots/length/${key}.json: {template: bar_horizontal, x: uas, y: length}
+        - plots/distance/${key}.json: {template: bar_horizontal, x: uas, y: distance}
+        - plots/role/${key}.json: {template: bar_horizontal, x: uas, y: role}
+        - plots/label/${key}.json: {template: bar_horizontal, x: f1, y: label}
+
+  select:
+    desc: Copy the parser that is best on dev, or the one that params.yaml names.
+    cmd: ${stage} select
+    deps:
+      - metrics/parsers
+      - models/parsers
+      - ${code}/flows/stages/select.py
+    params: [select, parsers]
+    outs: [models/parser]
+    metrics: [metrics/selected.json]

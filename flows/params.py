@@ -1,0 +1,140 @@
+"""params.yaml, validated into the frozen settings that the libraries take."""
+
+import difflib
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, WrapValidator
+from ruamel.yaml import YAML, YAMLError
+
+from corpus.errors import GumunError, require
+from corpus.files import read_lines
+from corpus.settings import DedupSettings, ExecutorSettings, RefreshSettings, Source
+from flows import layout
+from parsing.settings import ParserSettings, TreebankSettings
+from pretrain.settings import (
+    ComputeSettings,
+    EncoderSettings,
+    GloveSettings,
+    PackSettings,
+    VocabSettings,
+)
+
+# A name becomes a stage, a folder and a word of a command.
+NAME_PATTERN = r"^\w[\w-]*$"
+Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
+
+
+def _locate(value: object, validate: Callable[[object], object]) -> object:
+    """Let pydantic say in which section a setting's own check failed."""
+    try:
+        return validate(value)
+    except GumunError as error:
+        raise ValueError(error) from error
+
+
+T = TypeVar("T")
+Section = Annotated[T, WrapValidator(_locate)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Download:
+    """One file by its `url`, or a hub `model` at a `revision`."""
+
+    url: str | None = None
+    sha256: str | None = None
+    model: str | None = None
+    revision: str | None = None
+
+    def __post_init__(self) -> None:
+        require(bool(self.url) != bool(self.model), "give either a url or a model")
+        require(not self.model or self.revision, "give the model's revision, best as a commit")
+        if self.url:
+            Source(self.url, sha256=self.sha256)  # The same rules hold: no credentials.
+
+
+class Params(BaseModel):
+    """Every section of params.yaml. The docs' reference explains each."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    format: Literal[1]
+    sources: dict[Name, Section[Source]]
+    downloads: dict[Name, Section[Download]]
+    treebank: Section[TreebankSettings]
+    held_out: str
+    dedup: Section[DedupSettings]
+    vocab: Section[VocabSettings]
+    pack: Section[PackSettings]
+    encoders: dict[Name, Section[EncoderSettings]]
+    vectors: dict[Name, Section[GloveSettings]]
+    parsers: dict[Name, Section[ParserSettings]]
+    select: str
+    compute: Section[ComputeSettings] = ComputeSettings()
+    executor: Section[ExecutorSettings] = ExecutorSettings()
+    refresh: Section[RefreshSettings] = RefreshSettings()
+    # A home for YAML anchors. They are checked where they are used.
+    anchors: dict[str, Any] = {}
+
+
+def load_params(path: Path = layout.PARAMS) -> Params:
+    """Read and validate the params of the workspace."""
+    return validate_params(read_document(path))
+
+
+def read_document(path: Path = layout.PARAMS) -> Any:
+    """The YAML as it is written, with its comments, for `write_document` to save again."""
+    require(path.is_file(), f"there is no {path} here: go to a workspace, or run `gumun init`")
+    try:
+        return YAML().load("\n".join(read_lines(path)))
+    except YAMLError as error:
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+        line = f", line {mark.line + 1}" if mark else ""
+        raise GumunError(f"{path}{line}: {str(problem).splitlines()[0]}; mend the YAML") from error
+
+
+def write_document(document: Any, path: Path = layout.PARAMS) -> None:
+    """Save what `read_document` gave, if it is still valid."""
+    validate_params(document)
+    yaml = YAML()
+    yaml.width = 10_000
+    yaml.dump(document, path)
+
+
+def validate_params(document: object) -> Params:
+    try:
+        return Params.model_validate(document)
+    except ValidationError as error:
+        # A misspelt key also leaves the right one missing, and is the better thing to report.
+        first = min(error.errors(), key=lambda fault: fault["type"] not in _UNKNOWN_KEY)
+        raise GumunError(f"{layout.PARAMS}: {_explain(dict(first))}") from error
+
+
+_UNKNOWN_KEY = ("extra_forbidden", "unexpected_keyword_argument")
+
+
+def _explain(fault: dict[str, Any]) -> str:
+    where = ".".join(str(part) for part in fault["loc"] if part != "[key]") or "the file"
+    if fault["type"] in _UNKNOWN_KEY:
+        known = _keys_at(fault["loc"][:-1])
+        close = difflib.get_close_matches(str(fault["loc"][-1]), known, n=1)
+        fix = f"did you mean {close[0]}?" if close else f"the keys are {', '.join(known)}"
+        return f"unknown key {where}; {fix}"
+    if fault["type"] == "missing":
+        return f"{where} is missing; add it"
+    if "[key]" in fault["loc"]:
+        return f"{where}: make the name of letters, digits, - and _, in quotes if it is a number"
+    if fault["type"] == "value_error":
+        return f"{where}: {fault['ctx']['error']}"
+    expected = fault["msg"].removeprefix("Input ").partition(" or an instance")[0]
+    return f"{where} {expected}, not {fault['input']!r}"
+
+
+def _keys_at(location: tuple[str, ...]) -> list[str]:
+    section: Any = Params
+    for key in location:
+        is_map = get_origin(section) is dict
+        section = get_args(section)[1] if is_map else get_type_hints(section)[key]
+    return [f.name for f in fields(section)] if is_dataclass(section) else list(Params.model_fields)

@@ -1,0 +1,24 @@
+"""Fetch one file or hub model into downloads/NAME, a folder in either case."""
+
+import shutil
+from pathlib import PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+from corpus.sources.web import download
+from flows import layout
+from flows.hub import fetch_model
+from flows.params import Params
+
+
+def run(params: Params, name: str) -> None:
+    wanted, folder = params.downloads[name], layout.FETCHED / name
+    if wanted.model:
+        fetch_model(wanted.model, wanted.revision, folder)
+    elif wanted.url:
+        # DVC deletes the output before each try, so a partial file waits outside it.
+        filename = PurePosixPath(unquote(urlsplit(wanted.url).path)).name or name
+        file = download(
+            wanted.url, layout.CACHE / "download" / name / filename, sha256=wanted.sha256
+        )
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.move(file, folder / filename)

@@ -1,0 +1,29 @@
+"""Score one parser on dev and test, and analyse its errors on test."""
+
+from flows import layout
+from flows.metrics import write_json, write_metrics
+from flows.params import Params
+from parsing.evaluation.analyses import ANALYSES
+from parsing.evaluation.scores import pair_arcs, score
+from parsing.storage import load_parser
+from parsing.treebanks.conllu import format_conllu
+from parsing.treebanks.reading import read_trees
+from pretrain.devices import choose_device
+
+
+def run(params: Params, name: str) -> None:
+    parser = load_parser(layout.PARSERS / name)
+    parser.network.to(choose_device(params.compute))
+    gold = {side: read_trees(layout.TREEBANK / f"{side}.conllu") for side in ("dev", "test")}
+    predicted = {side: parser.reparse(trees) for side, trees in gold.items()}
+    scores = {side: score(gold[side], predicted[side]) for side in gold}
+
+    folder = layout.EVALUATION / name
+    write_json(folder / "scores.json", scores)
+    for side, trees in predicted.items():
+        (folder / f"{side}.conllu").write_text("".join(map(format_conllu, trees)), encoding="utf-8")
+    headline = {side: {key: scores[side][key] for key in ("uas", "las")} for side in scores}
+    write_metrics(f"parsers/{name}", headline)
+    arcs = [arc for sentence in pair_arcs(gold["test"], predicted["test"]) for arc in sentence]
+    for analysis, rows in ANALYSES.items():
+        write_json(layout.PLOTS / analysis / f"{name}.json", rows(arcs))

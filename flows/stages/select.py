@@ -1,0 +1,18 @@
+"""Copy the parser that is best on dev, or the one that params.yaml names, to models/parser."""
+
+import shutil
+import sys
+
+from flows import layout
+from flows.metrics import read_metrics, write_metrics
+from flows.params import Params
+
+
+def run(params: Params) -> None:
+    scores = {name: read_metrics(f"parsers/{name}") for name in params.parsers}
+    best = max(scores, key=lambda name: (scores[name]["dev"]["las"], scores[name]["dev"]["uas"]))
+    name = params.select if params.select in scores else best
+    shutil.copytree(layout.PARSERS / name, layout.SELECTED_PARSER, dirs_exist_ok=True)
+    write_metrics("selected", {"parser": name, **scores[name]})
+    dev, test = (f"{side['uas']} UAS / {side['las']} LAS" for side in scores[name].values())
+    print(f"Selected {name}: dev {dev}, test {test}.", file=sys.stderr)

@@ -1,0 +1,36 @@
+"""Convert the treebank to CoNLL-U, split it, and hash its sentences to keep them out of the corpus."""
+
+import sys
+from functools import partial
+
+from corpus.held_out import write_held_out
+from flows import layout
+from flows.metrics import write_metrics
+from flows.params import Params
+from parsing.treebanks.conllu import format_conllu
+from parsing.treebanks.reading import read_treebank
+from parsing.treebanks.report import Report
+from parsing.treebanks.split import Split, split_treebank
+
+
+def run(params: Params) -> None:
+    settings, report = params.treebank, Report()
+    paths = [layout.slot(side) for side in (settings.train, settings.dev, settings.test)]
+    read = partial(read_treebank, encoding=settings.encoding, auxiliaries=settings.auxiliaries)
+    given = Split(*(read([path], report) if path else [] for path in paths))
+    split = split_treebank(
+        given, dev_share=settings.dev_share, test_share=settings.test_share, seed=settings.seed
+    )
+
+    layout.TREEBANK.mkdir(parents=True, exist_ok=True)
+    for side, trees in split._asdict().items():
+        text = "".join(map(format_conllu, trees))
+        (layout.TREEBANK / f"{side}.conllu").write_text(text, encoding="utf-8")
+    listing = layout.TREEBANK / "report.txt"
+    listing.write_text("".join(f"{line}\n" for line in report.lines()), encoding="utf-8")
+    write_held_out((tree.text for trees in given for tree in trees), layout.HELD_OUT)
+    counts = {side: len(trees) for side, trees in split._asdict().items()}
+    counts["on_two_sides"] = sum(map(len, given)) - sum(map(len, split))
+    write_metrics("treebank", {**counts, "skipped": report.reasons, "oddities": report.oddities})
+    summary = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in counts.items())
+    print(f"Sentences: {summary}, {len(report.skips)} skipped (see {listing}).", file=sys.stderr)

@@ -1,0 +1,37 @@
+"""The `gumun` command. Each subcommand imports what it needs only when it runs."""
+
+import os
+import sys
+
+import typer
+
+from corpus.errors import GumunError
+from gumun.commands import parse, treebanks, workspace
+
+# A user's mistake. A flow retries any other failure of a stage, and not this.
+MISTAKE = 2
+
+app = typer.Typer(
+    help="Korean text in; a pretrained encoder and a dependency parser out.",
+    epilog="To train: gumun init DIR, then dvc repro in DIR. To parse: gumun parse FILE.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for commands in (parse, treebanks, workspace):
+    app.add_typer(commands.app)
+
+
+def main() -> None:
+    """Run the command line. Results go to stdout, in UTF-8 whatever the locale."""
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    os.environ.setdefault("DO_NOT_TRACK", "1")
+    try:
+        app()
+    except GumunError as error:
+        print(f"gumun: {error}", file=sys.stderr)
+        sys.exit(MISTAKE)
+    except OSError as error:
+        sys.exit(f"gumun: {error}")

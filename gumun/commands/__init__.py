@@ -1,0 +1,1 @@
+"""The subcommands of `gumun`, a module for each subject."""

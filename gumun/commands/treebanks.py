@@ -1,0 +1,83 @@
+"""gumun convert and score."""
+
+import json as jsonlib
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+app = Typer()
+
+
+@app.command()
+def convert(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Treebank files or folders.")],
+    output: Annotated[Path | None, Option("--output", "-o", help="Default: stdout.")] = None,
+    encoding: Annotated[str, Option(help="For files without a BOM, such as cp949.")] = "utf-8",
+    auxiliaries: Annotated[
+        bool, Option(help="In Sejong, attach words to the main predicate of a chain, as KLUE does.")
+    ] = True,
+) -> None:
+    """Convert Sejong, KLUE-DP or Modu trees to CoNLL-U.
+
+    Records that cannot be converted are listed on stderr, with file and line.
+
+    \b
+    Example:
+      gumun convert sejong/ -o sejong.conllu
+    """
+    from parsing.treebanks.conllu import format_conllu
+    from parsing.treebanks.reading import read_treebank
+    from parsing.treebanks.report import Report
+
+    report = Report()
+    trees = read_treebank(paths, report, encoding=encoding, auxiliaries=auxiliaries)
+    text = "".join(map(format_conllu, trees))
+    if output:
+        output.write_text(text, encoding="utf-8")
+    else:
+        sys.stdout.write(text)
+    summary = f"{len(trees)} converted, {len(report.skips)} skipped"
+    print(*report.lines(), summary, sep="\n", file=sys.stderr)
+
+
+@app.command()
+def score(
+    gold: Annotated[
+        Path, Argument(metavar="GOLD", help="The right trees, in any treebank format.")
+    ],
+    predicted: Annotated[Path, Argument(metavar="PREDICTED", help="The same sentences, parsed.")],
+    json: Annotated[bool, Option("--json", help="Print JSON, with scores by label too.")] = False,
+    against: Annotated[
+        Path | None, Option(help="Another parser's trees, for a paired bootstrap.")
+    ] = None,
+) -> None:
+    """Score parsed sentences: UAS, LAS and more, in percent.
+
+    \b
+    Example:
+      gumun parse --lines sentences.txt > predicted.conllu
+      gumun score gold.conllu predicted.conllu
+    """
+    from parsing.evaluation import scores
+    from parsing.evaluation.analyses import by_label
+    from parsing.evaluation.significance import paired_bootstrap
+    from parsing.treebanks.reading import read_treebank, read_trees
+    from parsing.treebanks.report import Report
+
+    report = Report()
+    right, trees = read_treebank([gold], report), read_trees(predicted)
+    for skip in report.skips:
+        print(f"skipped {skip}", file=sys.stderr)
+    results = scores.score(right, trees)
+    leads = paired_bootstrap(right, trees, read_trees(against)) if against else {}
+    if json:
+        arcs = [arc for sentence in scores.pair_arcs(right, trees) for arc in sentence]
+        results |= {f"{name}_difference": lead._asdict() for name, lead in leads.items()}
+        print(jsonlib.dumps({**results, "labels": by_label(arcs)}, ensure_ascii=False, indent=2))
+        return
+    for name, value in results.items():
+        print(f"{name:<26}{value:>8}")
+    for name, (lead, low, high, p) in leads.items():
+        print(f"{name + '_difference':<26}{lead:>+8}  (95%: {low:+} to {high:+}; p = {p})")

@@ -1,0 +1,81 @@
+"""gumun init, upgrade and stage."""
+
+import shlex
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+app = Typer()
+
+
+class Profile(StrEnum):
+    sample = "sample"
+    cpu = "cpu"
+    gpu = "gpu"
+    paper = "paper"
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, Argument(metavar="DIR", help="Where to make the workspace.")],
+    profile: Annotated[Profile, Option(help="The data and models to start with.")] = Profile.sample,
+    corpus: Annotated[
+        list[Path] | None, Option(help="A file or folder of text to pretrain on. May be repeated.")
+    ] = None,
+    train: Annotated[
+        Path | None, Option(help="A treebank: Sejong, KLUE-DP, Modu or CoNLL-U.")
+    ] = None,
+    dev: Annotated[Path | None, Option(help="Dev trees. Default: a tenth of --train.")] = None,
+    test: Annotated[Path | None, Option(help="Test trees. Default: a tenth of --train.")] = None,
+    encoder: Annotated[
+        str | None,
+        Option(help="A hub model (NAME or NAME@REVISION) or a folder; skips pretraining."),
+    ] = None,
+) -> None:
+    """Make a workspace, in which `dvc repro` trains everything.
+
+    \b
+    sample  embedded data, offline: a few minutes
+    cpu     part of Wikipedia and KLUE-DP, a small encoder: under an hour on 2 cores
+    gpu     all of Wikipedia and KLUE-DP, ELECTRA: hours on one GPU
+    paper   your corpora and Sejong: every row of both papers' tables
+
+    \b
+    Example:
+      gumun init mine --profile cpu --corpus news/ --corpus reviews.jsonl --train sejong/
+    """
+    from contextlib import chdir
+
+    from flows.estimate import describe_cost
+    from flows.workspace import Inputs, create_workspace
+
+    inputs = Inputs(corpora=corpus or (), train=train, dev=dev, test=test, encoder=encoder)
+    params = create_workspace(folder, profile, inputs)
+    print(f"Made a workspace. Next: cd {shlex.quote(str(folder))} && dvc repro", file=sys.stderr)
+    with chdir(folder):
+        if cost := describe_cost(params):
+            print(cost, file=sys.stderr)
+
+
+@app.command()
+def upgrade() -> None:
+    """Tie this workspace to this gumun, after an upgrade or a new environment.
+
+    Rewrites dvc.yaml and stage.sh. Your params, data and models stay as they are.
+    """
+    from flows.installation import install_pipeline
+    from flows.params import load_params
+
+    load_params()
+    install_pipeline(Path())
+
+
+@app.command(hidden=True)
+def stage(name: str, item: Annotated[list[str] | None, Argument()] = None) -> None:
+    """Run one stage of dvc.yaml. DVC calls this."""
+    from flows.runner import run_stage
+
+    run_stage(name, *(item or ()))
