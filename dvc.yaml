@@ -172,20 +172,51 @@ stages:
         - data/treebank/dev.conllu
         - ${item.encoder}
         - ${item.vectors}
+        - ${item.silver}
         - ${code}/flows/stages/train.py
         - ${code}/parsing/decoders
         - ${code}/parsing/inputs
         - ${code}/parsing/models
         - ${code}/parsing/training
-        - ${code}/parsing/parser.py
+        - ${code}/parsing/prediction.py
         - ${code}/parsing/settings.py
-        - ${code}/parsing/storage.py
+        - ${code}/parsing/storage/description.py
+        - ${code}/parsing/storage/weights.py
         - ${code}/corpus/morphemes.py
         - ${code}/corpus/text.py
       params: ["parsers.${key}"]
       outs: ["models/parsers/${key}"]
       plots:
         - plots/train/${key}.json: {x: epoch, y: dev_las}
+
+  label:
+    foreach: ${silver}
+    do:
+      desc: Have a teacher parse corpus text, for a student to learn from.
+      cmd: ${stage} label ${key}
+      deps:
+        - data/analyzed
+        - ${item.teacher}
+        - ${code}/flows/stages/label.py
+        - ${code}/parsing/silver.py
+      params: ["silver.${key}"]
+      outs: ["data/silver/${key}", "metrics/silver/${key}.json"]
+
+  export:
+    foreach: ${exports}
+    do:
+      desc: Export a parser to ONNX with int8 weights, and check it against the original.
+      cmd: ${stage} export ${key}
+      deps:
+        - data/treebank/dev.conllu
+        - data/treebank/test.conllu
+        - ${item.parser}
+        - ${code}/flows/stages/export.py
+        - ${code}/parsing/storage/export.py
+        - ${code}/parsing/storage/graphs.py
+      params: ["exports.${key}"]
+      outs: ["models/exports/${key}"]
+      metrics: ["metrics/exports/${key}.json"]
 
   evaluate:
     foreach: ${parsers}

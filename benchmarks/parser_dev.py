@@ -37,7 +37,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             folders = {"checkpoints": Path(scratch, "checkpoints"), "cache": Path(scratch)}
             trained = train_parser(settings, train, dev, compute=ComputeSettings(), **folders)
-        best = trained.history[trained.best_epoch - 1]
+        best = trained.best
         print(f"{text}\n  {best}, last {trained.history[-1]['dev_las']}", end=", ")
         print(f"{time.process_time() - started:.0f} CPU s", flush=True)
 

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -58,11 +59,7 @@ def open_executor(settings: ExecutorSettings) -> Iterator[Pool]:
             yield pool
         return
     workers = settings.workers or _cores()
-    executor: Executor = (
-        ThreadPoolExecutor(1)
-        if workers == 1
-        else ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _die_with_parent)
-    )
+    executor = ThreadPoolExecutor(1) if workers == 1 else _start_processes(workers)
     try:
         yield Pool(executor, workers)
     except BrokenExecutor as error:
@@ -92,6 +89,15 @@ def _open_cluster(address: str) -> Iterator[Pool]:
     with client:
         # Tasks write files, so Dask must not take two equal calls for one.
         yield Pool(client.get_executor(pure=False), max(1, sum(client.nthreads().values())))
+
+
+def _start_processes(workers: int) -> Executor:
+    """A fork saves each worker half a second of imports, but is safe only from a lone thread."""
+    alone = sys.platform == "linux" and threading.active_count() == 1
+    context = multiprocessing.get_context("fork" if alone else "spawn")
+    executor = ProcessPoolExecutor(workers, context, _die_with_parent)
+    executor.submit(int)  # Workers start at the first task: before a progress bar's thread does.
+    return executor
 
 
 def _cores() -> int:

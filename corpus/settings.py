@@ -37,7 +37,7 @@ class Cleaning:
     min_characters: int = 2
     min_hangul_share: float = 0.25
     max_symbol_share: float = 0.5
-    max_repeated_share: float = 0.5
+    max_repeated_share: float = 0.7
     max_garbled_share: float = 0.01
     strip_markup: bool = True
     drop_boilerplate: bool = True

@@ -2,24 +2,21 @@
 
 import json
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from dataclasses import asdict, dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from corpus.cache import Entry, write_atomically
+from corpus.cache import Cache, Entry, write_atomically
 from corpus.errors import GumunError, require
 
 # Readers of Parquet folders pass over names that start with an underscore.
 MANIFEST = "_manifest.json"
-DOCUMENTS = pa.schema(dict.fromkeys(["id", "source", "url", "text"], pa.string()))
-ANALYSES = pa.schema(
-    dict.fromkeys(["id", "source"], pa.string())
-    | dict.fromkeys(["sentences", "morphemes"], pa.list_(pa.string()))
-)
 _FORMAT = 1
 
 
@@ -52,6 +49,33 @@ class Shard:
                 return file.read(columns or None, use_threads=False)
         except (OSError, pa.ArrowInvalid) as error:
             raise GumunError(f"{self.path} is missing or damaged; run `dvc repro`") from error
+
+
+def strings(values: Sequence[str]) -> pa.Array:
+    """A column of strings. `pa.array` would load pandas: 0.3 s in every worker of every stage."""
+    data = [value.encode() for value in values]
+    buffers = [None, _offsets(data).buffers()[1], pa.py_buffer(b"".join(data))]
+    return pa.Array.from_buffers(pa.string(), len(data), buffers)
+
+
+def string_lists(values: Sequence[Sequence[str]]) -> pa.Array:
+    return pa.ListArray.from_arrays(_offsets(values), strings([*chain.from_iterable(values)]))
+
+
+def put_documents(
+    cache: Cache,
+    key: str,
+    source: str,
+    ids: Sequence[str],
+    urls: Sequence[str],
+    texts: Sequence[str],
+    **facts: object,
+) -> Entry:
+    """Store a shard of cleaned documents."""
+    columns = [strings(values) for values in (ids, [source] * len(ids), urls, texts)]
+    table = pa.Table.from_arrays(columns, ["id", "source", "url", "text"])
+    text_bytes = columns[-1].buffers()[-1].size
+    return cache.put(key, encode(table), documents=len(ids), text_bytes=text_bytes, **facts)
 
 
 def encode(table: pa.Table) -> bytes:
@@ -108,6 +132,11 @@ def iter_documents(folder: Path) -> Iterator[dict[str, str]]:
 def corpus_bytes(folder: Path) -> int:
     """The length of a corpus's text in UTF-8, from its manifest."""
     return sum(shard.text_bytes for shard in read_manifest(folder))
+
+
+def _offsets(values: Sequence[Sized]) -> pa.Array:
+    offsets = np.cumsum([0, *map(len, values)], dtype=np.int32)
+    return pa.Array.from_buffers(pa.int32(), len(offsets), [None, pa.py_buffer(offsets)])
 
 
 def _link(file: Path, link: Path) -> None:

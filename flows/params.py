@@ -13,7 +13,7 @@ from corpus.errors import GumunError, require
 from corpus.files import read_lines
 from corpus.settings import DedupSettings, ExecutorSettings, RefreshSettings, Source
 from flows import layout
-from parsing.settings import ParserSettings, TreebankSettings
+from parsing.settings import ExportSettings, ParserSettings, SilverSettings, TreebankSettings
 from pretrain.settings import (
     ComputeSettings,
     EncoderSettings,
@@ -71,6 +71,8 @@ class Params(BaseModel):
     encoders: dict[Name, Section[EncoderSettings]]
     vectors: dict[Name, Section[GloveSettings]]
     parsers: dict[Name, Section[ParserSettings]]
+    silver: dict[Name, Section[SilverSettings]]
+    exports: dict[Name, Section[ExportSettings]]
     select: str
     compute: Section[ComputeSettings] = ComputeSettings()
     executor: Section[ExecutorSettings] = ExecutorSettings()

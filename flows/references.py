@@ -9,6 +9,7 @@ from corpus.sources.locations import check_source
 from corpus.sources.lock import address_of, read_lock
 from flows import layout
 from flows.params import Params
+from parsing.settings import INPUTS
 
 
 def check_references(params: Params) -> None:
@@ -45,6 +46,7 @@ def _check_names(params: Params) -> None:
         "vocab.weights": params.vocab.weights,
         **{f"encoders.{name}.weights": e.weights or {} for name, e in params.encoders.items()},
         **{f"vectors.{name}.sources": v.sources for name, v in params.vectors.items()},
+        **{f"silver.{name}.sentences": s.sentences for name, s in params.silver.items()},
     }
     for key, names in named.items():
         for name in names:
@@ -60,8 +62,11 @@ def _slots(params: Params) -> Iterator[tuple[str, str]]:
     for name, encoder in params.encoders.items():
         yield f"encoders.{name}.start_from", encoder.start_from
     for name, parser in params.parsers.items():
-        yield f"parsers.{name}.encoder", parser.encoder
-        yield f"parsers.{name}.vectors", parser.vectors
+        yield from ((f"parsers.{name}.{key}", getattr(parser, key)) for key in INPUTS)
+    for name, silver in params.silver.items():
+        yield f"silver.{name}.teacher", silver.teacher
+    for name, export in params.exports.items():
+        yield f"exports.{name}.parser", export.parser
 
 
 def _check_path(key: str, path: Path, params: Params) -> None:
@@ -69,6 +74,8 @@ def _check_path(key: str, path: Path, params: Params) -> None:
         layout.FETCHED: ("downloads", list(params.downloads)),
         layout.ENCODERS: ("encoders", list(params.encoders)),
         layout.VECTORS: ("vectors", list(params.vectors)),
+        layout.PARSERS: ("parsers", list(params.parsers)),
+        layout.SILVER: ("silver", list(params.silver)),
     }
     if path.parent in made_in:
         section, names = made_in[path.parent]

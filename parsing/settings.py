@@ -9,6 +9,7 @@ Slot = Literal["content", "functional", "first", "inner", "opening", "closing"]
 Scorer = Literal["biaffine", "bilinear", "specific-abstraction", "non-autoregressive", "pointer"]
 Loss = Literal["mgp", "ce", "hinge", "crf"]
 Decoder = Literal["head-final", "beam", "spanning"]
+INPUTS = ("encoder", "vectors", "silver")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,10 +98,11 @@ class TrainingSettings:
     clip: float = 5.0
     schedule: Literal["linear", "plateau"] = "linear"
     averaging: float = 0.0
+    gold_repeats: int = 1
     seed: int = 0
 
     def __post_init__(self) -> None:
-        _require_at_least(1, self, "epochs", "patience", "batch")
+        _require_at_least(1, self, "epochs", "patience", "batch", "gold_repeats")
         _require_at_least(0, self, "seed")
         _require_share(self, "averaging")
         for name in ("margin", "learning_rate", "encoder_learning_rate", "clip"):
@@ -110,10 +112,11 @@ class TrainingSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class ParserSettings:
-    """Eojeol features × scorer × loss × decoder. `encoder` and `vectors` are folders, or `none`."""
+    """Eojeol features × scorer × loss × decoder. The INPUTS are folders, or `none`."""
 
     encoder: str = "none"
     vectors: str = "none"
+    silver: str = "none"
     features: FeatureSettings = field(default_factory=FeatureSettings)
     network: NetworkSettings = field(default_factory=NetworkSettings)
     training: TrainingSettings = field(default_factory=TrainingSettings)
@@ -142,6 +145,33 @@ class ParserSettings:
             "training": TrainingSettings(**saved["training"]),
         }
         return cls(**{**saved, **sections})
+
+
+@dataclass(frozen=True, kw_only=True)
+class SilverSettings:
+    """Corpus text for a `teacher` to parse: so many `sentences` of each source."""
+
+    teacher: str
+    sentences: dict[str, int]
+    min_eojeols: int = 3
+    max_eojeols: int = 40
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        _require_at_least(1, self, "min_eojeols")
+        _require_at_least(self.min_eojeols, self, "max_eojeols")
+        require(min(self.sentences.values(), default=0) > 0, "ask for 1 or more of each source")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportSettings:
+    """The export of a `parser` fails unless this share of dev arcs stays the same."""
+
+    parser: str
+    min_agreement: float = 0.98
+
+    def __post_init__(self) -> None:
+        require(0 <= self.min_agreement <= 1, "min_agreement must be from 0 to 1")
 
 
 def _require_at_least(least: int, settings: object, *names: str) -> None:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-import pyarrow as pa
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 from corpus.cache import Cache, Entry, digest
@@ -14,9 +13,13 @@ from corpus.cleaning.rules import clean_text
 from corpus.formats.content import Document
 from corpus.formats.markup import main_text
 from corpus.settings import Cleaning
-from corpus.shards import DOCUMENTS, encode
+from corpus.shards import put_documents
 
 T = TypeVar("T")
+# Documents field by field, in which form they reach a worker several times sooner.
+Batch = tuple[tuple[str, ...], ...]
+# What a document costs beside its text, so that a batch of empty pages has an end.
+_DOCUMENT_BYTES = 100
 
 
 def cut(
@@ -41,18 +44,23 @@ def cut(
         yield run
 
 
-def clean_batch(
-    batch: list[Document], *, source: str, settings: Cleaning, code: str, cache: Cache
-) -> Entry:
+def to_batches(documents: Iterable[Document], size: int) -> Iterator[Batch]:
+    """Batches of about `size` bytes. Korean prose takes two and a half bytes a character."""
+    runs = cut(documents, lambda d: (d.id, len(d.text) * 5 // 2 + _DOCUMENT_BYTES), size)
+    return (tuple(zip(*run, strict=True)) for run in runs)
+
+
+def clean_batch(batch: Batch, *, source: str, settings: Cleaning, code: str, cache: Cache) -> Entry:
     """The shard of the batch's survivors, with counts and a sample of the rest."""
     content = "\0".join(map("\0".join, batch)).encode(errors="replace")
     key = digest(xxh3_128_hexdigest(content), source, settings, code)
     if entry := cache.get(key):
         return entry
-    counts = Counter(documents_read=len(batch))
-    texts = [clean_text(main_text(document), settings, counts) for document in batch]
+    documents = list(map(Document._make, zip(*batch, strict=True)))
+    counts = Counter(documents_read=len(documents))
+    texts = [clean_text(main_text(document), settings, counts) for document in documents]
     ids, urls, kept, rejects = [], [], [], []
-    for document, text, reason in zip(batch, texts, judge(texts, settings), strict=True):
+    for document, text, reason in zip(documents, texts, judge(texts, settings), strict=True):
         if reason:
             counts[f"dropped.{reason}"] += 1
             rejects.append(Reject(reason, f"{source}/{document.id}", document.url, text))
@@ -60,11 +68,5 @@ def clean_batch(
             ids.append(f"{source}/{document.id}")
             urls.append(document.url)
             kept.append(text)
-    return cache.put(
-        key,
-        encode(pa.table([ids, [source] * len(ids), urls, kept], schema=DOCUMENTS)),
-        documents=len(ids),
-        text_bytes=sum(len(text.encode()) for text in kept),
-        counts=counts,
-        rejects=sample_rejects(rejects),
-    )
+    sample = sample_rejects(rejects)
+    return put_documents(cache, key, source, ids, urls, kept, counts=counts, rejects=sample)

@@ -10,7 +10,7 @@ from typing import Any
 from tqdm import tqdm
 
 from corpus.cache import Cache, Entry, code_digest, digest
-from corpus.cleaning.batches import clean_batch, cut
+from corpus.cleaning.batches import clean_batch, cut, to_batches
 from corpus.cleaning.rejects import REJECTS, Reject, sample_rejects, write_rejects
 from corpus.errors import GumunError, require
 from corpus.executors import Pool
@@ -22,8 +22,6 @@ from corpus.sources.origin import File, Origin
 
 _CODE = ("cleaning", "formats", "files", "shards", "text")
 _LIBRARIES = ("pyarrow", "trafilatura", "mwparserfromhell", "warcio")
-# What a document costs beside its text, so that a batch of empty pages has an end.
-_DOCUMENT_BYTES = 100
 
 # The shards of a group of files, and the counts of what their reader skipped.
 Cleaned = tuple[list[Entry], Counter[str]]
@@ -89,10 +87,6 @@ class _Job:
     ) -> Cleaned:
         source, counts = self.origin.source, Counter[str]()
         documents = read_documents(self.origin, files, self.downloads, counts)
-        # Hangul takes three bytes a character, and the spaces between take one.
-        batches = cut(
-            documents, lambda d: (d.id, len(d.text) * 5 // 2 + _DOCUMENT_BYTES), source.shard_bytes
-        )
         work = partial(
             clean_batch,
             source=self.name,
@@ -100,7 +94,7 @@ class _Job:
             code=code_digest(*_CODE, libraries=_LIBRARIES),
             cache=Cache(self.cache / "clean"),
         )
-        entries = list(map_batches(work, batches))
+        entries = list(map_batches(work, to_batches(documents, source.shard_bytes)))
         keys = [entry.key for entry in entries]
         Cache(self.cache / "groups").put(self._key(files), b"", batches=keys, counts=counts)
         return entries, counts

@@ -22,7 +22,7 @@ def judge(texts: Sequence[str], settings: Cleaning) -> list[str | None]:
 
 def _reason(text: str, counts: list[int], settings: Cleaning) -> str | None:
     spaces, hangul, foreign, symbols, garbled = counts
-    visible = len(text) - spaces
+    visible = hangul + foreign + symbols + garbled
     if not text:
         return "empty"
     if len(text) < settings.min_characters:
@@ -33,24 +33,26 @@ def _reason(text: str, counts: list[int], settings: Cleaning) -> str | None:
         return "not_korean"
     if symbols - _FREE_SYMBOLS > settings.max_symbol_share * visible:
         return "symbols"
-    if spaces > _FREE_REPEATS and _repeated_share(text.split()) > settings.max_repeated_share:
+    if spaces > _FREE_REPEATS and _is_repetitive(text.split(), settings.max_repeated_share):
         return "repetitive"
     return None
 
 
-def _repeated_share(eojeols: list[str]) -> float:
-    """The share of eojeol trigrams that came before, which catches repeated lines too."""
-    trigrams = len(eojeols) - 2
-    distinct = len(set(zip(eojeols, eojeols[1:], eojeols[2:], strict=False)))
-    return (trigrams - distinct - _FREE_REPEATS) / trigrams
+def _is_repetitive(eojeols: list[str], max_share: float) -> bool:
+    """Whether too many eojeol trigrams came before, which catches repeated lines too."""
+    needed = (len(eojeols) - 2) * (1 - max_share) - _FREE_REPEATS
+    # There are at least as many distinct trigrams as first eojeols, which are quicker to count.
+    if len(set(eojeols[: min(int(2 * needed), len(eojeols) - 2)])) >= needed:
+        return False
+    return len(set(zip(eojeols, eojeols[1:], eojeols[2:], strict=False))) < needed
 
 
-def _count_classes(texts: Sequence[str]) -> NDArray[np.int64]:
-    """How many characters of each class each text has: [texts, classes]."""
-    codes = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
-    cells = np.repeat(np.arange(len(texts)) * len(_CLASSES), [len(text) for text in texts])
-    cells += _class_table().take(codes, mode="clip")
-    return np.bincount(cells, minlength=len(texts) * len(_CLASSES)).reshape(-1, len(_CLASSES))
+def _count_classes(texts: Sequence[str]) -> NDArray[np.uint32]:
+    """Each text's characters by class, with a line break at its end: [texts, classes]."""
+    codes = np.frombuffer("\n".join([*texts, ""]).encode("utf-32-le"), np.uint32)
+    classes = _class_table().take(codes, mode="clip")
+    starts = np.cumsum([0, *(len(text) + 1 for text in texts)])[:-1]
+    return np.stack([np.add.reduceat(classes == c, starts, dtype=np.uint32) for c in _CLASSES], 1)
 
 
 @cache

@@ -26,9 +26,9 @@ class Reject(NamedTuple):
 
 def sample_rejects(rejects: Iterable[Reject]) -> list[Reject]:
     """For each reason, those whose ids hash lowest: a sample of samples is a sample of all."""
-    by_reason = defaultdict(list)
+    by_reason = defaultdict(set)
     for reject in rejects:
-        by_reason[reject.reason].append((xxh3_64_intdigest(reject.id.encode()), reject))
+        by_reason[reject.reason].add((xxh3_64_intdigest(reject.id.encode()), reject))
     return [
         reject._replace(text=reject.text[:_EXCERPT_CHARACTERS])
         for reason in sorted(by_reason)

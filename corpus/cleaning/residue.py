@@ -57,13 +57,15 @@ _RULES = [
         ("\n* ", r"\n\* ", "\n"),
         ("\n- ", r"\n- ", "\n"),
         # Where a template was dropped: 서울()은, (, 1924년 ~ ), (旣視感, ).
-        ("(", r"\( *+[,;][ ,;]*+(?=[\w\"'“‘)])", "("),
+        ("(", r"\( *+[,;][ ,;]*+(?![-_^;])", "("),
         (")", r"[,;](?<=[^,;][,;])(?<![,;] [,;]) ?(?:[,;] ?){0,8}\)", ")"),
         ("(", r"\([ ,;]*+\)", ""),
         ("《》", "《》", ""),
         ("〈〉", "〈〉", ""),
     ]
 ]
+# Most short documents hold no trigger at all, and one search says so.
+_ANY_TRIGGER = re.compile("|".join(re.escape(trigger) for trigger, _, _ in _RULES))
 
 
 def strip_residue(text: str) -> str:
@@ -71,7 +73,7 @@ def strip_residue(text: str) -> str:
     if "&" in text:
         text = normalize(_ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text))
     text = "\n" + text
-    for trigger, pattern, replacement in _RULES:
+    for trigger, pattern, replacement in _RULES if _ANY_TRIGGER.search(text) else []:
         if trigger in text:
             text = pattern.sub(replacement, text)
     return text.removeprefix("\n")

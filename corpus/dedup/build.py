@@ -9,7 +9,6 @@ from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import numpy as np
-import pyarrow as pa
 from tqdm import tqdm
 from xxhash import xxh3_128_hexdigest
 
@@ -22,7 +21,7 @@ from corpus.errors import require
 from corpus.executors import Pool
 from corpus.held_out import read_held_out, remove_held_out
 from corpus.settings import DedupSettings
-from corpus.shards import DOCUMENTS, Shard, encode, publish, read_manifest
+from corpus.shards import Shard, publish, put_documents, read_manifest
 
 T = TypeVar("T")
 _CODE = ("dedup/build", "held_out", "sentences", "shards")
@@ -132,11 +131,13 @@ def _write_shard(
     rows = [row for row in rows if texts[row]]
     ids, urls, texts = ([column[row] for row in rows] for column in (ids, urls, texts))
     counts = np.bincount(verdicts, minlength=BLOCKED + 1).tolist()
-    return cache.put(
+    return put_documents(
+        cache,
         key,
-        encode(pa.table([ids, [shard.source] * len(ids), urls, texts], schema=DOCUMENTS)),
-        documents=len(ids),
-        text_bytes=sum(len(text.encode()) for text in texts),
+        shard.source,
+        ids,
+        urls,
+        texts,
         exact_copies=counts[EXACT],
         near_copies=counts[NEAR],
         blocked=counts[BLOCKED],

@@ -35,15 +35,15 @@ def to_document(record: Any, path: str | None) -> Document | None:
     if not isinstance(record, dict):
         texts = list(_select(record, parse_path(path or "")))
         return Document("\n".join(texts)) if texts else None
-    keys = tuple(record)
-    if key := find_key(keys, (path,) if path else TEXT_NAMES):
-        texts = list(_select(record[key], ()))
-    else:
-        texts = list(_select(record, parse_path(path))) if path else []
-    if not texts:
-        return None
-    id_key, url_key = find_key(keys, _ID_NAMES), find_key(keys, _URL_NAMES)
-    return Document("\n".join(texts), _label(record, id_key), _label(record, url_key))
+    text_key, id_key, url_key = _find_keys(tuple(record), path)
+    if text_key is None or not isinstance(text := record[text_key], str):
+        found = (
+            _select(record[text_key], ()) if text_key else _select(record, parse_path(path or ""))
+        )
+        if not (texts := list(found)):
+            return None
+        text = "\n".join(texts)
+    return Document(text, _label(record, id_key), _label(record, url_key))
 
 
 def no_text_field(name: str, path: str | None, found: Iterable[str]) -> str:
@@ -51,6 +51,12 @@ def no_text_field(name: str, path: str | None, found: Iterable[str]) -> str:
     fields = ", ".join(repr(field[:40]) for field in list(found)[:12]) or "none"
     wanted = f"no field {path!r}" if path else "no field with a usual name for text"
     return f"{name} has {wanted}; set text_field to one of its fields: {fields}"
+
+
+@lru_cache(maxsize=1024)
+def _find_keys(keys: tuple[str, ...], path: str | None) -> tuple[str | None, ...]:
+    text_names = (path,) if path else TEXT_NAMES
+    return tuple(find_key(keys, names) for names in (text_names, _ID_NAMES, _URL_NAMES))
 
 
 def _select(value: Any, steps: tuple[tuple[str, ...], ...]) -> Iterator[str]:

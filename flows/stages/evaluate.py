@@ -5,15 +5,15 @@ from flows.metrics import write_json, write_metrics
 from flows.params import Params
 from parsing.evaluation.analyses import ANALYSES
 from parsing.evaluation.scores import pair_arcs, score
-from parsing.storage import load_parser
+from parsing.storage.weights import load_parser
 from parsing.treebanks.conllu import format_conllu
 from parsing.treebanks.reading import read_trees
 from pretrain.devices import choose_device
 
 
 def run(params: Params, name: str) -> None:
-    parser = load_parser(layout.PARSERS / name)
-    parser.network.to(choose_device(params.compute))
+    parser, network = load_parser(layout.PARSERS / name)
+    network.to(choose_device(params.compute))
     gold = {side: read_trees(layout.TREEBANK / f"{side}.conllu") for side in ("dev", "test")}
     predicted = {side: parser.reparse(trees) for side, trees in gold.items()}
     scores = {side: score(gold[side], predicted[side]) for side in gold}

@@ -1,72 +1,68 @@
-"""Examples, grouped by length and padded into tensors."""
+"""Examples, grouped by length and padded into arrays."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
-from parsing.inputs.examples import Example
-from parsing.inputs.pieces import Pieces
+from parsing.inputs.examples import Example, split_ids
 
 # Marks the padding of piece ids, since encoders disagree on its id.
 NO_PIECE = -1
+Array = NDArray[Any]
+T = TypeVar("T")
+U = TypeVar("U")
 
 
-@dataclass(frozen=True)
-class PieceBatch:
-    """ids: [windows of all sentences, pieces]. ends: [sentences, eojeols, 2, 2], as in Pieces."""
+class Batch(NamedTuple, Generic[T]):
+    """The fields of Example with sentences first, as numpy arrays or as tensors.
 
-    ids: Tensor
-    ends: Tensor
+    mask: [sentences, eojeols], False on padding. piece_ids: [windows of all sentences, pieces].
+    piece_ends: [sentences, eojeols, 2, 2], as in Pieces.
+    """
+
+    mask: T
+    morphemes: T
+    tags: T
+    vectors: T
+    characters: T
+    piece_ids: T | None = None
+    piece_ends: T | None = None
+    states: T | None = None
+
+    def convert(self, function: Callable[[T], U]) -> "Batch[U]":
+        present = {name: field for name, field in self._asdict().items() if field is not None}
+        return Batch(**{name: function(field) for name, field in present.items()})
 
 
-@dataclass(frozen=True)
-class Batch:
-    """The fields of Example, with sentences first. mask: [sentences, eojeols], False on padding."""
-
-    mask: Tensor
-    morphemes: Tensor
-    tags: Tensor
-    vectors: Tensor
-    characters: Tensor
-    pieces: PieceBatch | None
-    states: Tensor | None
-
-
-def collate(examples: Sequence[Example], device: torch.device) -> Batch:
-    pieces = [example.pieces for example in examples if example.pieces is not None]
+def collate(examples: Sequence[Example]) -> Batch[Array]:
+    lengths = np.array([len(example) for example in examples])
+    windows: list[Array] = []
+    ends = []
+    for pieces in filter(None, (example.pieces for example in examples)):
+        ends.append(pieces.ends + np.array([len(windows), 0]))
+        windows.extend(pieces.ids)
     states = [example.states for example in examples if example.states is not None]
+    morphemes, tags, vectors, characters = split_ids(pad([example.ids for example in examples]))
     return Batch(
-        mask=pad([np.ones(len(example), bool) for example in examples], device),
-        morphemes=pad([example.morphemes for example in examples], device),
-        tags=pad([example.tags for example in examples], device),
-        vectors=pad([example.vectors for example in examples], device),
-        characters=pad([example.characters for example in examples], device),
-        pieces=_collate_pieces(pieces, device) if pieces else None,
-        states=pad(states, device) if states else None,
+        mask=np.arange(lengths.max()) < lengths[:, None],
+        morphemes=morphemes,
+        tags=tags,
+        vectors=vectors,
+        characters=characters,
+        piece_ids=pad(windows, fill=NO_PIECE) if windows else None,
+        piece_ends=pad(ends) if ends else None,
+        states=pad(states) if states else None,
     )
 
 
-def pad(arrays: Sequence[NDArray[Any]], device: torch.device, *, fill: int = 0) -> Tensor:
+def pad(arrays: Sequence[Array], *, fill: int = 0) -> Array:
     """Stack arrays that differ in their first dimension."""
-    shape = (len(arrays), max(map(len, arrays)), *arrays[0].shape[1:])
-    padded = np.full(shape, fill, arrays[0].dtype)
-    for row, array in zip(padded, arrays, strict=True):
-        row[: len(array)] = array
-    return torch.from_numpy(padded).to(device)
-
-
-def _collate_pieces(sentences: Sequence[Pieces], device: torch.device) -> PieceBatch:
-    windows: list[NDArray[Any]] = []
-    ends = []
-    for pieces in sentences:
-        ends.append(pieces.ends + np.array([len(windows), 0]))
-        windows.extend(pieces.ids)
-    return PieceBatch(pad(windows, device, fill=NO_PIECE), pad(ends, device))
+    lengths = np.array([len(array) for array in arrays])
+    padded = np.full((len(arrays), lengths.max(), *arrays[0].shape[1:]), fill, arrays[0].dtype)
+    padded[np.arange(lengths.max()) < lengths[:, None]] = np.concatenate(arrays)
+    return padded
 
 
 def shuffled_batches(lengths: Sequence[int], size: int, seed: Sequence[int]) -> list[list[int]]:
@@ -77,7 +73,7 @@ def shuffled_batches(lengths: Sequence[int], size: int, seed: Sequence[int]) -> 
     return [batches[number] for number in random.permutation(len(batches))]
 
 
-def bounded_batches(examples: Sequence[Example], *, cost: int = 2048) -> Iterator[list[int]]:
+def bounded_batches(examples: Sequence[Example], *, cost: int = 1024) -> Iterator[list[int]]:
     """Batches of at most `cost` eojeols or pieces, padding included; a longer sentence is alone."""
     costs = [max(len(e), e.pieces.ids.size if e.pieces else 0) for e in examples]
     batch: list[int] = []

@@ -1,7 +1,8 @@
-"""One analysed sentence as arrays of ids."""
+"""One analysed sentence as an array of ids."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,45 +20,50 @@ CHARACTERS = 10
 
 @dataclass(frozen=True)
 class Example:
-    """morphemes, tags, vectors: [eojeols, slots]. characters: [eojeols, CHARACTERS].
+    """ids: [eojeols, 3 × slots + CHARACTERS], which `split_ids` takes apart.
 
     `states` [eojeols, layers, width] stands in for `pieces` once a frozen encoder has read them.
     """
 
-    morphemes: Indices
-    tags: Indices
-    vectors: Indices
-    characters: Indices
+    ids: Indices
     pieces: Pieces | None
     states: NDArray[np.float16] | None = None
 
     def __len__(self) -> int:
-        return len(self.morphemes)
+        return len(self.ids)
 
 
-@dataclass(frozen=True)
+def split_ids(ids: Indices) -> list[Indices]:
+    """The ids of the slots' morphemes, of their tags, of their vectors, and of the characters."""
+    return [*np.split(ids[..., :-CHARACTERS], 3, axis=-1), ids[..., -CHARACTERS:]]
+
+
 class Indexer:
     """Turns analysed sentences into examples."""
 
-    lexicon: Lexicon
-    slots: Sequence[Slot]
-    piece_reader: PieceReader | None
+    def __init__(
+        self, lexicon: Lexicon, slots: Sequence[Slot], piece_reader: PieceReader | None
+    ) -> None:
+        self.lexicon, self.slots, self.piece_reader = lexicon, slots, piece_reader
+        self._row = lru_cache(maxsize=1 << 15)(self._eojeol_ids)
 
     def __call__(self, analyses: Sequence[Analysis]) -> Example:
-        filled = [fill_slots(analysis.morphemes) for analysis in analyses]
-        chosen = [[eojeol[slot] for slot in self.slots] for eojeol in filled]
-        keys = [[morpheme_key(morpheme) for morpheme in eojeol] for eojeol in chosen]
-        return Example(
-            morphemes=_look_up(self.lexicon.morphemes, keys),
-            tags=_look_up(self.lexicon.tags, [[tag for _, tag in eojeol] for eojeol in chosen]),
-            vectors=_look_up(self.lexicon.vectors, keys),
-            characters=np.array([self._characters(analysis) for analysis in analyses]),
-            pieces=self.piece_reader.read(analyses) if self.piece_reader else None,
-        )
+        pieces = self.piece_reader.read(analyses) if self.piece_reader else None
+        return Example(np.array(list(map(self._row, analyses))), pieces)
 
-    def _characters(self, analysis: Analysis) -> list[int]:
-        ids = [self.lexicon.characters[character] for character in _ending(analysis)]
-        return [PADDING] * (CHARACTERS - len(ids)) + ids
+    def _eojeol_ids(self, analysis: Analysis) -> Indices:
+        filled = fill_slots(analysis.morphemes)
+        keys = [morpheme_key(filled[slot]) for slot in self.slots]
+        ending = _ending(analysis)
+        return np.array(
+            [
+                *self.lexicon.morphemes.look_up(keys),
+                *self.lexicon.tags.look_up([filled[slot].tag for slot in self.slots]),
+                *self.lexicon.vectors.look_up(keys),
+                *[PADDING] * (CHARACTERS - len(ending)),
+                *self.lexicon.characters.look_up(ending),
+            ]
+        )
 
 
 def build_lexicon(
@@ -77,7 +83,3 @@ def build_lexicon(
 
 def _ending(analysis: Analysis) -> str:
     return analysis.segmented.replace(SEPARATOR, "")[-CHARACTERS:]
-
-
-def _look_up(index: Index, rows: Sequence[Sequence[str]]) -> Indices:
-    return np.array([[index[item] for item in row] for row in rows])

@@ -1,9 +1,10 @@
 """The strings that a parser has an embedding or an output for."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 
 from corpus.morphemes import Morpheme
 
@@ -30,8 +31,8 @@ class Index:
     def __len__(self) -> int:
         return RESERVED + len(self.entries)
 
-    def __getitem__(self, item: str) -> int:
-        return self._numbers.get(item, UNKNOWN)
+    def look_up(self, items: Iterable[str]) -> Iterator[int]:
+        return map(self._numbers.get, items, repeat(UNKNOWN))
 
     @cached_property
     def _numbers(self) -> dict[str, int]:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from corpus.errors import require
-from parsing.inputs.batches import NO_PIECE, Batch, PieceBatch
+from parsing.inputs.batches import NO_PIECE, Batch
 from parsing.settings import FeatureSettings
 
 if TYPE_CHECKING:  # transformers takes seconds to import, and not every parser has an encoder.
@@ -30,17 +30,17 @@ class EncoderFeature(nn.Module):
         self.mix = nn.Parameter(torch.zeros(settings.encoder_layers))
         self.width: int = 2 * self.config.hidden_size
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: Batch[Tensor]) -> Tensor:
         """Returns [sentences, eojeols, width]."""
-        states = self.read(batch.pieces) if batch.pieces else batch.states
-        assert states is not None
+        states = self.read(batch) if batch.states is None else batch.states
         return (states * self.mix.softmax(0)[:, None]).sum(2)
 
-    def read(self, pieces: PieceBatch) -> Tensor:
+    def read(self, batch: Batch[Tensor]) -> Tensor:
         """Run the encoder. Returns [sentences, eojeols, layers, width]."""
-        present = pieces.ids != NO_PIECE
-        ids = pieces.ids.where(present, self.config.pad_token_id or 0)
+        assert batch.piece_ids is not None and batch.piece_ends is not None
+        present = batch.piece_ids != NO_PIECE
+        ids = batch.piece_ids.where(present, self.config.pad_token_id or 0)
         output = self.encoder(ids, attention_mask=present.long(), output_hidden_states=True)
-        window, place = pieces.ends.unbind(-1)
+        window, place = batch.piece_ends.unbind(-1)
         layers = output.hidden_states[-len(self.mix) :]
         return torch.stack([layer[window, place].flatten(2) for layer in layers], dim=2)

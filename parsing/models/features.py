@@ -46,7 +46,7 @@ class EojeolFeatures(nn.Module):
     def encoder(self) -> EncoderFeature | None:
         return getattr(self.parts, "encoder", None)
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: Batch[Tensor]) -> Tensor:
         """Returns [sentences, eojeols, width]."""
         return torch.cat([part(batch) for part in self.parts.values()], dim=-1)
 
@@ -58,7 +58,7 @@ class SlotFeature(nn.Module):
         super().__init__()
         self.field, self.embedding, self.hidden_share = field, embedding, hidden_share
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: Batch[Tensor]) -> Tensor:
         ids = getattr(batch, self.field)
         if self.training and self.hidden_share:
             hidden = torch.rand(ids.shape, device=ids.device) < self.hidden_share
@@ -74,9 +74,9 @@ class CharacterCNN(nn.Module):
         self.embedding = _embedding(characters, max(1, width // 2))
         self.filters = nn.Conv1d(self.embedding.embedding_dim, width, kernel_size=3, padding=1)
 
-    def forward(self, batch: Batch) -> Tensor:
-        responses = self.filters(self.embedding(batch.characters.flatten(0, 1)).mT)
-        return responses.amax(-1).tanh().unflatten(0, batch.mask.shape)
+    def forward(self, batch: Batch[Tensor]) -> Tensor:
+        responses = self.filters(self.embedding(batch.characters.flatten(0, 1)).transpose(1, 2))
+        return responses.amax(-1).tanh().reshape(*batch.mask.shape, -1)
 
 
 def _embedding(entries: int, width: int) -> nn.Embedding:

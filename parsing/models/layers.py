@@ -13,8 +13,9 @@ class Dropout(nn.Module):
 
     def forward(self, states: Tensor) -> Tensor:
         """states: [sentences, eojeols, width]."""
-        kept = nn.functional.dropout(torch.ones_like(states[:, :1]), self.share, self.training)
-        return states * kept
+        if not self.training:
+            return states
+        return states * nn.functional.dropout(torch.ones_like(states[:, :1]), self.share)
 
 
 class LSTM(nn.Module):
@@ -55,7 +56,8 @@ class BiLSTM(nn.Module):
 
 def select(states: Tensor, positions: Tensor) -> Tensor:
     """states: [sentences, eojeols, width]. positions: [sentences, n]. Returns the n states each."""
-    return states.gather(1, positions[..., None].expand(-1, -1, states.size(2)))
+    starts = torch.arange(states.size(0), device=states.device)[:, None] * states.size(1)
+    return nn.functional.embedding(starts + positions, states.flatten(0, 1))
 
 
 def elu_layer(inputs: int, width: int, dropout: float) -> nn.Module:
@@ -74,7 +76,7 @@ class Attention(nn.Module):
 
     def between_all(self, modifiers: Tensor, headers: Tensor) -> Tensor:
         """Both [sentences, eojeols, width]. Returns the first class's [sentences, words, heads]."""
-        return self._project(modifiers)[:, :, 0] @ self._extend(headers).mT
+        return self._project(modifiers)[:, :, 0] @ self._extend(headers).transpose(1, 2)
 
     def between_pairs(self, modifiers: Tensor, headers: Tensor) -> Tensor:
         """Both [sentences, eojeols, width], paired in order. Returns [sentences, words, classes]."""
@@ -82,7 +84,7 @@ class Attention(nn.Module):
 
     def _project(self, modifiers: Tensor) -> Tensor:
         projected = (self.scale * self._extend(modifiers)) @ self.weight.flatten(1)
-        return projected.unflatten(-1, self.weight.shape[1:])
+        return projected.reshape(*modifiers.shape[:2], *self.weight.shape[1:])
 
     def _extend(self, states: Tensor) -> Tensor:
         return nn.functional.pad(states, (0, self.ones), value=1.0)

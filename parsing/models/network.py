@@ -3,12 +3,16 @@
 import torch
 from torch import Tensor, nn
 
-from parsing.inputs.batches import Batch
+from parsing.decoders import Indices, Scores
+from parsing.inputs.batches import Array, Batch
+from parsing.inputs.lexicon import Lexicon
+from parsing.models.encoder import EncoderFeature
 from parsing.models.features import EojeolFeatures
 from parsing.models.layers import Attention, select
 from parsing.models.losses import FORBIDDEN, arc_loss
 from parsing.models.roles import EluRoles, Pointer, Roles, SpecificAbstraction
-from parsing.settings import NetworkSettings, Scorer, TrainingSettings
+from parsing.prediction import Labeller
+from parsing.settings import ParserSettings, Scorer, TrainingSettings
 
 _ROLES: dict[Scorer, type[nn.Module]] = {
     "biaffine": EluRoles,
@@ -21,27 +25,33 @@ _FARTHEST = 16
 
 
 class Network(nn.Module):
-    """Heads count from 0 here, and the root points at itself.
-
-    With `rightward`, a word's only possible heads are the words after it.
-    """
+    """Heads count from 0 here, and the root points at itself."""
 
     def __init__(
-        self, features: EojeolFeatures, settings: NetworkSettings, labels: int, *, rightward: bool
+        self,
+        parser: ParserSettings,
+        lexicon: Lexicon,
+        encoder: EncoderFeature | None,
+        vectors: Tensor | None,
     ) -> None:
         super().__init__()
-        self.features = features
-        self.roles = _ROLES[settings.scorer](features.width, settings)
+        settings = parser.network
+        self.features = EojeolFeatures(parser.features, lexicon, encoder, vectors)
+        self.roles = _ROLES[settings.scorer](self.features.width, settings)
         shares_states = isinstance(self.roles, SpecificAbstraction)
         label_width = settings.arc_width if shares_states else settings.label_width
         affine = settings.scorer in ("biaffine", "pointer")
         self.arc_attention = Attention(settings.arc_width, 1, affine=affine)
-        self.label_attention = Attention(label_width, labels, affine=affine)
+        self.label_attention = Attention(label_width, len(lexicon.labels), affine=affine)
         distances = 2 * _FARTHEST + 1
         self.distances = nn.Linear(settings.arc_width, distances) if settings.distances else None
-        self.rightward = rightward
+        self.rightward = parser.training.mask_leftward and parser.decoder != "spanning"
 
-    def forward(self, batch: Batch) -> tuple[Tensor, Roles]:
+    def tensor(self, array: Array) -> Tensor:
+        """`array`, on the network's device."""
+        return torch.from_numpy(array).to(self.arc_attention.weight.device)
+
+    def forward(self, batch: Batch[Tensor]) -> tuple[Tensor, Roles]:
         """Returns arc scores [sentences, words, heads] in fp32, and the states to label with."""
         roles = self.roles(self.features(batch), batch.mask)
         positions = torch.arange(batch.mask.size(1), device=batch.mask.device)
@@ -56,21 +66,36 @@ class Network(nn.Module):
             )
         return scores.where(self._possible_heads(batch.mask, offsets), FORBIDDEN), roles
 
-    def label_scores(self, roles: Roles, heads: Tensor) -> Tensor:
-        """heads: [sentences, words]. Returns [sentences, words, labels]."""
+    def label_scores(self, modifiers: Tensor, headers: Tensor, heads: Tensor) -> Tensor:
+        """Takes the label roles, and heads [sentences, words]. Returns [sentences, words, labels]."""
         if isinstance(self.roles, Pointer):
             heads = (heads + 1).where(heads != torch.arange(heads.size(1), device=heads.device), 0)
-        headers = select(roles.label_headers, heads)
-        return self.label_attention.between_pairs(roles.label_modifiers, headers).float()
+        return self.label_attention.between_pairs(modifiers, select(headers, heads)).float()
 
     def loss(
-        self, batch: Batch, heads: Tensor, labels: Tensor, settings: TrainingSettings
+        self, batch: Batch[Tensor], heads: Tensor, labels: Tensor, settings: TrainingSettings
     ) -> Tensor:
         """The loss of arcs, plus that of labels on the gold arcs, summed over eojeols."""
         scores, roles = self(batch)
-        label_scores = self.label_scores(roles, heads)[batch.mask]
+        label_scores = self.label_scores(roles.label_modifiers, roles.label_headers, heads)[
+            batch.mask
+        ]
         label_loss = nn.functional.cross_entropy(label_scores, labels[batch.mask], reduction="sum")
         return arc_loss(scores, heads, batch.mask, settings) + label_loss
+
+    @torch.no_grad()
+    def score(self, batch: Batch[Array]) -> tuple[Scores, Labeller]:
+        """Serve as a predictor's backend."""
+        scores, roles = self(batch.convert(self.tensor))
+
+        @torch.no_grad()
+        def label(heads: Indices) -> Indices:
+            found = self.label_scores(
+                roles.label_modifiers, roles.label_headers, self.tensor(heads)
+            )
+            return found.argmax(-1).cpu().numpy()
+
+        return scores.log_softmax(-1).cpu().numpy(), label
 
     def _possible_heads(self, mask: Tensor, offsets: Tensor) -> Tensor:
         if not self.rightward:

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
+from transformers.initialization import no_init_weights
 from transformers.utils import logging
 
 from corpus.errors import GumunError, require
@@ -38,11 +39,7 @@ def load_encoder(folder: Path) -> tuple[PreTrainedModel, PieceReader]:
     return encoder, PieceReader(tokenizer.backend_tokenizer, window)
 
 
-def describe_encoder(encoder: PreTrainedModel) -> dict[str, Any]:
-    """What `empty_encoder` needs, without the path that the encoder came from."""
-    return {key: value for key, value in encoder.config.to_dict().items() if key[0] != "_"}
-
-
 def empty_encoder(description: dict[str, Any]) -> PreTrainedModel:
     """An encoder whose weights are yet to be assigned."""
-    return AutoModel.from_config(AutoConfig.for_model(**description))
+    with no_init_weights():
+        return AutoModel.from_config(AutoConfig.for_model(**description))

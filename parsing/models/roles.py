@@ -125,7 +125,7 @@ class Pointer(nn.Module):
         self.label_header = elu_layer(encoded, settings.label_width, dropout)
 
     def forward(self, features: Tensor, mask: Tensor) -> Roles:
-        rooted = torch.cat([self.root.expand(len(mask), 1, -1), features], dim=1)
+        rooted = torch.cat([self.root.expand(mask.size(0), 1, -1), features], dim=1)
         encoded = self.context(rooted, nn.functional.pad(mask, (1, 0), value=True))
         cell = self.start(select(encoded, mask.sum(1, keepdim=True))).transpose(0, 1)
         decoded = self.dropout(self.decoder(self.decoder_input(encoded[:, 1:]), cell))

@@ -42,17 +42,17 @@ def write_card(
     name: str, trained: Trained, train: Sequence[Tree], dev: Sequence[Tree], folder: Path
 ) -> None:
     """Write FOLDER/README.md. It quotes no sentence of the treebank."""
-    settings = trained.parser.settings
+    settings = trained.predictor.settings
     sections = {key: value for key, value in asdict(settings).items() if isinstance(value, dict)}
     card = _CARD.format(
         name=name,
         settings=settings,
         encoder=Path(settings.encoder).name,
-        train=len(train) - trained.left_out,
+        train=len(train),
         dev=len(dev),
-        best=trained.history[trained.best_epoch - 1],
+        best=trained.best,
         epochs=len(trained.history),
-        labels=" ".join(f"`{label}`" for label in trained.parser.indexer.lexicon.labels),
+        labels=" ".join(f"`{label}`" for label in trained.predictor.indexer.lexicon.labels),
         sections=json.dumps(sections, indent=2),
     )
     (folder / "README.md").write_text(card, encoding="utf-8")

@@ -43,9 +43,9 @@ def _write_states(
     shape = (starts[-1], len(feature.mix), feature.width)
     states = np.lib.format.open_memmap(partial, "w+", np.float16, shape)
     for numbers in tqdm(list(bounded_batches(examples)), desc="encoder states", disable=None):
-        batch = collate([examples[number] for number in numbers], feature.mix.device)
-        assert batch.pieces is not None
-        for number, rows in zip(numbers, feature.read(batch.pieces).cpu().numpy(), strict=True):
+        batch = collate([examples[number] for number in numbers])
+        tensors = batch.convert(lambda array: torch.from_numpy(array).to(feature.mix.device))
+        for number, rows in zip(numbers, feature.read(tensors).cpu().numpy(), strict=True):
             states[starts[number] : starts[number + 1]] = rows[: len(examples[number])]
     states.flush()
     partial.replace(path)

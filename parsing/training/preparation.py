@@ -1,43 +1,24 @@
-"""From a treebank and settings to an untrained parser and its examples."""
+"""From a treebank and settings to an untrained parser."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from corpus.errors import require
 from corpus.morphemes import Analysis
-from parsing.inputs.batches import Batch, collate, pad
-from parsing.inputs.examples import Example, build_lexicon
+from parsing.inputs.examples import Indexer, build_lexicon
 from parsing.inputs.lexicon import RESERVED
 from parsing.models.encoder import EncoderFeature
-from parsing.parser import TorchParser
+from parsing.models.network import Network
+from parsing.prediction import Predictor
 from parsing.settings import Decoder, ParserSettings
 from parsing.treebanks.tree import Tree
 
 # Below this share of head-final trees, the others are the treebank's style and not its slips.
 HEAD_FINAL_SHARE = 0.9
-
-
-@dataclass(frozen=True)
-class Gold:
-    """Trees, each with the example that the network reads."""
-
-    trees: Sequence[Tree]
-    examples: Sequence[Example]
-
-    def batch(self, numbers: Sequence[int], parser: TorchParser) -> tuple[Batch, Tensor, Tensor]:
-        """These sentences, with their heads and labels as the network counts them."""
-        trees = [self.trees[number] for number in numbers]
-        ids = {label: number for number, label in enumerate(parser.indexer.lexicon.labels)}
-        heads = [np.array([(h or word) - 1 for word, h in enumerate(t.heads, 1)]) for t in trees]
-        # cross_entropy passes over -100: a dev label that training never saw.
-        labels = [np.array([ids.get(label, -100) for label in tree.labels]) for tree in trees]
-        batch = collate([self.examples[number] for number in numbers], parser.device)
-        return batch, pad(heads, parser.device), pad(labels, parser.device)
 
 
 def choose_decoder(settings: ParserSettings, trees: Sequence[Tree]) -> Decoder:
@@ -47,7 +28,7 @@ def choose_decoder(settings: ParserSettings, trees: Sequence[Tree]) -> Decoder:
         return "head-final" if settings.decoder == "auto" else settings.decoder
     require(
         settings.decoder in ("auto", "spanning") and settings.training.loss != "crf",
-        f"only {share:.0%} of the treebank is head-final and projective: "
+        f"only {share:.0%} of the treebank is head-final and projective; "
         "set decoder to auto, with a loss other than crf",
     )
     return "spanning"
@@ -55,9 +36,10 @@ def choose_decoder(settings: ParserSettings, trees: Sequence[Tree]) -> Decoder:
 
 def new_parser(
     settings: ParserSettings, trees: Sequence[Tree], analyses: Sequence[Sequence[Analysis]]
-) -> TorchParser:
-    """An untrained parser for these sentences, on the encoder and vectors that the settings name."""
+) -> tuple[Predictor, Network]:
+    """An untrained parser for these sentences, on the encoder and vectors in the settings."""
     torch.manual_seed(settings.training.seed)
+    settings = replace(settings, decoder=choose_decoder(settings, trees))
     encoder = reader = vectors = None
     keys: list[str] = []
     if settings.encoder != "none":
@@ -67,13 +49,9 @@ def new_parser(
         encoder = EncoderFeature(model, settings.features)
     if settings.vectors != "none":
         keys, vectors = _load_vectors(Path(settings.vectors))
-    return TorchParser.assemble(
-        replace(settings, decoder=choose_decoder(settings, trees)),
-        build_lexicon(analyses, {label for tree in trees for label in tree.labels}, keys),
-        encoder=encoder,
-        piece_reader=reader,
-        vectors=vectors,
-    )
+    lexicon = build_lexicon(analyses, {label for tree in trees for label in tree.labels}, keys)
+    network = Network(settings, lexicon, encoder, vectors)
+    return Predictor(settings, Indexer(lexicon, settings.features.slots, reader), network), network
 
 
 def _load_vectors(folder: Path) -> tuple[list[str], Tensor]:

@@ -1,22 +1,24 @@
 """Train a parser epoch by epoch, and keep the weights that did best on dev."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import fmean
 
 import torch
 from tqdm import tqdm
 
-from corpus.morphemes import Analysis
 from parsing.evaluation.scores import attachment_scores
-from parsing.inputs.batches import bounded_batches, shuffled_batches
-from parsing.parser import TorchParser, analyze_tree
+from parsing.inputs.batches import shuffled_batches
+from parsing.models.network import Network
+from parsing.prediction import Predictor, analyze_tree
 from parsing.settings import ParserSettings
+from parsing.training.calibration import calibrate
 from parsing.training.checkpoints import Checkpoint, fingerprint
-from parsing.training.frozen import with_states
+from parsing.training.gold import Gold
 from parsing.training.optimizer import Optimizer
-from parsing.training.preparation import Gold, new_parser
+from parsing.training.preparation import new_parser
 from parsing.treebanks.tree import Tree
 from pretrain.devices import autocast, choose_device
 from pretrain.settings import ComputeSettings
@@ -28,9 +30,10 @@ Epoch = dict[str, float]
 class Trained:
     """`left_out` counts the training trees that the decoder could never give."""
 
-    parser: TorchParser
+    predictor: Predictor
+    network: Network
     history: list[Epoch]
-    best_epoch: int
+    best: Epoch
     left_out: int
 
 
@@ -39,6 +42,7 @@ def train_parser(
     train: Sequence[Tree],
     dev: Sequence[Tree],
     *,
+    silver: Sequence[Tree] = (),
     compute: ComputeSettings,
     checkpoints: Path,
     cache: Path,
@@ -47,108 +51,108 @@ def train_parser(
 
     `checkpoints` is this parser's own folder; `cache` holds frozen encoders' states for all.
     """
-    analyses = [analyze_tree(tree, settings) for tree in train]
-    parser = new_parser(settings, train, analyses)
-    parser.network.to(choose_device(compute))
-    usable = [number for number, tree in enumerate(train) if _reachable(tree, parser)]
-    train_gold = _gold(parser, [train[n] for n in usable], [analyses[n] for n in usable], cache)
-    dev_gold = _gold(parser, dev, [analyze_tree(tree, settings) for tree in dev], cache)
-    checkpoint = Checkpoint(
-        checkpoints, fingerprint(repr((settings, train, dev)), parser.network, [])
-    )
-    history = _fit(parser, train_gold, dev_gold, compute, checkpoint)
-    checkpoint.clear()
-    return Trained(parser, history, _best_epoch(history, parser), len(train) - len(usable))
+    trees = [*train, *silver]
+    analyses = [analyze_tree(tree, settings) for tree in trees]
+    predictor, network = new_parser(settings, trees, analyses)
+    key = fingerprint(repr((settings, trees, len(train), dev)), network, [])
+    network.to(choose_device(compute))
+    gold = Gold.prepare(trees, analyses, predictor, network, cache)
+    dev_analyses = [analyze_tree(tree, settings) for tree in dev]
+    held_out = Gold.prepare(dev, dev_analyses, predictor, network, cache)
+    repeats = settings.training.gold_repeats
+    epoch = [n for n in gold.reachable for _ in range(repeats if n < len(train) else 1)]
+    trainer = _Trainer(predictor, network, gold, epoch, held_out, compute)
+    trainer.fit(Checkpoint(checkpoints, key))
+    left_out = len(trees) - len(gold.reachable)
+    return Trained(calibrate(predictor, held_out), network, trainer.history, trainer.best, left_out)
 
 
-def _reachable(tree: Tree, parser: TorchParser) -> bool:
-    return parser.settings.decoder == "spanning" or tree.is_head_final
+class _Trainer:
+    """`epoch` numbers the sentences of `train` that one epoch reads."""
 
+    def __init__(
+        self,
+        predictor: Predictor,
+        network: Network,
+        train: Gold,
+        epoch: Sequence[int],
+        dev: Gold,
+        compute: ComputeSettings,
+    ) -> None:
+        self.predictor, self.network, self.settings = (
+            predictor,
+            network,
+            predictor.settings.training,
+        )
+        self.train, self.epoch, self.dev = train, epoch, dev
+        self.autocast = autocast(compute, choose_device(compute))
+        self.epoch_steps = math.ceil(len(epoch) / self.settings.batch)
+        self.optimizer = Optimizer(network, self.settings, self.settings.epochs * self.epoch_steps)
+        self.history: list[Epoch] = []
 
-def _gold(
-    parser: TorchParser, trees: Sequence[Tree], analyses: Sequence[list[Analysis]], cache: Path
-) -> Gold:
-    examples = [parser.indexer(sentence) for sentence in analyses]
-    encoder = parser.network.features.encoder
-    if encoder and parser.settings.features.freeze == "encoder":
-        examples = with_states(examples, encoder, cache)
-    return Gold(trees, examples)
+    @property
+    def best(self) -> Epoch:
+        if self.settings.stop_on == "loss":
+            return min(self.history, key=lambda epoch: epoch["dev_loss"])
+        return max(self.history, key=lambda epoch: epoch["dev_las"])
 
-
-def _fit(
-    parser: TorchParser, train: Gold, dev: Gold, compute: ComputeSettings, checkpoint: Checkpoint
-) -> list[Epoch]:
-    settings = parser.settings.training
-    steps = math.ceil(len(train.trees) / settings.batch)
-    optimizer = Optimizer(parser.network, settings, settings.epochs * steps)
-    history: list[Epoch] = []
-    best: list[torch.Tensor] = []
-    if saved := checkpoint.load():
-        optimizer.load_state_dict(saved["optimizer"])
-        history, best = saved["history"], saved["best"]
-    with tqdm(
-        total=optimizer.steps, initial=optimizer.step_count, unit="step", disable=None
-    ) as bar:
-        for epoch in range(len(history) + 1, settings.epochs + 1):
-            loss = _train_epoch(parser, train, optimizer, compute, epoch, bar)
+    def fit(self, checkpoint: Checkpoint) -> None:
+        optimizer, kept = self.optimizer, []
+        if saved := checkpoint.load():
+            optimizer.load_state_dict(saved["optimizer"])
+            self.history, kept = saved["history"], saved["kept"]
+        bar = tqdm(total=optimizer.steps, initial=optimizer.step_count, unit="step", disable=None)
+        for epoch in range(len(self.history) + 1, self.settings.epochs + 1):
+            losses = []
+            for loss in self._steps(epoch):
+                losses.append(loss)
+                bar.update()
             with optimizer.averaged():
-                history.append({"epoch": epoch, "loss": loss, **_score_dev(parser, dev)})
-                stale = epoch - _best_epoch(history, parser)
-                best = best if stale else optimizer.snapshot()
-            bar.set_postfix(epoch=epoch, dev_las=history[-1]["dev_las"])
-            if stale >= settings.patience:
+                self.history.append(
+                    {"epoch": epoch, "loss": round(fmean(losses), 4), **self._dev()}
+                )
+                stale = epoch - self.best["epoch"]
+                kept = kept if stale else optimizer.snapshot()
+            bar.set_postfix(epoch=epoch, dev_las=self.history[-1]["dev_las"])
+            if stale >= self.settings.patience:
                 break
             optimizer.plateaus += bool(stale)
-            state = {"optimizer": optimizer.state_dict(), "history": history, "best": best}
+            state = {"optimizer": optimizer.state_dict(), "history": self.history, "kept": kept}
             checkpoint.save_if_due(state)
-    optimizer.restore(best)
-    return history
+        bar.close()
+        optimizer.restore(kept)
+        self.network.eval()
+        checkpoint.clear()
 
+    def _steps(self, epoch: int) -> Iterator[float]:
+        """One pass, the same whether or not the run was resumed. Yields the loss of an eojeol."""
+        settings = self.settings
+        torch.manual_seed(settings.seed * 100_003 + epoch)
+        self.network.train()
+        lengths = [len(self.train.trees[number]) for number in self.epoch]
+        # Dividing by a batch's own eojeols would weigh those of short sentences more.
+        eojeols = settings.batch * fmean(lengths)
+        for places in shuffled_batches(lengths, settings.batch, (settings.seed, epoch)):
+            with self.autocast:
+                loss = self.train.loss([self.epoch[n] for n in places], self.network, settings)
+            self.optimizer.step(loss / eojeols)
+            yield loss.nan_to_num(0, 0, 0).item() / eojeols
 
-def _train_epoch(
-    parser: TorchParser,
-    train: Gold,
-    optimizer: Optimizer,
-    compute: ComputeSettings,
-    epoch: int,
-    bar: "tqdm[None]",
-) -> float:
-    """One pass, the same whether or not the run was resumed. Returns the loss of an eojeol."""
-    settings = parser.settings.training
-    torch.manual_seed(settings.seed * 100_003 + epoch)
-    parser.network.train()
-    lengths = [len(tree) for tree in train.trees]
-    # Dividing by the batch's own eojeols would weigh those of short sentences more.
-    mean_eojeols = settings.batch * sum(lengths) / len(lengths)
-    total = 0.0
-    for numbers in shuffled_batches(lengths, settings.batch, (settings.seed, epoch)):
-        with autocast(compute, parser.device):
-            loss = parser.network.loss(*train.batch(numbers, parser), settings)
-        optimizer.step(loss / mean_eojeols)
-        total += loss.item()
-        bar.update()
-    return round(total / sum(lengths), 4)
-
-
-@torch.no_grad()
-def _score_dev(parser: TorchParser, dev: Gold) -> Epoch:
-    predicted = [
-        replace(tree, heads=heads, labels=labels)
-        for tree, (heads, labels) in zip(dev.trees, parser.predict(dev.examples), strict=True)
-    ]
-    uas, las = attachment_scores(dev.trees, predicted)
-    scores = {"dev_uas": uas, "dev_las": las}
-    if parser.settings.training.stop_on == "loss":
-        total = sum(
-            parser.network.loss(*dev.batch(usable, parser), parser.settings.training).item()
-            for numbers in bounded_batches(dev.examples)
-            if (usable := [n for n in numbers if _reachable(dev.trees[n], parser)])
-        )
-        scores["dev_loss"] = round(total / sum(map(len, dev.trees)), 4)
-    return scores
-
-
-def _best_epoch(history: Sequence[Epoch], parser: TorchParser) -> int:
-    if parser.settings.training.stop_on == "loss":
-        return int(min(history, key=lambda epoch: epoch["dev_loss"])["epoch"])
-    return int(max(history, key=lambda epoch: epoch["dev_las"])["epoch"])
+    @torch.no_grad()
+    def _dev(self) -> Epoch:
+        self.network.eval()
+        dev, size = self.dev, self.settings.batch
+        predicted = [
+            replace(tree, heads=tuple(arcs.heads), labels=tuple(arcs.labels))
+            for tree, arcs in zip(dev.trees, self.predictor.predict(dev.examples), strict=True)
+        ]
+        uas, las = attachment_scores(dev.trees, predicted)
+        if self.settings.stop_on == "las":
+            return {"dev_uas": uas, "dev_las": las}
+        batches = (dev.reachable[at : at + size] for at in range(0, len(dev.reachable), size))
+        loss = sum(dev.loss(numbers, self.network, self.settings).item() for numbers in batches)
+        return {
+            "dev_uas": uas,
+            "dev_las": las,
+            "dev_loss": round(loss / sum(map(len, dev.trees)), 4),
+        }

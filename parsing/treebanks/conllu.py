@@ -1,8 +1,10 @@
 """CoNLL-U, in and out. LEMMA and XPOS hold an eojeol's morphemes and tags, joined by `+`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 
+from corpus.morphemes import Morpheme
 from parsing.treebanks.report import Report
 from parsing.treebanks.tables import Row, build_tree, read_tables
 from parsing.treebanks.tree import BadTree, Tree
@@ -32,10 +34,15 @@ def _row(cells: list[str]) -> Row:
 
 def format_conllu(tree: Tree) -> str:
     """One sentence, with the blank line that ends it."""
-    lines = [f"# text = {tree.text}"]
-    words = zip(tree.forms, tree.morphemes, tree.heads, tree.labels, strict=True)
-    for number, (form, morphemes, head, label) in enumerate(words, start=1):
+    words = zip(tree.forms, tree.morphemes, tree.heads, tree.labels, repeat("_"))
+    return f"# text = {tree.text}\n{format_columns(words)}"
+
+
+def format_columns(words: Iterable[tuple[str, Sequence[Morpheme], int, str, str]]) -> str:
+    """A row for each word's form, morphemes, head, label and MISC, then a blank line."""
+    rows = []
+    for number, (form, morphemes, head, label, misc) in enumerate(words, start=1):
         lemma = "+".join(morpheme.form for morpheme in morphemes) or "_"
         tags = "+".join(morpheme.tag for morpheme in morphemes) or "_"
-        lines.append(f"{number}\t{form}\t{lemma}\t_\t{tags}\t_\t{head}\t{label}\t_\t_")
-    return "\n".join(lines) + "\n\n"
+        rows.append(f"{number}\t{form}\t{lemma}\t_\t{tags}\t_\t{head}\t{label}\t_\t{misc}\n")
+    return "".join(rows) + "\n"

@@ -1,0 +1,66 @@
+"""Read, clean and deduplicate a corpus with gumun and with datatrove, on the same cores.
+
+    python benchmarks/corpus_speed.py CORPUS DATATROVE_PYTHON
+
+datatrove reads neither wikiextractor output nor these layouts, so it is handed the same documents
+as evenly split JSON lines, and that conversion is not timed.
+"""
+
+import gzip
+import json
+import os
+import sys
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from corpus_stages import build, measure, report
+
+from corpus.formats.reader import read_documents
+from corpus.settings import Source
+from corpus.shards import read_manifest
+from corpus.sources.locations import find_origin
+
+
+def convert(corpus: Path, target: Path, parts: int) -> int:
+    """Write the documents as JSON lines. Returns the bytes of their text."""
+    target.mkdir()
+    size = 0
+    with ExitStack() as stack:
+        files = [
+            stack.enter_context(gzip.open(target / f"{part}.jsonl.gz", "wt", 1, "utf-8"))
+            for part in range(parts)
+        ]
+        for folder in sorted(corpus.glob("*/")):
+            origin = find_origin(Source(str(folder)))
+            documents = (
+                d for d in read_documents(origin, origin.peek(), target, Counter()) if d.text
+            )
+            for number, document in enumerate(documents):
+                row = {"id": document.id, "text": document.text}
+                print(json.dumps(row, ensure_ascii=False), file=files[number % parts])
+                size += len(document.text.encode())
+    return size
+
+
+def main(corpus: Path, python: Path) -> None:
+    cores = len(os.sched_getaffinity(0))
+    with TemporaryDirectory() as name:
+        work = Path(name)
+        megabytes = convert(corpus, work / "jsonl", cores) / 1e6
+        ours = report("gumun", build(corpus, work, ("dedup",)))
+        print(f"  kept {sum(s.documents for s in read_manifest(work / 'dedup')):,} documents")
+        script = Path(__file__).with_name("corpus_datatrove.py")
+        theirs = report("datatrove", {"run": measure(python, script, work, cores)})
+    print(f"{megabytes:.0f} MB of text on {cores} cores")
+    print(
+        f"MB a CPU second: gumun {megabytes / ours.cpu:.2f}, datatrove {megabytes / theirs.cpu:.2f}"
+    )
+    print(
+        f"speed: {theirs.cpu / ours.cpu:.1f}x by CPU, {theirs.wall / ours.wall:.1f}x by wall time"
+    )
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

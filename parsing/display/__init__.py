@@ -1,0 +1,1 @@
+"""Parsed sentences for people and programs to read."""

@@ -1,0 +1,85 @@
+"""The output formats of `gumun parse`: how each writes one input line's result."""
+
+import json
+from collections.abc import Callable, Sequence
+from html import escape
+from typing import NamedTuple
+
+from parsing.display.svg import draw_arcs
+from parsing.results import Sentence
+from parsing.treebanks.conllu import format_columns
+
+
+class Line(NamedTuple):
+    """One line of input, counted from 1, with its sentences or the reason that it has none."""
+
+    number: int
+    sentences: Sequence[Sentence]
+    error: str | None = None
+
+
+class Format(NamedTuple):
+    render: Callable[[Line], str]
+    opening: str = ""
+    closing: str = ""
+
+
+def _conllu(line: Line) -> str:
+    blocks = []
+    for count, sentence in enumerate(line.sentences, start=1):
+        words = sentence.words
+        rows = (
+            (
+                w.form,
+                w.morphemes,
+                w.head,
+                w.label,
+                f"Confidence={w.confidence}|TokenRange={w.start}:{w.end}",
+            )
+            for w in words
+        )
+        text = " ".join(word.form for word in words)
+        blocks.append(f"# sent_id = {line.number}-{count}\n# text = {text}\n{format_columns(rows)}")
+    return "".join(blocks)
+
+
+def _json(line: Line) -> str:
+    """Exactly one record a line, so that it can be joined with the input."""
+    sentences = [
+        {"text": sentence.text, "words": [word._asdict() for word in sentence.words]}
+        for sentence in line.sentences
+    ]
+    error = {"error": line.error} if line.error else {}
+    record = json.dumps({"line": line.number, "sentences": sentences, **error}, ensure_ascii=False)
+    # Some readers end a line at these too.
+    return (
+        record.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
+        + "\n"
+    )
+
+
+def _tree(line: Line) -> str:
+    return "".join(f"{sentence}\n\n" for sentence in line.sentences)
+
+
+def _html(line: Line) -> str:
+    if line.error:
+        return f"<p>Line {line.number}: {escape(line.error)}</p>\n"
+    return "".join(f"<figure>{draw_arcs(s.words)}</figure>\n" for s in line.sentences)
+
+
+_PAGE = """\
+<!DOCTYPE html>
+<html lang="ko">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width">
+<title>gumun</title>
+<style>body { font-family: sans-serif } figure { margin: 2rem 1rem; overflow-x: auto }</style>
+"""
+
+FORMATS = {
+    "conllu": Format(_conllu),
+    "json": Format(_json),
+    "tree": Format(_tree),
+    "html": Format(_html, _PAGE, "</html>\n"),
+}

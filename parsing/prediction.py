@@ -1,0 +1,108 @@
+"""From analysed sentences to arcs, whichever library runs the network. No torch."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from corpus.morphemes import Analysis, analyze
+from parsing.decoders import Indices, Scores
+from parsing.decoders.beam import decode_beam
+from parsing.decoders.head_final import decode_head_final
+from parsing.decoders.marginals import head_final_marginals, spanning_marginals
+from parsing.decoders.spanning import decode_spanning
+from parsing.inputs.batches import Array, Batch, bounded_batches, collate
+from parsing.inputs.examples import Example, Indexer
+from parsing.settings import ParserSettings
+from parsing.treebanks.tree import Tree
+
+Labeller = Callable[[Indices], Indices]
+
+
+class Backend(Protocol):
+    def score(self, batch: Batch[Array]) -> tuple[Scores, Labeller]:
+        """Each head's log-probability [sentences, words, heads], and what labels chosen heads."""
+
+
+class Arcs(NamedTuple):
+    """One sentence's heads, counted from 1, its labels, and its confidences if asked for."""
+
+    heads: list[int]
+    labels: list[str]
+    confidences: list[float]
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """`settings.decoder` is never `auto` here. `temperature` calibrates the confidences."""
+
+    settings: ParserSettings
+    indexer: Indexer
+    backend: Backend
+    temperature: float = 1.0
+
+    def predict(self, examples: Sequence[Example], *, confidences: bool = False) -> list[Arcs]:
+        """The arcs of each example, in order."""
+        results: dict[int, Arcs] = {}
+        for numbers in bounded_batches(examples):
+            batch = collate([examples[number] for number in numbers])
+            results.update(zip(numbers, self._predict_batch(batch, confidences), strict=True))
+        return [results[number] for number in range(len(examples))]
+
+    def parse(self, sentences: Sequence[Sequence[str]]) -> list[Tree]:
+        """The tree of each sentence of eojeols."""
+        return self._trees(sentences, [analyze(forms) for forms in sentences])
+
+    def reparse(self, gold: Sequence[Tree]) -> list[Tree]:
+        """Parse a treebank's sentences, with the morphemes that the parser was trained on."""
+        analyses = [analyze_tree(tree, self.settings) for tree in gold]
+        return self._trees([tree.forms for tree in gold], analyses)
+
+    def decode(self, scores: Scores, lengths: Indices) -> Indices:
+        """Run the decoder that the settings name."""
+        if self.settings.decoder == "beam":
+            return decode_beam(scores, lengths, beam=self.settings.beam)
+        if self.settings.decoder == "spanning":
+            return decode_spanning(scores, lengths)
+        return decode_head_final(scores, lengths)
+
+    def weigh(self, scores: Scores, lengths: Indices, heads: Indices) -> Scores:
+        """The marginal probability of each of `heads`. Returns [sentences, words]."""
+        spanning = self.settings.decoder == "spanning"
+        marginals = spanning_marginals if spanning else head_final_marginals
+        shares = marginals(scores / self.temperature, lengths)
+        return np.take_along_axis(shares, heads[..., None], axis=2)[..., 0]
+
+    def _predict_batch(self, batch: Batch[Array], confidences: bool) -> list[Arcs]:
+        scores, label = self.backend.score(batch)
+        lengths = batch.mask.sum(1)
+        heads = self.decode(scores, lengths)
+        shares = self.weigh(scores, lengths, heads) if confidences else scores[:, :0, 0]
+        columns = (
+            np.where(heads == np.arange(heads.shape[1]), 0, heads + 1).tolist(),
+            np.array(self.indexer.lexicon.labels, object)[label(heads)].tolist(),
+            shares.astype(float).round(4).tolist(),
+        )
+        rows = zip(lengths.tolist(), *columns, strict=True)
+        return [Arcs(heads[:n], labels[:n], shares[:n]) for n, heads, labels, shares in rows]
+
+    def _trees(
+        self, sentences: Sequence[Sequence[str]], analyses: Sequence[Sequence[Analysis]]
+    ) -> list[Tree]:
+        found = self.predict([self.indexer(sentence) for sentence in analyses])
+        return [
+            Tree(tuple(forms), tuple(heads), tuple(labels), tuple(a.morphemes for a in analysed))
+            for forms, analysed, (heads, labels, _) in zip(sentences, analyses, found, strict=True)
+        ]
+
+
+def analyze_tree(tree: Tree, settings: ParserSettings) -> list[Analysis]:
+    """MeCab's morphemes or, with `analysis: gold`, the treebank's wherever it has them."""
+    analyses = analyze(tree.forms)
+    if settings.features.analysis == "predicted":
+        return analyses
+    return [
+        analysis._replace(morphemes=gold or analysis.morphemes)
+        for analysis, gold in zip(analyses, tree.morphemes, strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""Saved parsers: one folder each, with weights for torch or graphs for ONNX Runtime."""

@@ -1,0 +1,66 @@
+"""parser.json and tokenizer.json: all of a saved parser but its weights."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from corpus.errors import GumunError, require
+from parsing.inputs.examples import Indexer
+from parsing.inputs.lexicon import Lexicon
+from parsing.inputs.pieces import PieceReader
+from parsing.prediction import Predictor
+from parsing.settings import INPUTS, ParserSettings
+from pretrain.tokenization import TOKENIZER_FILE, load_tokenizer
+
+FORMAT = 1
+DESCRIPTION_FILE = "parser.json"
+
+
+def write_description(predictor: Predictor, folder: Path, **more: object) -> None:
+    """Inputs are named by their folders' names, so that the description holds no path."""
+    settings, reader = predictor.settings, predictor.indexer.piece_reader
+    description = {
+        "format": FORMAT,
+        "settings": asdict(settings)
+        | {name: Path(getattr(settings, name)).name for name in INPUTS},
+        "temperature": predictor.temperature,
+        "window": reader.window if reader else None,
+        **more,
+        "lexicon": predictor.indexer.lexicon.to_json(),
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    if reader:
+        (folder / TOKENIZER_FILE).write_text(reader.tokenizer.to_str(), encoding="utf-8")
+    text = json.dumps(description, ensure_ascii=False)
+    (folder / DESCRIPTION_FILE).write_text(text + "\n", encoding="utf-8")
+
+
+def read_description(folder: Path) -> tuple[ParserSettings, Indexer, dict[str, Any]]:
+    """A saved parser's settings and indexer, and the whole description."""
+    require(
+        (folder / DESCRIPTION_FILE).is_file(),
+        f"{folder} holds no parser; name a folder with a {DESCRIPTION_FILE}, such as the "
+        "models/parser that `dvc repro` makes",
+    )
+    with loading(folder):
+        saved = json.loads((folder / DESCRIPTION_FILE).read_text(encoding="utf-8"))
+        require(saved["format"] <= FORMAT, f"{folder} was saved by a later gumun; upgrade")
+        settings = ParserSettings.from_json(saved["settings"])
+        reader = PieceReader(load_tokenizer(folder), saved["window"]) if saved["window"] else None
+        indexer = Indexer(Lexicon.from_json(saved["lexicon"]), settings.features.slots, reader)
+    return settings, indexer, saved
+
+
+@contextmanager
+def loading(folder: Path) -> Iterator[None]:
+    """Report a file that cannot be loaded. safetensors and onnxruntime raise bare Exceptions."""
+    try:
+        yield
+    except (GumunError, ImportError):
+        raise
+    except Exception as error:
+        cause = str(error).partition("\n")[0][:100]
+        raise GumunError(f"{folder} is damaged ({cause}); copy or train it again") from error

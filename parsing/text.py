@@ -1,0 +1,97 @@
+"""Parse users' own text: find sentences and eojeols, and keep their places in it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, count, islice
+from typing import NamedTuple, TypeVar
+
+from corpus.errors import require
+from corpus.morphemes import analyze
+from corpus.sentences import sentence_spans
+from corpus.text import eojeol_spans
+from parsing.prediction import Predictor
+from parsing.results import Sentence, Word
+
+# Decoding takes time as the cube of the eojeols, and memory as the square.
+MAX_EOJEOLS = 2_000
+MAX_CHARACTERS = 20_000
+# Enough text to fill batches of like lengths, and little enough to hold at once.
+GROUP_CHARACTERS = 50_000
+
+T = TypeVar("T")
+
+
+class Unparsed(NamedTuple):
+    """One sentence: the whole text that it is part of, and where its eojeols are in that."""
+
+    text: str
+    starts: Sequence[int]
+    ends: Sequence[int]
+
+
+def find_sentences(text: str, *, split: bool) -> list[Unparsed]:
+    """The sentences of `text`; without `split`, all of it as one. Refuses one past the limits."""
+    found = []
+    for start, end in sentence_spans(text) if split else [(0, len(text))]:
+        if spans := eojeol_spans(text[start:end]):
+            starts, ends = ([start + edge for edge in edges] for edges in zip(*spans, strict=True))
+            found.append(_within_limits(Unparsed(text, starts, ends)))
+    return found
+
+
+def join_eojeols(eojeols: Sequence[str]) -> Unparsed:
+    """A sentence that is already split. Offsets point into the eojeols joined by single spaces."""
+    require(eojeols and all(map(str.strip, eojeols)), "a sentence has an empty eojeol, or none")
+    starts, ends = [], [-1]
+    for eojeol in eojeols:
+        starts.append(ends[-1] + 1)
+        ends.append(starts[-1] + len(eojeol))
+    return _within_limits(Unparsed(" ".join(eojeols), starts, ends[1:]))
+
+
+def parse_texts(predictor: Predictor, texts: Iterable[list[Unparsed]]) -> Iterator[list[Sentence]]:
+    """The parsed sentences of each text, in order. Reads only a group of texts ahead."""
+    for group in grouped((text, sum(map(_characters, text))) for text in texts):
+        sentences = grouped((one, _characters(one)) for one in chain.from_iterable(group))
+        parsed = chain.from_iterable(_parse(predictor, some) for some in sentences)
+        yield from (list(islice(parsed, len(text))) for text in group)
+
+
+def grouped(items: Iterable[tuple[T, int]], limit: int = GROUP_CHARACTERS) -> Iterator[list[T]]:
+    """Gather items, each given with its characters, until a group has `limit` of them."""
+    group, characters = [], 0
+    for item, length in items:
+        group.append(item)
+        characters += length + 1
+        if characters >= limit:
+            yield group
+            group, characters = [], 0
+    if group:
+        yield group
+
+
+def _characters(sentence: Unparsed) -> int:
+    return sentence.ends[-1] - sentence.starts[0]
+
+
+def _within_limits(sentence: Unparsed) -> Unparsed:
+    eojeols, characters = len(sentence.starts), sum(sentence.ends) - sum(sentence.starts)
+    require(
+        eojeols <= MAX_EOJEOLS and characters <= MAX_CHARACTERS,
+        f"a sentence of {eojeols:,} eojeols and {characters:,} characters is past the limit of "
+        f"{MAX_EOJEOLS:,} and {MAX_CHARACTERS:,}; break it into shorter ones",
+    )
+    return sentence
+
+
+def _parse(predictor: Predictor, sentences: Sequence[Unparsed]) -> Iterator[Sentence]:
+    forms = [
+        [text[a:b] for a, b in zip(starts, ends, strict=True)] for text, starts, ends in sentences
+    ]
+    analyses = list(map(analyze, forms))
+    found = predictor.predict(list(map(predictor.indexer, analyses)), confidences=True)
+    for (text, starts, ends), eojeols, analysed, arcs in zip(
+        sentences, forms, analyses, found, strict=True
+    ):
+        morphemes = [analysis.morphemes for analysis in analysed]
+        words = map(Word, count(1), eojeols, starts, ends, morphemes, *arcs)
+        yield Sentence(text[starts[0] : ends[-1]], tuple(words))

@@ -1,0 +1,25 @@
+"""Choose the temperature at which an arc's confidence best predicts that it is right."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from parsing.inputs.batches import bounded_batches, collate, pad
+from parsing.prediction import Predictor
+from parsing.training.gold import Gold
+
+TEMPERATURES = (2 ** (np.arange(-8, 13) / 4)).round(2).tolist()
+
+
+def calibrate(predictor: Predictor, dev: Gold) -> Predictor:
+    """The predictor with the temperature of least log loss on dev. Its trees stay the same."""
+    candidates = [replace(predictor, temperature=temperature) for temperature in TEMPERATURES]
+    losses = np.zeros(len(candidates))
+    for numbers in bounded_batches(dev.examples):
+        batch = collate([dev.examples[number] for number in numbers])
+        scores, lengths = predictor.backend.score(batch)[0], batch.mask.sum(1)
+        heads = predictor.decode(scores, lengths)
+        right = heads == pad([dev.heads[number] for number in numbers])
+        shares = np.stack([candidate.weigh(scores, lengths, heads) for candidate in candidates])
+        losses -= np.log(np.where(right, shares, 1 - shares).clip(1e-6))[:, batch.mask].sum(1)
+    return candidates[losses.argmin()]

@@ -1,0 +1,62 @@
+"""Trees to learn from or to score on, each with the example that the network reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from torch import Tensor
+
+from corpus.morphemes import Analysis
+from parsing.decoders import Indices
+from parsing.inputs.batches import collate, pad
+from parsing.inputs.examples import Example
+from parsing.models.network import Network
+from parsing.prediction import Predictor
+from parsing.settings import TrainingSettings
+from parsing.training.frozen import with_states
+from parsing.treebanks.tree import Tree
+
+# cross_entropy passes over this id: a dev label that training never saw.
+_UNSEEN_LABEL = -100
+
+
+@dataclass(frozen=True)
+class Gold:
+    """`heads` and `labels` are as the network counts them. `reachable` numbers the trees that
+    the decoder can give; no loss is taken on the others.
+    """
+
+    trees: Sequence[Tree]
+    examples: Sequence[Example]
+    heads: Sequence[Indices]
+    labels: Sequence[Indices]
+    reachable: Sequence[int]
+
+    @classmethod
+    def prepare(
+        cls,
+        trees: Sequence[Tree],
+        analyses: Sequence[Sequence[Analysis]],
+        predictor: Predictor,
+        network: Network,
+        cache: Path,
+    ) -> "Gold":
+        examples = [predictor.indexer(sentence) for sentence in analyses]
+        if predictor.settings.features.freeze == "encoder" and network.features.encoder:
+            examples = with_states(examples, network.features.encoder, cache)
+        ids = {label: number for number, label in enumerate(predictor.indexer.lexicon.labels)}
+        any_shape = predictor.settings.decoder == "spanning"
+        return cls(
+            trees,
+            examples,
+            [np.array([(h or word) - 1 for word, h in enumerate(t.heads, 1)]) for t in trees],
+            [np.array([ids.get(label, _UNSEEN_LABEL) for label in t.labels]) for t in trees],
+            [number for number, tree in enumerate(trees) if any_shape or tree.is_head_final],
+        )
+
+    def loss(self, numbers: Sequence[int], network: Network, settings: TrainingSettings) -> Tensor:
+        """The summed loss of these sentences."""
+        batch = collate([self.examples[n] for n in numbers]).convert(network.tensor)
+        heads, labels = (pad([rows[n] for n in numbers]) for rows in (self.heads, self.labels))
+        return network.loss(batch, network.tensor(heads), network.tensor(labels), settings)

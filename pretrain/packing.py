@@ -1,0 +1,152 @@
+"""Tokenising the analysed corpus, shard by shard, into a packed folder."""
+
+import hashlib
+import shutil
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+from tqdm import tqdm
+
+from corpus.errors import require
+from pretrain import packed
+from pretrain.analyzed import read_documents, shards_by_source
+from pretrain.settings import PackSettings
+from pretrain.tokenization import (
+    SEPARATOR,
+    TOKENIZER_FILE,
+    copy_tokenizer,
+    load_special_ids,
+    load_tokenizer,
+    reads_morphemes,
+)
+
+EOJEOLS_AT_ONCE = 20_000
+
+
+def pack(
+    analyzed: Path, vocabulary: Path, folder: Path, settings: PackSettings, executor: Executor
+) -> dict[str, object]:
+    """Write the packed corpus to `folder`, and return its counts."""
+    sources = shards_by_source(analyzed)
+    shards = [shard for group in sources.values() for shard in group]
+    pieces = load_tokenizer(vocabulary).get_vocab_size()
+    (folder / packed.MANIFEST_FILE).unlink(missing_ok=True)
+    copy_tokenizer(vocabulary, folder)
+    scratch = folder / "parts"
+    scratch.mkdir(exist_ok=True)
+
+    # Absolute, because a cluster's workers have working directories of their own.
+    parts = [scratch.resolve() / f"{index}.npz" for index in range(len(shards))]
+    paths = [shard.path.resolve() for shard in shards]
+    done = iter(executor.map(partial(_pack_shard, vocabulary.resolve()), paths, parts))
+
+    counts = np.zeros(pieces, np.int64)
+    digest = hashlib.sha256((folder / TOKENIZER_FILE).read_bytes())
+    ends = {}
+    with (
+        (folder / packed.TOKENS_FILE).open("wb") as token_file,
+        (folder / packed.BOUNDARIES_FILE).open("wb") as boundary_file,
+    ):
+        for shard in tqdm(shards, desc="pack", unit=" shards", disable=None):
+            path = next(done)
+            with np.load(path) as part:
+                tokens, boundaries = part["tokens"], part["boundaries"]
+            path.unlink()
+            for file, stream in ((token_file, tokens), (boundary_file, boundaries)):
+                file.write(stream.data)
+                digest.update(stream.data)
+            counts += np.bincount(tokens, minlength=pieces)
+            ends[shard.source] = boundary_file.tell()
+    shutil.rmtree(scratch)
+    require(counts.any(), f"the corpus in {analyzed} holds no sentence: add a source")
+
+    boundaries = np.memmap(folder / packed.BOUNDARIES_FILE, np.uint8, mode="r")
+    extents, start = {}, 0
+    for source, end in ends.items():
+        held_out = start + _held_out_start(boundaries[start:end], settings)
+        extents[source] = packed.Extent(
+            start, held_out, end, documents=sum(shard.documents for shard in sources[source])
+        )
+        start = end
+    digest.update(repr(extents).encode())
+    np.save(folder / packed.COUNTS_FILE, counts)
+    packed.write_manifest(folder, pieces, extents, digest.hexdigest())
+    return _summarize(extents, counts)
+
+
+def encode_documents(
+    documents: pa.ListArray, tokenizer: Tokenizer, sep: int
+) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
+    """The token ids of documents, each closed by `sep`, and each token's boundary.
+
+    Most eojeols recur, so each distinct one is tokenised once.
+    """
+    sentences = documents.flatten()
+    if not reads_morphemes(tokenizer):
+        sentences = pc.replace_substring(sentences, SEPARATOR, "")
+    eojeols = pc.split_pattern(sentences, " ")
+    distinct = eojeols.flatten().dictionary_encode()
+    tokens = _encode_eojeols(distinct.dictionary.to_pylist(), tokenizer).take(distinct.indices)
+
+    # Where each unit starts, in tokens, with the end of the last one at the end.
+    eojeol_starts = _starts(tokens)
+    sentence_starts = eojeol_starts[_starts(eojeols)]
+    document_ends = np.unique(sentence_starts[_starts(documents)])[1:]
+
+    boundaries = np.full(eojeol_starts[-1] + 1, packed.INSIDE, np.uint8)
+    boundaries[eojeol_starts] = packed.EOJEOL
+    boundaries[sentence_starts] = packed.SENTENCE
+    return (
+        np.insert(tokens.flatten().to_numpy(), document_ends, sep),
+        np.insert(boundaries[:-1], document_ends, packed.DOCUMENT),
+    )
+
+
+def _encode_eojeols(eojeols: Sequence[str], tokenizer: Tokenizer) -> pa.ListArray:
+    ids: list[list[int]] = []
+    for start in range(0, len(eojeols), EOJEOLS_AT_ONCE):
+        some = eojeols[start : start + EOJEOLS_AT_ONCE]
+        ids += (e.ids for e in tokenizer.encode_batch_fast(some, add_special_tokens=False))
+    return pa.array(ids, pa.list_(pa.uint32()))
+
+
+def _starts(lists: pa.ListArray) -> NDArray[np.int64]:
+    offsets = lists.offsets.to_numpy().astype(np.int64)
+    return offsets - offsets[0]
+
+
+def _pack_shard(vocabulary: Path, shard: Path, part: Path) -> Path:
+    tokenizer, sep = load_tokenizer(vocabulary), load_special_ids(vocabulary).sep
+    batches = (encode_documents(d, tokenizer, sep) for d in read_documents(shard, "sentences"))
+    tokens, boundaries = map(np.concatenate, zip(*batches, strict=True))
+    dtype = packed.token_dtype(tokenizer.get_vocab_size())
+    np.savez(part, tokens=tokens.astype(dtype), boundaries=boundaries)
+    return part
+
+
+def _held_out_start(boundaries: NDArray[np.uint8], settings: PackSettings) -> int:
+    """Where a source's held-out tail starts: at a document if one is near, else at a sentence."""
+    total = len(boundaries)
+    wanted = min(int(total * settings.held_out_share), settings.held_out_tokens)
+    near = boundaries[total - wanted : total - wanted // 2]
+    for boundary, after in ((packed.DOCUMENT, 1), (packed.SENTENCE, 0)):
+        if len(found := np.flatnonzero(near == boundary)):
+            return total - wanted + int(found[0]) + after
+    return total - wanted
+
+
+def _summarize(extents: dict[str, packed.Extent], counts: NDArray[np.int64]) -> dict[str, object]:
+    shares = counts[counts > 0] / counts.sum()
+    return {
+        "tokens": int(counts.sum()),
+        "held_out_tokens": sum(extent.end - extent.held_out for extent in extents.values()),
+        "unigram_entropy": round(float(-(shares * np.log(shares)).sum()), 4),
+        "sources": {name: {"tokens": e.end - e.start} for name, e in extents.items()},
+    }

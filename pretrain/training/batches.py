@@ -1,0 +1,97 @@
+"""Batches of masked rows. A row depends on its number alone, not on who reads it or with what."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from pretrain.packed import DOCUMENT, PackedCorpus
+from pretrain.presets import Recipe
+from pretrain.training.masking import choose_spans, choose_tokens, count_slots
+from pretrain.training.sentence_order import UNLABELLED, Pairs, make_pairs
+from pretrain.training.windows import Windows
+
+# The shares of masked positions that show [MASK], and a random token. The rest are unchanged.
+CORRUPTION = {"albert": (0.8, 0.1), "electra": (0.85, 0.0)}
+HELD_OUT_MASK_SHARE = 0.15
+
+
+class Batch(NamedTuple):
+    """Full rows, `[CLS] ... [SEP]`, so there is no padding and no attention mask."""
+
+    tokens: Tensor  # [rows, length]
+    masked: Tensor  # [rows, length]: the tokens, corrupted.
+    segments: Tensor  # [rows, length]
+    positions: Tensor  # [rows, slots]
+    targets: Tensor  # [rows, slots], UNLABELLED in an unused slot.
+    draws: Tensor  # [rows, slots], uniform: what ELECTRA's generator samples with.
+    swapped: Tensor  # [rows], UNLABELLED where there is no sentence pair.
+
+    def to(self, device: torch.device) -> "Batch":
+        if device.type == "cpu":
+            return self
+        return Batch(*(part.pin_memory().to(device, non_blocking=True) for part in self))
+
+
+class Batches:
+    """An endless series of rows of one length, for training or for the held-out loss.
+
+    Held-out rows mask 15% and always show [MASK], so that their loss compares between recipes,
+    and with the unigram loss.
+    """
+
+    def __init__(
+        self, corpus: PackedCorpus, recipe: Recipe, length: int, *, held_out: bool = False
+    ) -> None:
+        self._corpus, self._recipe, self._length = corpus, recipe, length
+        self._seed: Sequence[int] = [0] if held_out else [recipe.seed, length]
+        if held_out:
+            self.windows = Windows.held_out(corpus, length - 2)
+            self._corruption, share = (1.0, 0.0), HELD_OUT_MASK_SHARE
+        else:
+            self.windows = Windows.for_training(corpus, recipe.weights, length - 2, self._seed)
+            self._corruption, share = CORRUPTION[recipe.objective], recipe.mask_share
+        self._slots = count_slots(recipe.masking, share, length)
+
+    def read(self, rows: range) -> Batch:
+        """These rows of the series."""
+        special, slots = self._corpus.special, self._slots
+        order_draws, choice_draws, fates, draws = self._draw(rows, 2, 2 * self._length, slots, slots)
+
+        tokens, boundaries = self.windows.read(rows)
+        if self._recipe.objective == "albert":
+            pairs = make_pairs(tokens, boundaries, order_draws, special.sep)
+        else:
+            pairs = Pairs(tokens, boundaries, np.zeros_like(tokens), np.full(len(rows), UNLABELLED))
+        ends = ((0, 0), (1, 1))
+        tokens = np.pad(pairs.tokens, ends, constant_values=(special.cls, special.sep))
+        boundaries = np.pad(pairs.boundaries, ends, constant_values=DOCUMENT)
+        segments = np.pad(pairs.segments, ends, mode="edge")
+
+        if self._recipe.masking == "spans":
+            positions, used = choose_spans(boundaries, choice_draws, slots)
+        else:
+            positions, used = choose_tokens(boundaries, choice_draws[:, : self._length], slots)
+        originals = np.take_along_axis(tokens, positions, axis=1)
+        hidden, random = self._corruption
+        shown = np.select(
+            [~used | (fates >= hidden + random), fates < hidden],
+            [originals, special.mask],
+            default=(draws * self._corpus.pieces).astype(np.int64),
+        )
+        masked = tokens.copy()
+        np.put_along_axis(masked, positions, shown, axis=1)
+
+        targets = np.where(used, originals, UNLABELLED)
+        parts = (tokens, masked, segments, positions, targets, draws.astype("f4"), pairs.swapped)
+        return Batch(*(torch.from_numpy(np.ascontiguousarray(part)) for part in parts))
+
+    def _draw(self, rows: range, *widths: int) -> list[NDArray[np.float64]]:
+        """Uniform numbers, [rows, width] for each width, from the rows' own part of one stream."""
+        stream = np.random.PCG64([*self._seed, 1])
+        stream.advance(rows.start * sum(widths))
+        draws = np.random.Generator(stream).random((len(rows), sum(widths)))
+        return np.split(draws, np.cumsum(widths)[:-1], axis=1)

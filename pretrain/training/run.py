@@ -1,0 +1,69 @@
+"""Pretraining one encoder, from a packed corpus to an exported folder."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+
+from pretrain.devices import choose_device
+from pretrain.packed import PackedCorpus
+from pretrain.presets import Recipe
+from pretrain.settings import ComputeSettings
+from pretrain.training.checkpoints import Checkpoints, run_key
+from pretrain.training.export import export
+from pretrain.training.loop import Logger, train
+from pretrain.training.models import build_objective
+from pretrain.training.ranks import join_ranks
+from pretrain.training.schedule import plan_phases
+from pretrain.training.trainer import Trainer
+
+
+def no_curves() -> AbstractContextManager[Logger]:
+    return nullcontext(lambda step, point: None)
+
+
+def pretrain(
+    packed: Path,
+    folder: Path,
+    checkpoint_root: Path,
+    recipe: Recipe,
+    compute: ComputeSettings,
+    *,
+    start_from: Path | None = None,
+    licences: Mapping[str, str] | None = None,
+    open_curves: Callable[[], AbstractContextManager[Logger]] = no_curves,
+) -> dict[str, object] | None:
+    """Train or resume, and export to `folder`. Returns the scores, on the first rank alone.
+
+    With `steps` at 0, the model is exported as it was initialised.
+    """
+    corpus, device = PackedCorpus(packed), choose_device(compute)
+    objective = build_objective(recipe, corpus, start_from)
+    key = run_key(recipe, corpus.digest, start_from)
+    checkpoints = Checkpoints(checkpoint_root, key, kept=compute.checkpoints_kept)
+
+    with join_ranks(device) as ranks:
+        trainer = Trainer(objective, corpus, recipe, compute, device, ranks)
+        with open_curves() if ranks.is_first else no_curves() as logger:
+            progress = train(trainer, recipe.steps, checkpoints, compute.checkpoint_steps, logger)
+        held_out = trainer.evaluate()
+    if not ranks.is_first:
+        return None
+
+    scores: dict[str, object] = {
+        "parameters": objective.encoder.base_model.num_parameters(),
+        "steps": recipe.steps,
+        "skipped_steps": progress.skipped_steps,
+        "tokens": sum(len(p.steps) * p.batch * p.length for p in plan_phases(recipe)),
+        **held_out,
+    }
+    export(
+        objective,
+        folder,
+        corpus=corpus,
+        recipe=recipe,
+        start_from=start_from,
+        licences=licences or {},
+        scores=scores,
+    )
+    checkpoints.remove_stale()
+    return scores

@@ -1,0 +1,1 @@
+"""Byte-level BPE over morphemes, learnt from a bounded sample of the corpus."""
