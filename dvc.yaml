@@ -4,6 +4,7 @@
 # stale only for cause. `check` links the installed packages under ${code}, and writes the file
 # `none`, which stands in for an input that is not used.
 vars:
+  - remotes.yaml
   - stage: sh stage.sh
   - code: .gumun/code
 
@@ -22,7 +23,8 @@ stages:
       cmd: ${stage} download ${key}
       deps: [none]
       params: ["downloads.${key}"]
-      outs: ["downloads/${key}"]
+      outs:
+        - downloads/${key}: {remote: "${remotes.treebank}"}
 
   treebank:
     desc: Convert the treebank to CoNLL-U, and split it.
@@ -39,7 +41,10 @@ stages:
       - ${code}/corpus/sentences.py
       - ${code}/corpus/text.py
     params: [treebank]
-    outs: [data/treebank, data/held-out.npy, metrics/treebank.json]
+    outs:
+      - data/treebank: {remote: "${remotes.treebank}"}
+      - data/held-out.npy
+      - metrics/treebank.json
 
   lock:
     desc: Record the files of new sources. Only a refresh looks again at the others.
@@ -65,7 +70,9 @@ stages:
       params:
         - sources.${key}
         - sources.lock: ["sources.${key}.digest"]
-      outs: ["data/clean/${key}", "metrics/corpus/clean/${key}.json"]
+      outs:
+        - data/clean/${key}: {remote: "${remotes.corpus}"}
+        - metrics/corpus/clean/${key}.json
 
   dedup:
     desc: Remove copies, blocked documents and treebank sentences.
@@ -83,7 +90,9 @@ stages:
       - ${code}/corpus/shards.py
       - ${code}/corpus/text.py
     params: [dedup, sources]
-    outs: [data/dedup, metrics/corpus/dedup.json]
+    outs:
+      - data/dedup: {remote: "${remotes.corpus}"}
+      - metrics/corpus/dedup.json
 
   analyze:
     desc: Split documents into sentences and morphemes.
@@ -96,7 +105,9 @@ stages:
       - ${code}/corpus/sentences.py
       - ${code}/corpus/shards.py
       - ${code}/corpus/text.py
-    outs: [data/analyzed, metrics/corpus/analyze.json]
+    outs:
+      - data/analyzed: {remote: "${remotes.corpus}"}
+      - metrics/corpus/analyze.json
 
   vocab:
     desc: Train byte-level BPE over morphemes.
@@ -126,7 +137,9 @@ stages:
       - ${code}/pretrain/settings.py
       - ${code}/pretrain/tokenization.py
     params: [pack]
-    outs: [data/packed, metrics/pack.json]
+    outs:
+      - data/packed: {remote: "${remotes.corpus}"}
+      - metrics/pack.json
 
   pretrain:
     foreach: ${encoders}
@@ -200,7 +213,9 @@ stages:
         - ${code}/flows/stages/label.py
         - ${code}/parsing/silver.py
       params: ["silver.${key}"]
-      outs: ["data/silver/${key}", "metrics/silver/${key}.json"]
+      outs:
+        - data/silver/${key}: {remote: "${remotes.corpus}"}
+        - metrics/silver/${key}.json
 
   export:
     foreach: ${exports}
@@ -229,7 +244,8 @@ stages:
         - models/parsers/${key}
         - ${code}/flows/stages/evaluate.py
         - ${code}/parsing/evaluation
-      outs: ["data/evaluation/${key}"]
+      outs:
+        - data/evaluation/${key}: {remote: "${remotes.treebank}"}
       metrics: ["metrics/parsers/${key}.json"]
       plots:
         - plots/length/${key}.json: {template: bar_horizontal, x: uas, y: length}
@@ -247,3 +263,17 @@ stages:
     params: [select, parsers]
     outs: [models/parser]
     metrics: [metrics/selected.json]
+
+  report:
+    desc: Write the report, and both papers' tables.
+    cmd: ${stage} report
+    deps:
+      - data/clean
+      - data/evaluation
+      - metrics
+      - plots
+      - ${code}/flows/stages/report.py
+      - ${code}/flows/report
+      - ${code}/parsing/display/svg.py
+    params: [sources, treebank, encoders, parsers]
+    outs: [report]

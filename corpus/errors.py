@@ -1,8 +1,15 @@
-"""The one error that every package raises for a mistake that the user can mend."""
+"""The errors that every package raises for what the user can mend."""
+
+# The exit statuses of a GumunError, and of one that is Interrupted.
+MISTAKE, TRY_AGAIN = 2, 75
 
 
 class GumunError(Exception):
     """Bad input or settings. The message is one line that names the cause and the fix."""
+
+
+class Interrupted(GumunError):
+    """A failure that may pass by itself, such as a broken connection. A flow retries it."""
 
 
 def require(condition: object, message: str) -> None:

@@ -16,7 +16,7 @@ from concurrent.futures import (
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from corpus.errors import GumunError
+from corpus.errors import GumunError, Interrupted
 from corpus.settings import ExecutorSettings
 
 T = TypeVar("T")
@@ -58,12 +58,12 @@ def open_executor(settings: ExecutorSettings) -> Iterator[Pool]:
         with _open_cluster(settings.scheduler) as pool:
             yield pool
         return
-    workers = settings.workers or _cores()
+    workers = settings.workers or count_cores()
     executor = ThreadPoolExecutor(1) if workers == 1 else _start_processes(workers)
     try:
         yield Pool(executor, workers)
     except BrokenExecutor as error:
-        raise GumunError(
+        raise Interrupted(
             "a worker was killed, perhaps for want of memory; lower executor.workers and rerun"
         ) from error
     finally:
@@ -82,7 +82,7 @@ def _open_cluster(address: str) -> Iterator[Pool]:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         client.wait_for_workers(1, timeout=6 * _CONNECT_SECONDS)
     except (OSError, ValueError) as error:
-        raise GumunError(
+        raise Interrupted(
             f"no Dask scheduler with workers answers at {address}; "
             "start them, or unset executor.scheduler"
         ) from error
@@ -100,7 +100,8 @@ def _start_processes(workers: int) -> Executor:
     return executor
 
 
-def _cores() -> int:
+def count_cores() -> int:
+    """The cores that this process may use."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

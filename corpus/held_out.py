@@ -38,6 +38,10 @@ def read_held_out(path: Path) -> frozenset[int]:
         ) from error
 
 
+def is_held_out(sentence: str, hashes: frozenset[int]) -> bool:
+    return _hash(normalize(sentence)) in hashes
+
+
 def remove_held_out(text: str, hashes: frozenset[int]) -> tuple[str, int]:
     """A cleaned document without its held-out sentences, and how many it had."""
     lines, removed = [], 0

@@ -1,4 +1,4 @@
-"""What a user can set about a corpus. docs/corpus.md explains each field."""
+"""What a user can set about a corpus. docs/reference.md explains each field."""
 
 import re
 from dataclasses import dataclass, field
@@ -59,6 +59,7 @@ class Source:
     text_field: str | None = None
     max_bytes: int | None = None
     licence: str | None = None
+    restricted: bool = False
     sha256: str | None = None
     subset: str | None = None
     split: str = "train"

@@ -26,6 +26,12 @@ _EOJEOL = re.compile(
     r"[\ufe00-\ufe0f\U000e0020-\U000e01ef]*"
 )
 
+# From conjoining jamo, as in the ending ᆫ다, to letters that NFC cannot fuse with a stem.
+JAMO_TO_LETTERS = {
+    ord(jamo): unicodedata.lookup("HANGUL LETTER " + unicodedata.name(jamo).split()[-1])
+    for jamo in map(chr, [*range(0x1100, 0x1113), *range(0x1161, 0x1176), *range(0x11A8, 0x11C3)])
+}
+
 
 def normalize(text: str) -> str:
     """NFC without invisible characters, every space a U+0020 and every line break a U+000A.

@@ -1,8 +1,8 @@
 """A rough cost of training everything in params.yaml, from its floating-point operations."""
 
-import os
 from pathlib import Path
 
+from corpus.executors import count_cores
 from corpus.files import list_files
 from flows import layout
 from flows.params import Params
@@ -26,7 +26,7 @@ def describe_cost(params: Params) -> str | None:
     eojeols = _treebank_eojeols(Path(params.treebank.train))
     passes = [(parser, eojeols * parser.training.epochs) for parser in params.parsers.values()]
     parsing = sum(6 * _parser_weights(parser, params) * seen for parser, seen in passes)
-    cores = os.cpu_count() or 1
+    cores = count_cores()
     on_cores = (pretraining + parsing) / (_CORE_FLOPS * cores)
     if on_cores < _WORTH_SAYING_SECONDS:
         return None

@@ -14,6 +14,10 @@ PROFILES = _ROOT / "flows" / "profiles"
 TEMPLATE = _ROOT / "flows" / "template" if (_ROOT / "flows" / "template").is_dir() else _ROOT
 
 
+def source_files() -> list[Path]:
+    return [file for package in PACKAGES for file in sorted((_ROOT / package).rglob("*.py"))]
+
+
 def link_code(workspace: Path) -> None:
     """Link the packages and programs into the workspace, so that dvc.yaml names no outside path."""
     links = {layout.CODE / package: _ROOT / package for package in PACKAGES}

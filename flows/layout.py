@@ -5,6 +5,8 @@ from pathlib import Path
 PARAMS = Path("params.yaml")
 SOURCES_LOCK = Path("sources.lock")
 BLOCKLIST = Path("blocklist.jsonl")
+REMOTES = Path("remotes.yaml")
+RELEASES = Path("releases.json")
 # DVC wants a file for every dependency, so an empty slot in params.yaml names this one.
 NONE = Path("none")
 
@@ -26,6 +28,10 @@ PARSERS = Path("models/parsers")
 EXPORTS = Path("models/exports")
 SELECTED_PARSER = Path("models/parser")
 
+# Tracked outside the DAG, each by a pointer file.
+RELEASED, RELEASED_POINTER = Path("models/released"), Path("released.dvc")
+PREVIOUS, PREVIOUS_POINTER = Path("models/previous"), Path("previous.dvc")
+
 METRICS = Path("metrics")
 PLOTS = Path("plots")
 REPORT = Path("report")
@@ -35,6 +41,8 @@ STATE = Path(".gumun")
 CACHE = STATE / "cache"
 CHECKPOINTS = STATE / "checkpoints"
 LOCKS = STATE / "locks"
+PREFECT = STATE / "prefect"
+RUNS = STATE / "runs.json"
 CODE = STATE / "code"
 PROGRAMS = STATE / "bin"
 

@@ -1,19 +1,28 @@
 """params.yaml, validated into the frozen settings that the libraries take."""
 
 import difflib
+import io
 from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, WrapValidator
 from ruamel.yaml import YAML, YAMLError
 
+from corpus.cache import write_atomically
 from corpus.errors import GumunError, require
 from corpus.files import read_lines
 from corpus.settings import DedupSettings, ExecutorSettings, RefreshSettings, Source
 from flows import layout
-from parsing.settings import ExportSettings, ParserSettings, SilverSettings, TreebankSettings
+from flows.settings import Download, ReleaseSettings, ScheduleSettings
+from parsing.settings import (
+    INPUTS,
+    ExportSettings,
+    ParserSettings,
+    SilverSettings,
+    TreebankSettings,
+)
 from pretrain.settings import (
     ComputeSettings,
     EncoderSettings,
@@ -39,22 +48,6 @@ T = TypeVar("T")
 Section = Annotated[T, WrapValidator(_locate)]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Download:
-    """One file by its `url`, or a hub `model` at a `revision`."""
-
-    url: str | None = None
-    sha256: str | None = None
-    model: str | None = None
-    revision: str | None = None
-
-    def __post_init__(self) -> None:
-        require(bool(self.url) != bool(self.model), "give either a url or a model")
-        require(not self.model or self.revision, "give the model's revision, best as a commit")
-        if self.url:
-            Source(self.url, sha256=self.sha256)  # The same rules hold: no credentials.
-
-
 class Params(BaseModel):
     """Every section of params.yaml. The docs' reference explains each."""
 
@@ -77,6 +70,8 @@ class Params(BaseModel):
     compute: Section[ComputeSettings] = ComputeSettings()
     executor: Section[ExecutorSettings] = ExecutorSettings()
     refresh: Section[RefreshSettings] = RefreshSettings()
+    schedule: Section[ScheduleSettings] = ScheduleSettings()
+    release: Section[ReleaseSettings] = ReleaseSettings()
     # A home for YAML anchors. They are checked where they are used.
     anchors: dict[str, Any] = {}
 
@@ -100,18 +95,34 @@ def read_document(path: Path = layout.PARAMS) -> Any:
 def write_document(document: Any, path: Path = layout.PARAMS) -> None:
     """Save what `read_document` gave, if it is still valid."""
     validate_params(document)
-    yaml = YAML()
+    yaml, text = YAML(), io.StringIO()
     yaml.width = 10_000
-    yaml.dump(document, path)
+    yaml.dump(document, text)
+    write_atomically(path, text.getvalue().encode())
 
 
-def validate_params(document: object) -> Params:
+def validate_params(document: Any) -> Params:
     try:
-        return Params.model_validate(document)
+        params = Params.model_validate(document)
     except ValidationError as error:
         # A misspelt key also leaves the right one missing, and is the better thing to report.
         first = min(error.errors(), key=lambda fault: fault["type"] not in _UNKNOWN_KEY)
         raise GumunError(f"{layout.PARAMS}: {_explain(dict(first))}") from error
+    _require_slots(document)
+    return params
+
+
+def _require_slots(document: Any) -> None:
+    """dvc.yaml reads these keys, and knows no defaults."""
+    sections = [
+        ("treebank", document["treebank"], ("dev", "test")),
+        ("vocab", document["vocab"], ("frozen",)),
+        *((f"encoders.{n}", keys, ("start_from",)) for n, keys in document["encoders"].items()),
+        *((f"parsers.{n}", keys, INPUTS) for n, keys in document["parsers"].items()),
+    ]
+    for where, section, slots in sections:
+        for slot in slots:
+            require(slot in section, f"{layout.PARAMS}: {where} lacks {slot}; add `{slot}: none`")
 
 
 _UNKNOWN_KEY = ("extra_forbidden", "unexpected_keyword_argument")

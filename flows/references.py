@@ -80,6 +80,8 @@ def _check_path(key: str, path: Path, params: Params) -> None:
     if path.parent in made_in:
         section, names = made_in[path.parent]
         require(path.name in names, f"{key} is {path}; add {path.name} to {section} first")
+    elif layout.PREVIOUS in path.parents:
+        require(path.exists(), f"{key} is {path}; run `dvc pull {layout.PREVIOUS_POINTER}`")
     elif path not in (layout.NONE, layout.HELD_OUT):
         meant = [folder / path for folder, (_, names) in made_in.items() if str(path) in names]
         fix = f"did you mean {meant[0]}?" if meant else "give a path from the workspace, or none"

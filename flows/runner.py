@@ -1,16 +1,14 @@
 """Run one stage of dvc.yaml in the current workspace."""
 
+import logging
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from importlib.util import find_spec
 
-from filelock import FileLock, Timeout
-
 from corpus.errors import require
 from flows import layout
+from flows.locks import exclusive
 from flows.metrics import write_metrics
 from flows.params import load_params
 
@@ -21,6 +19,7 @@ _CORPUS_OUTPUTS = {
     "vocab": (layout.VOCABULARY, "vocab"),
     "pack": (layout.PACKED, "pack"),
 }
+_MAKES_A_MODEL = ("pretrain", "glove", "train", "export")
 
 
 def run_stage(stage: str, *names: str) -> None:
@@ -28,27 +27,32 @@ def run_stage(stage: str, *names: str) -> None:
     module = f"flows.stages.{stage}"
     require(stage.isidentifier() and find_spec(module), f"no stage {stage}; see `dvc stage list`")
     params = load_params()
+    _log_progress()
     if stage in _CORPUS_OUTPUTS and not params.sources:
         folder, metrics = _CORPUS_OUTPUTS[stage]
         folder.mkdir(parents=True, exist_ok=True)
         write_metrics(metrics, {})
         return
-    # Killing dvc leaves its stage running. The ranks that torchrun starts are under their parent's lock.
-    with nullcontext() if "LOCAL_RANK" in os.environ else exclusive("@".join([stage, *names])):
+    if "LOCAL_RANK" in os.environ:  # One of torchrun's ranks, whose parent does the rest.
         import_module(module).run(params, *names)
+        return
+    # Killing dvc leaves its stage running, so DVC's own lock is not enough.
+    with exclusive("@".join([stage, *names])):
+        if stage == "pretrain" and params.compute.processes * params.compute.nodes > 1:
+            from flows.torchrun import start_ranks
+
+            start_ranks(names[0], params.compute)
+        else:
+            import_module(module).run(params, *names)
+        if stage in _MAKES_A_MODEL:
+            from flows.lineage import write_lineage
+
+            write_lineage(params, stage, names[0])
 
 
-@contextmanager
-def exclusive(name: str) -> Iterator[None]:
-    """Hold the workspace's lock on `name`, waiting for any process that has it."""
-    layout.LOCKS.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(layout.LOCKS / f"{name}.lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        print(f"Waiting for another run of {name} to end.", file=sys.stderr)
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
+def _log_progress() -> None:
+    """Where no progress bar shows, as in a flow's log, trainers report in lines."""
+    for package in ("pretrain", "parsing"):
+        logger = logging.getLogger(package)
+        logger.handlers, logger.propagate = [logging.StreamHandler()], False
+        logger.setLevel(logging.WARNING if sys.stderr.isatty() else logging.INFO)

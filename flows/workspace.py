@@ -3,22 +3,27 @@
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Iterable, Sequence
 from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from corpus.cleaning.preview import is_given_on_application
 from corpus.errors import require
+from corpus.settings import Source
 from flows import layout
 from flows.hub import pin_revision
 from flows.installation import PROFILES, TEMPLATE, install_pipeline
 from flows.params import Params, read_document, validate_params, write_document
 from flows.references import check_references
+from flows.remotes import write_remotes
+from flows.versions import git
+from parsing.treebanks.reading import is_sejong_or_modu
 
 # What the cpu profile reads of each source.
 CPU_SOURCE_BYTES = 60_000_000
+_NO_GIT = "[core]\n    no_scm = true\n"
 _COPIED = (".dvc/config", ".dvc/.gitignore", ".dvcignore")
 _IGNORED = (
     "/.gumun/",
@@ -63,13 +68,27 @@ def create_workspace(folder: Path, profile: str, inputs: Inputs) -> Params:
     if profile == "sample":
         shutil.copytree(TEMPLATE / "sample", folder / "sample", dirs_exist_ok=True)
     install_pipeline(folder)
-    _start_git(folder)
     with chdir(folder):
         layout.BLOCKLIST.touch()
         params = validate_params(document)
         check_references(params)
         write_document(document)
+        write_remotes(params)
+        if shutil.which("git"):
+            git.git("init", "--quiet")
+            own = [*_COPIED, ".gitignore", *(["sample"] if profile == "sample" else [])]
+            git.commit(f"Start a {profile} workspace", [*git.PIPELINE_FILES, *own])
+        note_git()
     return params
+
+
+def note_git() -> None:
+    """Tell DVC whether there is a git repository here. A downloaded zip has none."""
+    local = Path(".dvc/config.local")
+    settings = local.read_text(encoding="utf-8") if local.exists() else ""
+    if git.has_git() == (_NO_GIT in settings):
+        text = settings.replace(_NO_GIT, "") if git.has_git() else _NO_GIT + settings
+        local.write_text(text, encoding="utf-8")
 
 
 def name_for(location: str, taken: Iterable[str] = ()) -> str:
@@ -95,12 +114,22 @@ def _resolve_profile(profile: str, inputs: Inputs, folder: Path) -> Any:
             cap = {"max_bytes": CPU_SOURCE_BYTES} if profile == "cpu" else {}
             name = name_for(str(path.resolve()), sources)
             sources[name] = {"location": relative(path, folder), **cap}
+            if is_given_on_application(Source(str(path))):
+                sources[name]["restricted"] = True
+        # What named the profile's own sources now means the user's.
+        for vectors in document["vectors"].values():
+            vectors.pop("sources", None)
+        for silver in document["silver"].values():
+            share = max(1, sum(silver["sentences"].values()) // len(sources))
+            silver["sentences"] = dict.fromkeys(sources, share)
     treebank = document["treebank"]
     if inputs.train:
-        treebank.update(dev="none", test="none")
+        treebank.update(dev="none", test="none", restricted=False)
+        treebank.pop("licence", None)
     for side, path in (("train", inputs.train), ("dev", inputs.dev), ("test", inputs.test)):
         if path:
             treebank[side] = relative(path, folder)
+            treebank["restricted"] = treebank.get("restricted") or is_sejong_or_modu(path)
     require(treebank["train"] != "none", f"the {profile} profile needs --train: your treebank")
     require(
         document["sources"] or not (document["encoders"] or document["vectors"]),
@@ -127,8 +156,12 @@ def _use_encoder(document: Any, encoder: str, folder: Path, *, every_row: bool) 
     # The other profiles' parsers are tuned to their own small encoders.
     if not every_row:
         document["parsers"] = read_document(PROFILES / "hub-parsers.yaml")
+        document.update(silver={}, exports={})
+        document.pop("anchors", None)
     rows: dict[str, Any] = {}
     for name, parser in document["parsers"].items():
+        if Path(parser["encoder"]).parent == layout.ENCODERS:
+            name = name.replace(Path(parser["encoder"]).name, name_for(slot))
         if parser["encoder"] != "none":
             parser["encoder"] = slot
         if all(dict(parser) != dict(earlier) for earlier in rows.values()):
@@ -136,10 +169,3 @@ def _use_encoder(document: Any, encoder: str, folder: Path, *, every_row: bool) 
     document.update(parsers=rows, encoders={})
     if all(parser["vectors"] == "none" for parser in rows.values()):
         document.update(sources={}, vectors={})
-
-
-def _start_git(folder: Path) -> None:
-    if shutil.which("git"):
-        subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
-    else:
-        (folder / ".dvc" / "config.local").write_text("[core]\n    no_scm = true\n")

@@ -5,11 +5,8 @@ import sys
 
 import typer
 
-from corpus.errors import GumunError
-from gumun.commands import parse, treebanks, workspace
-
-# A user's mistake. A flow retries any other failure of a stage, and not this.
-MISTAKE = 2
+from corpus.errors import MISTAKE, TRY_AGAIN, GumunError, Interrupted
+from gumun.commands import corpus, parse, runs, treebanks, workspace
 
 app = typer.Typer(
     help="Korean text in; a pretrained encoder and a dependency parser out.",
@@ -20,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for commands in (parse, treebanks, workspace):
+for commands in (parse, treebanks, workspace, corpus, runs):
     app.add_typer(commands.app)
 
 
@@ -32,6 +29,6 @@ def main() -> None:
         app()
     except GumunError as error:
         print(f"gumun: {error}", file=sys.stderr)
-        sys.exit(MISTAKE)
+        sys.exit(TRY_AGAIN if isinstance(error, Interrupted) else MISTAKE)
     except OSError as error:
         sys.exit(f"gumun: {error}")

@@ -1,4 +1,4 @@
-"""The settings of treebanks and parsers. docs/parsers.md explains every one."""
+"""The settings of treebanks and parsers. docs/reference.md explains every one."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -20,6 +20,8 @@ class TreebankSettings:
     dev: str = "none"
     test: str = "none"
     encoding: str = "utf-8"
+    licence: str | None = None
+    restricted: bool = False
     auxiliaries: bool = True
     dev_share: float = 0.1
     test_share: float = 0.1
@@ -89,6 +91,7 @@ class TrainingSettings:
     margin: float = 1.0
     mask_leftward: bool = True
     epochs: int = 40
+    most_steps: int | None = None
     patience: int = 10
     stop_on: Literal["las", "loss"] = "las"
     batch: int = 32
@@ -105,6 +108,7 @@ class TrainingSettings:
         _require_at_least(1, self, "epochs", "patience", "batch", "gold_repeats")
         _require_at_least(0, self, "seed")
         _require_share(self, "averaging")
+        require(self.most_steps is None or self.most_steps > 0, "most_steps must be above 0")
         for name in ("margin", "learning_rate", "encoder_learning_rate", "clip"):
             require(getattr(self, name) > 0, f"{name} must be above 0")
         require(all(0 <= beta < 1 for beta in self.betas), "betas must be from 0 to below 1")

@@ -1,6 +1,6 @@
 """The analysed corpus, as vocabulary training, packing and GloVe read it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pyarrow as pa
@@ -42,7 +42,7 @@ def read_documents(path: Path, column: str) -> Iterator[pa.ListArray]:
         raise GumunError(f"cannot read {path} ({error}): run the analyze stage again") from error
 
 
-def read_sentences(shards: Sequence[Shard], column: str) -> Iterator[pa.StringArray]:
+def read_sentences(shards: Iterable[Shard], column: str) -> Iterator[pa.StringArray]:
     """Stream the shards' sentences in batches."""
     for shard in shards:
         for documents in read_documents(shard.path, column):

@@ -70,7 +70,9 @@ class PackedCorpus:
         total = max(extent.end for extent in self.sources.values())
         for name, width in ((TOKENS_FILE, dtype.itemsize), (BOUNDARIES_FILE, 1)):
             path = folder / name
-            require(path.is_file() and path.stat().st_size == total * width, f"{path} is cut: {fix}")
+            require(
+                path.is_file() and path.stat().st_size == total * width, f"{path} is cut: {fix}"
+            )
         self.tokens = np.memmap(folder / TOKENS_FILE, dtype, mode="r")
         self.boundaries = np.memmap(folder / BOUNDARIES_FILE, np.uint8, mode="r")
 

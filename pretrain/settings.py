@@ -1,4 +1,4 @@
-"""The settings of each pretraining stage. docs/pretraining.md explains every one."""
+"""The settings of each pretraining stage. docs/reference.md explains every one."""
 
 from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
@@ -120,6 +120,7 @@ class ComputeSettings:
     processes: int = 1
     nodes: int = 1
     rendezvous: str = "none"
+    launcher: str = ""
     checkpoint_steps: int = 500
     checkpoints_kept: int = 2
 
@@ -135,6 +136,7 @@ class ComputeSettings:
             "compute.checkpoints_kept must be 2 or more, so that a damaged one has a fallback",
         )
         require(
-            self.nodes == 1 or self.rendezvous != "none",
-            "several compute.nodes need compute.rendezvous: the first node's HOST:PORT",
+            self.nodes == 1 or (self.rendezvous != "none" and self.launcher),
+            "several compute.nodes need a rendezvous (the first node's HOST:PORT), "
+            "and a launcher that runs a command on every node (such as srun)",
         )

@@ -42,7 +42,7 @@ def clean_source(
     try:
         results = _clean_groups(job, _group(files, source), pool)
     except GumunError as error:
-        raise GumunError(f"source {name}: {error}") from error
+        raise type(error)(f"source {name}: {error}") from error
     entries = [entry for shards, _ in results for entry in shards]
     counts = Counter(bad_lines=0)
     for more in [*(skipped for _, skipped in results), *(e.facts["counts"] for e in entries)]:
@@ -101,7 +101,7 @@ class _Job:
 
     def _key(self, files: list[File]) -> str:
         # Neither where the files lie nor their licence changes what is in them.
-        settings = replace(self.origin.source, location=".", licence=None)
+        settings = replace(self.origin.source, location=".", licence=None, restricted=False)
         return digest(self.name, files, settings, code_digest(*_CODE, libraries=_LIBRARIES))
 
 

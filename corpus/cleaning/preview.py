@@ -9,10 +9,15 @@ from typing import NamedTuple
 from corpus.cleaning.filters import judge
 from corpus.cleaning.rules import clean_text
 from corpus.errors import require
+from corpus.files import reading, unpack
+from corpus.formats.content import Content
 from corpus.formats.markup import main_text
 from corpus.formats.reader import read_documents
+from corpus.formats.records import is_modu_or_aihub
 from corpus.settings import Source
 from corpus.sources.locations import find_origin
+
+_FILES_LOOKED_AT = 3
 
 
 class Preview(NamedTuple):
@@ -21,6 +26,18 @@ class Preview(NamedTuple):
     id: str
     text: str
     dropped: str | None
+
+
+def is_given_on_application(source: Source) -> bool:
+    """Whether a source starts in a layout of Modu or AI Hub, which may not be passed on."""
+    origin = find_origin(source)
+    with TemporaryDirectory() as downloads:
+        for file in origin.peek()[:_FILES_LOOKED_AT]:
+            with reading(file.name), origin.open(file, Path(downloads)) as stream:
+                for name, member in islice(unpack(stream, file.name), _FILES_LOOKED_AT):
+                    if is_modu_or_aihub(Content(name, member, source).head):
+                        return True
+    return source.format in ("modu", "aihub")
 
 
 def preview_source(source: Source, count: int = 3) -> list[Preview]:

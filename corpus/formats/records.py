@@ -75,6 +75,10 @@ def is_json_lines(head: str) -> bool:
     return first.rstrip().endswith("}") and rest.lstrip().startswith("{")
 
 
+def is_modu_or_aihub(head: str) -> bool:
+    return _usual_path(_string_paths(head)) in _LAYOUTS.values()
+
+
 def _string_paths(text: str) -> list[str]:
     """The paths that lead to strings, as far as `text` is JSON."""
     paths: dict[str, None] = {}

@@ -20,9 +20,20 @@ class Change:
     def __str__(self) -> str:
         if self.failure:
             return f"failed: {self.failure}"
-        kinds = {"added": self.added, "changed": self.changed, "withdrawn": self.withdrawn}
-        counts = [f"{len(names):,} {kind}" for kind, names in kinds.items() if names]
+        counts = [f"{len(names):,} {kind}" for kind, names in self._kinds().items() if names]
         return ", ".join(counts) or "unchanged"
+
+    def files(self) -> list[str]:
+        """A line for each file."""
+        return [f"{kind} {name}" for kind, names in self._kinds().items() for name in names]
+
+    def _kinds(self) -> dict[str, tuple[str, ...]]:
+        return {"added": self.added, "changed": self.changed, "withdrawn": self.withdrawn}
+
+
+def require_known(names: Collection[str], sources: Collection[str]) -> None:
+    for name in names:
+        require(name in sources, f"there is no source {name}; choose from {', '.join(sources)}")
 
 
 def look_for_changes(
@@ -32,8 +43,7 @@ def look_for_changes(
 
     A source that fails, or is not in `only`, keeps its locked state.
     """
-    for name in only:
-        require(name in sources, f"there is no source {name}; choose from {', '.join(sources)}")
+    require_known(only, sources)
     updated = {name: lock[name] for name in sources if name in lock}
     changes = {}
     for name in only or sources:

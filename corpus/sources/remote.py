@@ -12,7 +12,7 @@ from typing import IO, Any
 from tqdm import tqdm
 
 from corpus.cache import digest
-from corpus.errors import GumunError
+from corpus.errors import GumunError, Interrupted
 from corpus.sources.origin import File, Origin
 
 Blocks = Generator[bytes, None, None]
@@ -121,7 +121,7 @@ class _Copy(io.RawIOBase):
                 pass
             self._hang_up()
             time.sleep(_FIRST_PAUSE_SECONDS * 2**attempt)
-        raise GumunError(
+        raise Interrupted(
             f"the download of {self._file.name} keeps breaking at byte {self._position:,}; "
             "run again to resume it"
         )

@@ -7,14 +7,13 @@ from urllib.parse import unquote, urlsplit
 import requests
 import urllib3
 
-from corpus.errors import GumunError
+from corpus.errors import GumunError, Interrupted
 from corpus.settings import Source
 from corpus.sources.origin import File
 from corpus.sources.remote import Blocks, Remote, copy_path
 
-_RETRY = urllib3.Retry(
-    3, backoff_factor=0.3, status_forcelist=(429, 500, 502, 503, 504), raise_on_status=False
-)
+_PASSING = (429, 500, 502, 503, 504)
+_RETRY = urllib3.Retry(3, backoff_factor=0.3, status_forcelist=_PASSING, raise_on_status=False)
 # Offsets must count the stored bytes. Wikimedia refuses clients that do not name themselves.
 _HEADERS = {"Accept-Encoding": "identity", "User-Agent": "gumun (Korean corpus builder)"}
 _TIMEOUT_SECONDS = (10, 60)
@@ -71,7 +70,7 @@ class Web(Remote):
                 hasher.update(block)
                 read += len(block)
         except ConnectionError as error:
-            raise GumunError(f"the download of {error} broke off; try again") from error
+            raise Interrupted(f"the download of {error} broke off; try again") from error
         return f"sha256:{hasher.hexdigest()}"
 
     def _request(self, method: str, offset: int = 0) -> requests.Response:
@@ -85,14 +84,14 @@ class Web(Remote):
                     method, url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS
                 )
             except requests.RequestException as error:
-                raise GumunError(
+                raise Interrupted(
                     f"cannot reach {url} ({type(error).__name__}); check the address and the "
                     "network, or download the file and give its path"
                 ) from error
 
     def _check(self, response: requests.Response) -> None:
         if not response.ok:
-            raise GumunError(
+            raise (Interrupted if response.status_code in _PASSING else GumunError)(
                 f"{self.source.location} answered {response.status_code} {response.reason}; "
                 "check the address, or try again later"
             )

@@ -13,6 +13,7 @@ treebank:
   train: sample/treebank
   dev: none
   test: none
+  licence: Apache-2.0
 
 held_out: data/held-out.npy
 dedup: {}
@@ -23,20 +24,66 @@ encoders:
   albert: {preset: albert-tiny, start_from: none}
   electra: {preset: electra-tiny, start_from: none}
 
-vectors: {}
+vectors:
+  glove: {dimensions: 16, min_count: 2, epochs: 10}
 
+anchors:
+  features: &features
+    morpheme_width: 16
+    tag_width: 32
+    slots: [content, functional, first, inner, opening, closing]
+
+# One parser of every family.
 parsers:
   biaffine:
     encoder: none
     vectors: none
-    features: {morpheme_width: 32, tag_width: 32, slots: [content, functional, first, inner, opening, closing]}
+    silver: none
+    features: *features
     network: {scorer: biaffine, lstm_layers: 1, lstm_width: 96, arc_width: 64, label_width: 32, distances: true}
     training: {loss: crf, epochs: 20, batch: 16, learning_rate: 0.006}
   specific-abstraction:
     encoder: models/encoders/electra
     vectors: none
-    features: {morpheme_width: 32, tag_width: 32, slots: [content, functional, first, inner, opening, closing]}
+    silver: none
+    features: *features
     network: {scorer: specific-abstraction, lstm_layers: 1, lstm_width: 48, arc_width: 48, transformer_layers: 1, attention_heads: 4, distances: true}
-    training: {epochs: 10, batch: 16, learning_rate: 0.006, encoder_learning_rate: 0.001}
+    training: {loss: mgp, epochs: 12, batch: 16, learning_rate: 0.006, encoder_learning_rate: 0.001}
+  non-autoregressive:
+    encoder: models/encoders/albert
+    vectors: none
+    silver: none
+    features: *features
+    network: {scorer: non-autoregressive, lstm_layers: 1, lstm_width: 48, arc_width: 48, transformer_layers: 1, attention_heads: 4, distances: true}
+    training: {loss: ce, epochs: 12, batch: 16, learning_rate: 0.006, encoder_learning_rate: 0.001}
+  pointer:
+    encoder: none
+    vectors: models/vectors/glove
+    silver: none
+    features: {tag_width: 32, character_width: 32, slots: [content, functional, first, inner, opening, closing]}
+    network: {scorer: pointer, lstm_layers: 1, lstm_width: 64, arc_width: 64, label_width: 32, distances: true}
+    training: {loss: hinge, epochs: 15, batch: 16, learning_rate: 0.006}
+    decoder: beam
+  student:
+    encoder: none
+    vectors: none
+    silver: data/silver/text
+    features: *features
+    network: {scorer: bilinear, lstm_layers: 1, lstm_width: 64, arc_width: 64, label_width: 32, distances: true}
+    training: {loss: hinge, epochs: 12, batch: 16, learning_rate: 0.006}
+
+silver:
+  text:
+    teacher: models/parsers/biaffine
+    sentences: {articles: 150, reviews: 100}
+
+exports:
+  student: {parser: models/parsers/student}
 
 select: best
+
+schedule:
+  refresh: 0 3 * * *
+  pretrain: 0 5 * * 6
+  timezone: Asia/Seoul
+release: {min_change: 0.05, continued: false, margin: 0.2}

@@ -8,6 +8,7 @@ from flows.estimate import describe_cost
 from flows.installation import link_code
 from flows.params import Params
 from flows.references import check_references
+from flows.remotes import write_remotes
 
 _NONE_TEXT = (
     "DVC wants a file for every input, so params.yaml names this one where there is none.\n"
@@ -17,6 +18,7 @@ _NONE_TEXT = (
 def run(params: Params) -> None:
     check_references(params)
     link_code(Path())
+    write_remotes(params)
     layout.CLEAN.mkdir(parents=True, exist_ok=True)
     if not layout.BLOCKLIST.exists():
         layout.BLOCKLIST.touch()

@@ -1,4 +1,4 @@
-"""The `pack` stage: the analysed corpus and the tokenizer in, memory maps of tokens out."""
+"""Tokenise the analysed corpus into memory maps."""
 
 from corpus.executors import open_executor
 from flows import layout

@@ -1,4 +1,4 @@
-"""Convert the treebank to CoNLL-U, split it, and hash its sentences to keep them out of the corpus."""
+"""Convert the treebank, split it, and hash its sentences to keep them out of the corpus."""
 
 import sys
 from functools import partial

@@ -1,4 +1,4 @@
-"""The `vocab` stage: the analysed corpus in, a tokenizer out."""
+"""Train a tokenizer on the analysed corpus, or adopt a frozen one."""
 
 from flows import layout
 from flows.metrics import write_metrics

@@ -64,13 +64,19 @@ def init(
 def upgrade() -> None:
     """Tie this workspace to this gumun, after an upgrade or a new environment.
 
-    Rewrites dvc.yaml and stage.sh. Your params, data and models stay as they are.
+    Rewrites dvc.yaml and stage.sh, and checks params.yaml. Your params, data and models stay as they are.
     """
     from flows.installation import install_pipeline
     from flows.params import load_params
+    from flows.references import check_references
+    from flows.remotes import write_remotes
+    from flows.workspace import note_git
 
-    load_params()
+    params = load_params()
     install_pipeline(Path())
+    write_remotes(params)
+    note_git()
+    check_references(params)
 
 
 @app.command(hidden=True)

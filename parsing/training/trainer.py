@@ -1,5 +1,6 @@
 """Train a parser epoch by epoch, and keep the weights that did best on dev."""
 
+import logging
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -24,6 +25,8 @@ from pretrain.devices import autocast, choose_device
 from pretrain.settings import ComputeSettings
 
 Epoch = dict[str, float]
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -79,15 +82,14 @@ class _Trainer:
         dev: Gold,
         compute: ComputeSettings,
     ) -> None:
-        self.predictor, self.network, self.settings = (
-            predictor,
-            network,
-            predictor.settings.training,
-        )
+        self.predictor, self.network = predictor, network
+        self.settings = predictor.settings.training
         self.train, self.epoch, self.dev = train, epoch, dev
         self.autocast = autocast(compute, choose_device(compute))
-        self.epoch_steps = math.ceil(len(epoch) / self.settings.batch)
-        self.optimizer = Optimizer(network, self.settings, self.settings.epochs * self.epoch_steps)
+        steps = math.ceil(len(epoch) / self.settings.batch)
+        affordable = (self.settings.most_steps or self.settings.epochs * steps) // steps
+        self.epochs = max(1, min(self.settings.epochs, affordable))
+        self.optimizer = Optimizer(network, self.settings, self.epochs * steps)
         self.history: list[Epoch] = []
 
     @property
@@ -102,7 +104,7 @@ class _Trainer:
             optimizer.load_state_dict(saved["optimizer"])
             self.history, kept = saved["history"], saved["kept"]
         bar = tqdm(total=optimizer.steps, initial=optimizer.step_count, unit="step", disable=None)
-        for epoch in range(len(self.history) + 1, self.settings.epochs + 1):
+        for epoch in range(len(self.history) + 1, self.epochs + 1):
             losses = []
             for loss in self._steps(epoch):
                 losses.append(loss)
@@ -114,6 +116,7 @@ class _Trainer:
                 stale = epoch - self.best["epoch"]
                 kept = kept if stale else optimizer.snapshot()
             bar.set_postfix(epoch=epoch, dev_las=self.history[-1]["dev_las"])
+            log.info("epoch %(epoch)d: loss %(loss)s, dev LAS %(dev_las)s", self.history[-1])
             if stale >= self.settings.patience:
                 break
             optimizer.plateaus += bool(stale)

@@ -40,8 +40,7 @@ def read_treebank(
         require(path.exists(), f"{path} does not exist; give a treebank file or folder")
         trees_before, skips_before = len(trees), len(report.skips)
         for file in tqdm(list_files(path), desc=path.name, unit="file", delay=1, disable=None):
-            # Files merged with `cat` keep a byte-order mark where each of them began.
-            lines = (line.removeprefix("\ufeff") for line in read_lines(file, encoding=encoding))
+            lines = _lines(file, encoding)
             opening = list(islice(lines, _OPENING_LINES))
             if reader := _choose_reader(opening, auxiliaries):
                 trees.extend(reader(chain(opening, lines), str(file), report))
@@ -60,6 +59,20 @@ def read_trees(path: Path) -> list[Tree]:
     if report.skips:
         raise GumunError(f"{report.skips[0]}; mend it, or drop it with `gumun convert`")
     return trees
+
+
+def is_sejong_or_modu(path: Path) -> bool:
+    """Whether a file or folder is in a layout of the treebanks that may not be passed on."""
+    for file in list_files(path):
+        # Any byte is a character of Latin-1, and the layouts' marks are ASCII.
+        if reader := _choose_reader([*islice(_lines(file, "latin1"), _OPENING_LINES)], True):
+            return reader not in (conllu.read_conllu, klue.read_klue)
+    return False
+
+
+def _lines(file: Path, encoding: str) -> Iterator[str]:
+    """Files merged with `cat` keep a byte-order mark where each of them began."""
+    return (line.removeprefix("\ufeff") for line in read_lines(file, encoding=encoding))
 
 
 def _choose_reader(opening: Sequence[str], auxiliaries: bool) -> Reader | None:

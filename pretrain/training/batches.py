@@ -59,7 +59,9 @@ class Batches:
     def read(self, rows: range) -> Batch:
         """These rows of the series."""
         special, slots = self._corpus.special, self._slots
-        order_draws, choice_draws, fates, draws = self._draw(rows, 2, 2 * self._length, slots, slots)
+        order_draws, choice_draws, fates, draws = self._draw(
+            rows, 2, 2 * self._length, slots, slots
+        )
 
         tokens, boundaries = self.windows.read(rows)
         if self._recipe.objective == "albert":

@@ -22,7 +22,9 @@ def initialize_locally(model: nn.Module, unigram_log_probs: Tensor) -> None:
     for name, module in modules.items():
         role = name.rpartition(".")[2]
         if isinstance(module, nn.Embedding) and role == "position_embeddings":
-            module.weight.copy_(_sinusoids(*module.weight.shape) * module.weight.std() * POSITION_GAIN)
+            module.weight.copy_(
+                _sinusoids(*module.weight.shape) * module.weight.std() * POSITION_GAIN
+            )
         elif not isinstance(module, nn.Linear):
             continue
         elif role in ("embedding_hidden_mapping_in", "embeddings_project"):

@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from tqdm import tqdm
 
-from corpus.errors import GumunError, require
+from corpus.errors import Interrupted, require
 from pretrain.training.checkpoints import Checkpoints
 from pretrain.training.trainer import Trainer
 
@@ -24,10 +24,6 @@ MOST_SKIPPED_IN_A_ROW = 20
 PLATEAU_MARGIN = 0.05
 
 log = logging.getLogger(__name__)
-
-
-class Stopped(GumunError):
-    """A signal ended training early, after a checkpoint."""
 
 
 @dataclass
@@ -66,12 +62,9 @@ def train(
                 skipped_in_a_row += 1
                 _report_skip(trainer, progress.step, skipped_in_a_row)
 
+            if progress.step % held_out_steps == 0 or progress.step == steps:
+                point |= _evaluate(trainer, progress, steps)
             if progress.step % curve_steps == 0 or progress.step == steps:
-                if progress.step % held_out_steps == 0 or progress.step == steps:
-                    held_out = trainer.evaluate()
-                    point |= {f"held_out/{name}": value for name, value in held_out.items()}
-                    if trainer.ranks.is_first and progress.step >= min(steps // 2, 10_000):
-                        _warn_of_plateau(held_out, progress)
                 point = {name: value for name, value in point.items() if math.isfinite(value)}
                 progress.curves.append((progress.step, point))
                 logger(progress.step, point)
@@ -82,7 +75,7 @@ def train(
                 state: dict[str, Any] = {**trainer.state_dict(), "progress": vars(progress)}
                 checkpoints.save(progress.step, state)
             if stop and progress.step < steps:
-                raise Stopped(f"stopped at step {progress.step:,} of {steps:,}: run again to resume")
+                raise Interrupted(f"stopped at step {progress.step:,}: run again to resume")
     return progress
 
 
@@ -91,6 +84,7 @@ def _resume(trainer: Trainer, checkpoints: Checkpoints) -> Progress:
     if state := checkpoints.load():
         trainer.load_state_dict(state)
         progress = Progress(**state["progress"])
+        log.info("resuming from step %d", progress.step)
     total = trainer.ranks.sum(torch.tensor(progress.step, device=trainer.device))
     require(
         total == progress.step * trainer.ranks.count,
@@ -111,6 +105,15 @@ def _step(trainer: Trainer, step: int, signalled: threading.Event) -> tuple[dict
         "tokens_per_second": round(phase.batch * phase.length / (time.perf_counter() - started)),
     }
     return point, bool(shared[-1])
+
+
+def _evaluate(trainer: Trainer, progress: Progress, steps: int) -> dict[str, float]:
+    scores = trainer.evaluate()
+    if trainer.ranks.is_first:
+        log.info("step %d of %d: held-out loss %s", progress.step, steps, scores.get("masked_loss"))
+        if progress.step >= min(steps // 2, 10_000):
+            _warn_of_plateau(scores, progress)
+    return {f"held_out/{name}": value for name, value in scores.items()}
 
 
 def _report_skip(trainer: Trainer, step: int, in_a_row: int) -> None:

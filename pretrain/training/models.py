@@ -93,7 +93,8 @@ def _continued(recipe: Recipe, corpus: PackedCorpus, folder: Path) -> Objective:
         return Electra(encoder, _new_generator(encoder.config, recipe.generator_width))
     generator = _load(ElectraForMaskedLM, folder / GENERATOR_FOLDER, recipe)
     require(
-        generator.get_input_embeddings().weight.shape == encoder.get_input_embeddings().weight.shape,
+        generator.get_input_embeddings().weight.shape
+        == encoder.get_input_embeddings().weight.shape,
         f"{folder / GENERATOR_FOLDER} cannot share the encoder's embeddings: remove it",
     )
     return Electra(encoder, generator)

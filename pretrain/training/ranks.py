@@ -24,7 +24,9 @@ class Ranks:
 
     def share(self, rows: range, most: int) -> list[range]:
         """This rank's part of `rows`, which may be empty, in passes of at most `most` rows."""
-        own = rows[len(rows) * self.index // self.count : len(rows) * (self.index + 1) // self.count]
+        own = rows[
+            len(rows) * self.index // self.count : len(rows) * (self.index + 1) // self.count
+        ]
         return [own[start : start + most] for start in range(0, len(own), most)]
 
     def sum(self, tensor: Tensor) -> Tensor:
@@ -42,7 +44,14 @@ def join_ranks(device: torch.device) -> Iterator[Ranks]:
     if "LOCAL_RANK" not in os.environ:
         yield Ranks()
         return
-    dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    # Ranks on one node are given a file to meet in.
+    meeting = f"file://{os.environ['GUMUN_RANKS']}" if "GUMUN_RANKS" in os.environ else "env://"
+    dist.init_process_group(
+        "nccl" if device.type == "cuda" else "gloo",
+        init_method=meeting,
+        rank=int(os.environ["RANK"]),
+        world_size=int(os.environ["WORLD_SIZE"]),
+    )
     try:
         yield Ranks(dist.get_rank(), dist.get_world_size())
     finally:

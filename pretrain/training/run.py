@@ -1,7 +1,6 @@
 """Pretraining one encoder, from a packed corpus to an exported folder."""
 
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from pretrain.devices import choose_device
@@ -17,8 +16,8 @@ from pretrain.training.schedule import plan_phases
 from pretrain.training.trainer import Trainer
 
 
-def no_curves() -> AbstractContextManager[Logger]:
-    return nullcontext(lambda step, point: None)
+def no_curves() -> Logger:
+    return lambda step, point: None
 
 
 def pretrain(
@@ -30,7 +29,7 @@ def pretrain(
     *,
     start_from: Path | None = None,
     licences: Mapping[str, str] | None = None,
-    open_curves: Callable[[], AbstractContextManager[Logger]] = no_curves,
+    start_curves: Callable[[], Logger] = no_curves,
 ) -> dict[str, object] | None:
     """Train or resume, and export to `folder`. Returns the scores, on the first rank alone.
 
@@ -43,8 +42,8 @@ def pretrain(
 
     with join_ranks(device) as ranks:
         trainer = Trainer(objective, corpus, recipe, compute, device, ranks)
-        with open_curves() if ranks.is_first else no_curves() as logger:
-            progress = train(trainer, recipe.steps, checkpoints, compute.checkpoint_steps, logger)
+        logger = start_curves() if ranks.is_first else no_curves()
+        progress = train(trainer, recipe.steps, checkpoints, compute.checkpoint_steps, logger)
         held_out = trainer.evaluate()
     if not ranks.is_first:
         return None

@@ -105,4 +105,6 @@ class Trainer:
 
     def _rows_per_pass(self, length: int) -> int:
         tokens = self._compute.micro_batch_tokens
-        return max(1, (MICRO_BATCH_TOKENS[self.device.type] if tokens == "auto" else tokens) // length)
+        return max(
+            1, (MICRO_BATCH_TOKENS[self.device.type] if tokens == "auto" else tokens) // length
+        )

@@ -1,0 +1,54 @@
+"""DVC, as the flows and commands call it."""
+
+import re
+import subprocess
+from collections import deque
+from collections.abc import Callable, Sequence
+from graphlib import TopologicalSorter
+
+from corpus.errors import MISTAKE, GumunError, Interrupted
+from flows.processes import tethered
+
+
+def run_dvc(*arguments: str, log: Callable[[str], object] = lambda line: None) -> None:
+    """Run a DVC command, after any other that has the repository, and `log` each line it prints."""
+    last: deque[str] = deque(maxlen=50)
+    command = ["dvc", "--wait-for-lock", *arguments]
+    with tethered(command, output=subprocess.PIPE, env={"PYTHONUNBUFFERED": "1"}) as process:
+        for line in filter(None, map(str.rstrip, process.stdout or ())):
+            last.append(line)
+            log(line)
+        if process.wait():
+            raise _explain(last)
+
+
+def stages_for(*targets: str) -> list[str]:
+    """The stages that `targets` need, or all of dvc.yaml's, each after those it depends on."""
+    from dvc.exceptions import DvcException
+    from dvc.repo import Repo
+
+    try:
+        with Repo() as repo:
+            graph = repo.index.graph
+            needs = {s.name: [n.name for n in graph[s] if _piped(n)] for s in graph if _piped(s)}
+    except DvcException as error:
+        raise GumunError(f"DVC cannot read the pipeline: {error}") from error
+    wanted = list(targets or needs)
+    for stage in wanted:
+        wanted += [name for name in needs[stage] if name not in wanted]
+    return list(TopologicalSorter({stage: needs[stage] for stage in wanted}).static_order())
+
+
+def _piped(stage: object) -> bool:
+    """A .dvc file is a node of the graph too, but has no name and nothing to run."""
+    return hasattr(stage, "name")
+
+
+def _explain(lines: Sequence[str]) -> GumunError:
+    """The stage's own message, if it gave one. Only a user's mistake is not worth a retry."""
+    own = [line.removeprefix("gumun: ") for line in lines if line.startswith("gumun: ")]
+    errors = [line.removeprefix("ERROR: ") for line in lines if line.startswith("ERROR: ")]
+    message = (own or errors or ["dvc was killed"])[-1]
+    status = re.search(r"exited with (-?\d+)", " ".join(errors))
+    passing = int(status[1]) != MISTAKE if status else not errors or "busy" in message
+    return Interrupted(message) if passing else GumunError(message)

@@ -1,0 +1,1 @@
+"""report/: one self-contained page, and both papers' tables as Markdown and CSV."""

@@ -1,0 +1,120 @@
+"""What the page shows, gathered from the other stages' outputs. Restricted text is never read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby, islice
+from typing import Any
+
+from corpus.cleaning.rejects import Reject, read_rejects
+from flows import layout
+from flows.curves import read_curve
+from flows.metrics import read_json, read_metrics
+from flows.params import Params
+from flows.report.charts import Chart, lay_out
+from parsing.display.svg import draw_arcs
+from parsing.results import Word
+from parsing.treebanks.reading import read_trees
+from parsing.treebanks.tree import Tree
+
+_REJECTS_A_REASON = 3
+_EXAMPLES = 4
+_EXAMPLE_EOJEOLS = range(4, 12)
+_CURVES = {
+    "masked-token loss": ("masked_loss", "held_out/masked_loss", "held_out/unigram_loss"),
+    "accuracy": ("masked_accuracy", "order_accuracy", "discriminator_accuracy"),
+}
+
+
+@dataclass(frozen=True)
+class Funnel:
+    """One source's documents, from those read to those kept."""
+
+    source: str
+    licence: str | None
+    restricted: bool
+    read: int
+    lost: dict[str, int]
+    kept: int
+    text_bytes: int
+    rejects: list[Reject]
+
+
+@dataclass(frozen=True)
+class Example:
+    """A test sentence as SVG, with the arcs that differ marked in both."""
+
+    predicted: str
+    gold: str
+    errors: int
+
+
+def funnels(params: Params) -> Iterator[Funnel]:
+    for name, source in params.sources.items():
+        clean = read_metrics(f"corpus/clean/{name}")
+        dedup = read_metrics("corpus/dedup")["sources"][name]
+        reasons = ("exact_copies", "near_copies", "blocked", "held_out_documents")
+        lost = clean.get("dropped", {}) | {key: dedup[key] for key in reasons if dedup.get(key)}
+        rejects = [] if source.restricted else read_rejects(layout.CLEAN / name)
+        by_reason = groupby((r for r in rejects if r.text), lambda reject: reject.reason)
+        yield Funnel(
+            *(name, source.licence, source.restricted, clean["documents_read"], lost),
+            *(dedup["documents"], dedup["text_bytes"]),
+            [reject for _, some in by_reason for reject in islice(some, _REJECTS_A_REASON)],
+        )
+
+
+def pretraining_charts(params: Params) -> Iterator[Chart | None]:
+    for encoder in params.encoders:
+        folder = layout.PLOTS / "pretrain" / encoder
+        for title, names in _CURVES.items():
+            series = {name.replace("_", " "): read_curve(folder, name) for name in names}
+            yield lay_out(f"{encoder}: {title} by step", series)
+
+
+def parser_charts(params: Params) -> Iterator[Chart | None]:
+    """Dev LAS in training, then figures 4 and 5 of Lee et al. (2020)."""
+    epochs = {n: [(e["epoch"], e["dev_las"]) for e in _plot("train", n)] for n in params.parsers}
+    yield lay_out("dev LAS by epoch", epochs)
+    for analysis, title in (("length", "sentence length"), ("distance", "arc distance")):
+        rows = {name: _plot(analysis, name) for name in params.parsers}
+        labels = [row[analysis] for row in next(iter(rows.values()))]
+        series = {name: list(enumerate(r["uas"] for r in some)) for name, some in rows.items()}
+        yield lay_out(f"test UAS by {title}", series, labels)
+
+
+def selected_parser(params: Params) -> dict[str, Any]:
+    name = read_metrics("selected")["parser"]
+    return {
+        "name": name,
+        "scores": read_json(layout.EVALUATION / name / "scores.json"),
+        "roles": _plot("role", name),
+        "labels": _plot("label", name),
+        "examples": [] if params.treebank.restricted else _examples(name),
+    }
+
+
+def _plot(kind: str, parser: str) -> list[dict[str, Any]]:
+    return list(read_json(layout.PLOTS / kind / f"{parser}.json"))
+
+
+def _examples(parser: str) -> list[Example]:
+    """The first sentences with an error, of a length that fits the page, and one without."""
+    folders = (layout.EVALUATION / parser, layout.TREEBANK)
+    pairs = list(zip(*(read_trees(folder / "test.conllu") for folder in folders), strict=True))
+    pairs = [pair for pair in pairs if len(pair[0]) in _EXAMPLE_EOJEOLS] or pairs
+    wrong, right = ([p for p in pairs if bool(_errors(*p)) == errs] for errs in (True, False))
+    return [
+        Example(_draw(predicted, gold), _draw(gold, predicted), len(_errors(predicted, gold)))
+        for predicted, gold in [*right[:1], *wrong][:_EXAMPLES]
+    ]
+
+
+def _errors(one: Tree, other: Tree) -> set[int]:
+    arcs = zip(one.heads, other.heads, one.labels, other.labels, strict=True)
+    return {word for word, (a, b, c, d) in enumerate(arcs, start=1) if a != b or c != d}
+
+
+def _draw(tree: Tree, other: Tree) -> str:
+    rows = enumerate(zip(tree.forms, tree.morphemes, tree.heads, tree.labels, strict=True), 1)
+    words = [Word(n, form, 0, 0, parts, head, label, 1.0) for n, (form, parts, head, label) in rows]
+    return draw_arcs(words, wrong=_errors(tree, other))

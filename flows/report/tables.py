@@ -1,0 +1,117 @@
+"""Our scores as tables: every parser, and each paper's rows with its figures beside ours."""
+
+import csv
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from flows import layout
+from flows.metrics import read_json, read_metrics
+from flows.params import Params
+from flows.report.papers import KIM, LEE, LEE_ROLES, Row, kim_row, lee_row
+from parsing.evaluation.significance import mean_and_spread
+from parsing.settings import ParserSettings
+
+# Parsers that differ only in their seed, by the settings that they share.
+Groups = Mapping[ParserSettings, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    def write(self, folder: Path) -> None:
+        """Write NAME.md and NAME.csv."""
+        lines = [self.header, ["---"] * len(self.header), *self.rows]
+        cells = ([cell.replace("|", "\\|") for cell in line] for line in lines)
+        markdown = "".join(f"| {' | '.join(line)} |\n" for line in cells)
+        (folder / f"{self.name}.md").write_text(f"# {self.title}\n\n{markdown}", encoding="utf-8")
+        # With a BOM, or Excel misreads ± and Hangul.
+        with (folder / f"{self.name}.csv").open("w", encoding="utf-8-sig", newline="") as file:
+            csv.writer(file).writerows(map(_as_text, row) for row in [self.header, *self.rows])
+
+
+def build_tables(params: Params) -> list[Table]:
+    groups: dict[ParserSettings, list[str]] = {}
+    for name, parser in params.parsers.items():
+        groups.setdefault(replace(parser, training=replace(parser.training, seed=0)), []).append(
+            name
+        )
+    scores = ("paper UAS", "paper LAS", "our UAS", "our LAS", "our parsers")
+    return [
+        Table(
+            "parsers",
+            "Every parser",
+            ("parser", "encoder", "scorer", "loss", "dev UAS", "dev LAS", "test UAS", "test LAS"),
+            [
+                (
+                    *(", ".join(names), Path(one.encoder).name),
+                    *(one.network.scorer, one.training.loss),
+                    *(*_scores(names, "dev"), *_scores(names, "test")),
+                )
+                for one, names in groups.items()
+            ],
+        ),
+        Table(
+            "kim-table-2",
+            "Kim et al. (2020), table 2",
+            ("encoder", "scorer", *scores),
+            list(_beside(KIM, groups, lambda parser: kim_row(parser, params))),
+        ),
+        Table(
+            "lee-table-1",
+            "Lee et al. (2020), table 1",
+            ("features", "loss", *scores),
+            list(_beside(LEE, groups, lee_row)),
+        ),
+        Table(
+            "lee-table-2",
+            "Lee et al. (2020), table 2",
+            ("role", "loss", *(f"{who} {m}" for who in ("paper", "our") for m in _ROLE_MEASURES)),
+            list(_roles(groups)),
+        ),
+    ]
+
+
+_ROLE_MEASURES = {"share": "share", "distance": "mean_distance", "UAS": "uas"}
+
+
+def _scores(names: Sequence[str], side: str) -> list[str]:
+    scores = [read_metrics(f"parsers/{name}")[side] for name in names]
+    return [
+        mean_and_spread([one[key] for one in scores]) if names else "" for key in ("uas", "las")
+    ]
+
+
+def _beside(
+    paper: Mapping[Row, tuple[float, float]],
+    groups: Groups,
+    row_of: Callable[[ParserSettings], Row | None],
+) -> Iterator[Sequence[str]]:
+    """The paper's rows, blank on our side where they were left out, and then our other ones."""
+    ours = [(row, names) for parser, names in groups.items() if (row := row_of(parser))]
+    for row in dict.fromkeys([*paper, *(row for row, _ in ours)]):
+        theirs = [f"{score:.2f}" for score in paper[row]] if row in paper else ["", ""]
+        for names in [names for other, names in ours if other == row] or [[]]:
+            yield (*row, *theirs, *_scores(names, "test"), ", ".join(names))
+
+
+def _roles(groups: Groups) -> Iterator[Sequence[str]]:
+    by_row = {lee_row(parser): names for parser, names in groups.items()}
+    for role, (share, distance, by_loss) in LEE_ROLES.items():
+        for loss, uas in by_loss.items():
+            paths = [
+                layout.PLOTS / "role" / f"{n}.json" for n in by_row.get(("BERT+PoS", loss), ())
+            ]
+            found = [row for path in paths for row in read_json(path) if row["role"] == role]
+            ours = [[row[key] for row in found] for key in _ROLE_MEASURES.values()]
+            theirs = (f"{value:.2f}" for value in (share, distance, uas))
+            yield (role, loss, *theirs, *(mean_and_spread(v) if v else "" for v in ours))
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell

@@ -1,0 +1,1 @@
+"""The Prefect flows, their server and schedules, and the record of their runs."""

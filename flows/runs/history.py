@@ -1,0 +1,52 @@
+"""The workspace's own record of flow runs, which needs no server to read."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+
+from corpus.cache import write_atomically
+from flows import layout
+from flows.metrics import read_json
+
+FORMAT = 1
+_KEPT = 200
+
+
+@dataclass
+class Run:
+    """A run with no `outcome` is under way, or was killed."""
+
+    flow: str
+    started: str
+    outcome: str | None = None
+
+    @property
+    def start(self) -> datetime:
+        return datetime.fromisoformat(self.started)
+
+
+def read_runs() -> list[Run]:
+    """Oldest first."""
+    return [Run(**run) for run in read_json(layout.RUNS)["runs"]] if layout.RUNS.exists() else []
+
+
+@contextmanager
+def recording(flow: str) -> Iterator[Run]:
+    """Record a run, whose `outcome` the block sets. The caller holds the workspace's lock."""
+    run = Run(flow, datetime.now(UTC).isoformat())
+    runs = [*read_runs(), run][-_KEPT:]
+    _write(runs)
+    try:
+        yield run
+    except Exception as error:
+        run.outcome = f"failed: {error}"
+        raise
+    finally:
+        _write(runs)
+
+
+def _write(runs: list[Run]) -> None:
+    record = {"format": FORMAT, "runs": [asdict(run) for run in runs]}
+    write_atomically(layout.RUNS, json.dumps(record, ensure_ascii=False, indent=1).encode())

@@ -1,0 +1,26 @@
+"""The `reproduce` flow: `dvc repro`, one task a stage."""
+
+from typing import Any
+
+from prefect import flow
+from prefect.states import State
+
+from flows.metrics import read_metrics
+from flows.params import Params
+from flows.pipeline import stages_for
+from flows.runs.tasks import Outcome, publish_scores, run_in_workspace, run_stages
+from flows.versions.git import commit
+
+
+@flow(name="reproduce")
+def reproduce(workspace: str) -> State[Any]:
+    """Bring every stage up to date, from the locked sources."""
+    return run_in_workspace("reproduce", workspace, _reproduce)
+
+
+def _reproduce(params: Params) -> Outcome:
+    run_stages(stages_for())
+    publish_scores(params)
+    commit("Reproduce the pipeline")
+    selected = read_metrics("selected")
+    return "Completed", f"selected {selected['parser']}: dev LAS {selected['dev']['las']}"

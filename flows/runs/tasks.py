@@ -1,0 +1,75 @@
+"""What the flows share: a task for each stage, and the frame around a run."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from prefect import get_run_logger, task
+from prefect.artifacts import create_table_artifact
+from prefect.cache_policies import NO_CACHE
+from prefect.runtime import flow_run
+from prefect.states import Completed, State
+
+from corpus.errors import GumunError, Interrupted
+from flows.installation import link_code
+from flows.locks import WORKSPACE, exclusive
+from flows.metrics import read_metrics
+from flows.params import Params, load_params
+from flows.pipeline import run_dvc
+from flows.references import check_references
+from flows.runs.history import read_runs, recording
+
+# The name of a run's final state, and one line on what it did.
+Outcome = tuple[str, str]
+
+
+def _may_pass(_task: object, _run: object, state: State[Any]) -> bool:
+    return isinstance(state.data, Interrupted) or not isinstance(state.data, GumunError)
+
+
+@task(
+    name="stage",
+    task_run_name="{name}",
+    retries=3,
+    retry_delay_seconds=[2, 30, 300],
+    retry_condition_fn=_may_pass,
+    cache_policy=NO_CACHE,
+)
+def stage(name: str) -> None:
+    """Bring one stage of dvc.yaml up to date. Its output goes to the task's log as it comes."""
+    run_dvc("repro", "--single-item", name, log=get_run_logger().info)
+
+
+def run_stages(names: Iterable[str]) -> None:
+    for name in names:
+        stage(name)
+
+
+def run_in_workspace(flow: str, workspace: str, work: Callable[[Params], Outcome]) -> State[Any]:
+    """Do a flow's work as the workspace's only writer, and record how it went."""
+    os.chdir(Path(workspace))
+    with exclusive(WORKSPACE):
+        # Runs that a stopped schedule missed all fire at once. The first does the work of all.
+        due = flow_run.scheduled_start_time if "auto-scheduled" in flow_run.tags else None
+        if due and any(run.flow == flow and run.start > due for run in read_runs()):
+            return Completed(name="Skipped", message="a later run has already looked")
+        with recording(flow) as run:
+            params = load_params()
+            check_references(params)
+            link_code(Path())
+            state, run.outcome = work(params)
+    return Completed(name=state, message=run.outcome)
+
+
+def publish_scores(params: Params) -> None:
+    rows = [
+        {"parser": name}
+        | {
+            f"{side} {score.upper()}": value
+            for side, scores in read_metrics(f"parsers/{name}").items()
+            for score, value in scores.items()
+        }
+        for name in params.parsers
+    ]
+    create_table_artifact(rows, key="parser-scores", description="UAS and LAS of each parser")

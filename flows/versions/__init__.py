@@ -1,0 +1,1 @@
+"""History: commits of the pipeline's files, the release gate, tags and rollback."""

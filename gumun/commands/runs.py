@@ -1,0 +1,110 @@
+"""gumun flow, schedule, status and rollback."""
+
+from importlib import import_module
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from corpus.errors import require
+
+app = Typer()
+flow = Typer(
+    help="Run a Prefect flow once, on the server at PREFECT_API_URL or else on one of its own.",
+    no_args_is_help=True,
+)
+app.add_typer(flow, name="flow")
+
+
+@flow.command()
+def reproduce() -> None:
+    """Do what `dvc repro` does, one task a stage, with retries, and commit the result."""
+    _run("reproduce")
+
+
+@flow.command()
+def refresh(
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say what has changed.")] = False,
+    source: Annotated[list[str] | None, Option(help="Look only at this. May be repeated.")] = None,
+    confirm_shrink: Annotated[
+        bool, Option("--confirm-shrink", help="Accept a corpus that shrinks past max_shrink.")
+    ] = False,
+) -> None:
+    """Look for added, changed and withdrawn files, and rebuild the corpus. Trains nothing."""
+    from corpus.sources.changes import look_for_changes, require_known
+    from corpus.sources.lock import read_lock
+    from flows import layout
+    from flows.params import load_params
+
+    sources, only = load_params().sources, tuple(source or ())
+    require_known(only, sources)
+    if not dry_run:
+        _run("refresh", sources=only, confirm_shrink=confirm_shrink)
+        return
+    _, changes = look_for_changes(read_lock(layout.SOURCES_LOCK), sources, only=only)
+    for name, change in changes.items():
+        print(f"{name}: {change}", *(f"  {line}" for line in change.files()), sep="\n")
+
+
+@flow.command()
+def pretrain(
+    force: Annotated[bool, Option("--force", help="Train however little has changed.")] = False,
+) -> None:
+    """Refresh, retrain if enough has changed, and release the parser if it is no worse."""
+    _run("pretrain", force=force)
+
+
+@app.command()
+def schedule() -> None:
+    """Serve the refresh and pretrain flows on the crons in params.yaml, until stopped.
+
+    Starts a Prefect server and its UI on loopback, or joins the one at PREFECT_API_URL.
+    """
+    from flows.locks import exclusive, is_held
+    from flows.params import load_params
+    from flows.references import check_references
+    from flows.runs.server import SCHEDULE, open_server
+
+    check_references(params := load_params())
+    require(not is_held(SCHEDULE), "this workspace is already being served; see `gumun status`")
+    with exclusive(SCHEDULE), open_server(params.schedule.port, serving=True):
+        from flows.runs.schedule import serve_schedules
+
+        serve_schedules(params.schedule)
+
+
+@app.command()
+def status() -> None:
+    """Show the release, what is running, what is stale and why, and the last and next runs."""
+    from flows.params import load_params
+    from flows.status import describe_status
+
+    for title, lines in describe_status(load_params()).items():
+        print(title, *(f"  {line}" for line in lines), sep="\n")
+
+
+@app.command()
+def rollback(
+    tag: Annotated[
+        str | None, Argument(metavar="[TAG]", help="Default: the release before the current one.")
+    ] = None,
+) -> None:
+    """Put an earlier release back in models/released, and commit that."""
+    from flows.locks import WORKSPACE, exclusive
+    from flows.params import load_params
+    from flows.versions.releases import roll_back
+
+    load_params()
+    with exclusive(WORKSPACE):
+        print(f"The release is now {roll_back(tag)}.")
+
+
+def _run(name: str, **parameters: object) -> None:
+    from flows.params import load_params
+    from flows.references import check_references
+    from flows.runs.server import open_server
+
+    check_references(params := load_params())
+    with open_server(params.schedule.port):
+        from flows.runs.once import run_once
+
+        print(run_once(getattr(import_module(f"flows.runs.{name}"), name), **parameters))

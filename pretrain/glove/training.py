@@ -1,0 +1,84 @@
+"""Fitting vectors whose dot products are the logarithms of the counts, by AdaGrad."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from tqdm import trange
+
+from corpus.errors import require
+from pretrain.analyzed import require_sources, shards_by_source
+from pretrain.glove.counts import PAIR, choose_morphemes, count_pairs
+from pretrain.glove.vectors import save_vectors
+from pretrain.settings import GloveSettings
+
+_BATCH = 1024
+
+
+def train_glove(
+    analyzed: Path, folder: Path, settings: GloveSettings, *, scratch: Path
+) -> dict[str, float]:
+    """Write vectors to `folder`, with the counts kept in `scratch` meanwhile. Returns scores."""
+    sources = shards_by_source(analyzed)
+    require_sources(settings.sources, sources, "the vectors' sources")
+    shards = [shard for name in settings.sources or sources for shard in sources[name]]
+    morphemes = choose_morphemes(shards, settings)
+    require(morphemes, f"no morpheme occurs {settings.min_count} times; lower min_count")
+    shutil.rmtree(scratch, ignore_errors=True)  # Left by a killed run.
+    scratch.mkdir(parents=True)
+    buckets = count_pairs(shards, morphemes, settings.window, scratch)
+    require(buckets, "no two morphemes share a sentence; lower min_count, or add text")
+    pairs = sum(path.stat().st_size for path in buckets) // PAIR.itemsize
+
+    random, model = np.random.default_rng(settings.seed), _Model(len(morphemes), settings)
+    for _ in trange(settings.epochs, desc="glove: train", unit=" epochs", disable=None):
+        loss = sum(model.step(*batch) for batch in _batches(buckets, random)) / pairs
+    shutil.rmtree(scratch)
+    save_vectors(list(morphemes), model.vectors().numpy(), folder)
+    return {"morphemes": len(morphemes), "pairs": pairs, "loss": round(loss, 5)}
+
+
+class _Model:
+    """A table of word vectors, then of context vectors, each with its bias as the last column."""
+
+    def __init__(self, morphemes: int, settings: GloveSettings) -> None:
+        random, width = torch.Generator().manual_seed(settings.seed), settings.dimensions + 1
+        self.morphemes, self.settings = morphemes, settings
+        self.table = (torch.rand(2 * morphemes, width, generator=random) - 0.5) / width
+        self.squares = torch.ones_like(self.table)
+
+    def step(self, words: Tensor, contexts: Tensor, counts: Tensor) -> float:
+        """Each is [pairs]. Returns their summed loss."""
+        rows = torch.cat([words, contexts + self.morphemes])
+        own, other = self.table.index_select(0, rows).chunk(2)
+        errors = (own[:, :-1] * other[:, :-1]).sum(1) + own[:, -1] + other[:, -1] - counts.log()
+        weighted = errors * (counts / self.settings.saturation).clamp(max=1) ** 0.75
+
+        gradients = torch.cat([other, own])
+        gradients[:, -1] = 1
+        gradients *= weighted.repeat(2)[:, None]
+        # Squares first: a common morpheme has many rows in a batch, and their steps add up.
+        self.squares.index_add_(0, rows, gradients.square())
+        steps = gradients.mul_(self.squares.index_select(0, rows).rsqrt_())
+        self.table.index_add_(0, rows, steps.mul_(-self.settings.learning_rate))
+        return float(weighted @ errors) / 2
+
+    def vectors(self) -> Tensor:
+        """The sum of each morpheme's two vectors, as in the paper: [morphemes, dimensions]."""
+        return self.table.view(2, self.morphemes, -1).sum(0)[:, :-1].contiguous()
+
+
+def _batches(
+    buckets: Sequence[Path], random: np.random.Generator
+) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+    """Every pair once. The counts are symmetric, so a coin says which side is the context."""
+    for bucket in random.permutation(len(buckets)):
+        pairs = np.fromfile(buckets[bucket], PAIR)
+        pairs = pairs[random.permutation(len(pairs))]
+        sides = np.stack(np.divmod(pairs["pair"].astype(np.int64), 1 << 32))
+        sides = np.where(random.random(len(pairs)) < 0.5, sides, sides[::-1])
+        columns = (torch.tensor(column.copy()) for column in (*sides, pairs["count"]))
+        yield from zip(*(column.split(_BATCH) for column in columns), strict=True)

@@ -1,0 +1,44 @@
+# The params of the parser that ships in the package. bundled.sh links the inputs and runs them.
+format: 1
+
+sources:
+  wikipedia: {location: inputs/corpus/wikipedia, licence: CC BY-SA 3.0, max_bytes: 15000000}
+  wikinews: {location: inputs/corpus/wikinews, licence: CC BY 2.5}
+  reviews: {location: inputs/corpus/reviews, licence: CC0, max_bytes: 8000000}
+
+downloads:
+  xlm-roberta-base: {model: FacebookAI/xlm-roberta-base, revision: e73636d4f797dec63c3081bb6ed5c7b0bb3f2089}
+
+treebank:
+  train: inputs/train.tsv
+  dev: none
+  test: inputs/test.tsv
+  dev_share: 0.05
+
+held_out: data/held-out.npy
+dedup: {}
+vocab: {pieces: 8000, frozen: none}
+pack: {}
+encoders: {}
+vectors: {}
+
+anchors:
+  slots: &slots [content, functional, first, inner, opening, closing]
+
+parsers:
+  teacher:
+    encoder: downloads/xlm-roberta-base
+    vectors: none
+    silver: none
+    features: {morpheme_width: 48, tag_width: 32, slots: *slots, encoder_layers: 4, freeze: embeddings}
+    network: {lstm_layers: 1, lstm_width: 200, distances: true}
+    training: {epochs: 10, batch: 16, learning_rate: 0.002, encoder_learning_rate: 0.00007, averaging: 0.98}
+
+silver:
+  text:
+    teacher: models/parsers/teacher
+    sentences: {wikipedia: 24000, wikinews: 6000, reviews: 30000}
+
+exports: {}
+
+select: best
