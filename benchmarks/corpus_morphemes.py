@@ -54,9 +54,8 @@ def main(corpus: Path, every: int) -> None:
     megabytes = sum(shard.text_bytes for shard in shards) / 1e6
     print(f"{megabytes:.0f} MB")
     for loop, spent in seconds.items():
-        print(
-            f"{loop:15}{megabytes / spent:.2f} MB a CPU second; gumun has {spent / seconds['gumun']:.0%} of its speed"
-        )
+        share = spent / seconds["gumun"]
+        print(f"{loop:15}{megabytes / spent:.2f} MB a CPU second; gumun has {share:.0%} of that")
 
 
 if __name__ == "__main__":

@@ -76,9 +76,8 @@ def main(original: Path) -> None:
         origin = find_origin(Source(str(corpus / "wikipedia")))
         articles = read_documents(origin, origin.peek(), work, Counter())
         long = [f"wikipedia/{d.id}" for d in articles if len(d.text) >= LONG_ARTICLE]
-        print(
-            f"of {len(long):,} long articles, cleaning keeps {len(cleaned.keys() & long) / len(long):.2%}"
-        )
+        kept = len(cleaned.keys() & long) / len(long)
+        print(f"of {len(long):,} long articles, cleaning keeps {kept:.2%}")
 
         removed = {i: text for i, text in cleaned.items() if i not in before}
         similarities = closest(removed, cleaned)

@@ -10,7 +10,7 @@ def start_curves(folder: Path) -> Callable[[int, Mapping[str, float]], None]:
 
     A resumed run replays its earlier steps, since DVC has deleted them by then.
     """
-    from dvclive import Live
+    from dvclive.live import Live
 
     class Curves(Live):
         """Files only. `Live` would open the git repository, and fail if it has no commit."""

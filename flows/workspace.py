@@ -109,19 +109,7 @@ def _resolve_profile(profile: str, inputs: Inputs, folder: Path) -> Any:
     if inputs.encoder:
         _use_encoder(document, inputs.encoder, folder, every_row=profile == "paper")
     if inputs.corpora:
-        document["sources"] = sources = {}
-        for path in inputs.corpora:
-            cap = {"max_bytes": CPU_SOURCE_BYTES} if profile == "cpu" else {}
-            name = name_for(str(path.resolve()), sources)
-            sources[name] = {"location": relative(path, folder), **cap}
-            if is_given_on_application(Source(str(path))):
-                sources[name]["restricted"] = True
-        # What named the profile's own sources now means the user's.
-        for vectors in document["vectors"].values():
-            vectors.pop("sources", None)
-        for silver in document["silver"].values():
-            share = max(1, sum(silver["sentences"].values()) // len(sources))
-            silver["sentences"] = dict.fromkeys(sources, share)
+        _use_corpora(document, inputs.corpora, folder, capped=profile == "cpu")
     treebank = document["treebank"]
     if inputs.train:
         treebank.update(dev="none", test="none", restricted=False)
@@ -139,6 +127,21 @@ def _resolve_profile(profile: str, inputs: Inputs, folder: Path) -> Any:
     downloads = document["downloads"].items()
     document["downloads"] = {n: d for n, d in downloads if str(layout.FETCHED / n) in used}
     return document
+
+
+def _use_corpora(document: Any, paths: Sequence[Path], folder: Path, *, capped: bool) -> None:
+    sources: dict[str, dict[str, object]] = {}
+    for path in paths:
+        source: dict[str, object] = {"location": relative(path, folder)}
+        sources[name_for(str(path.resolve()), sources)] = source
+        if capped:
+            source["max_bytes"] = CPU_SOURCE_BYTES
+        if is_given_on_application(Source(str(path))):
+            source["restricted"] = True
+    document["sources"] = sources
+    for silver in document["silver"].values():
+        share = max(1, sum(silver["sentences"].values()) // len(sources))
+        silver["sentences"] = dict.fromkeys(sources, share)
 
 
 def _use_encoder(document: Any, encoder: str, folder: Path, *, every_row: bool) -> None:

@@ -52,12 +52,11 @@ class Predictor:
 
     def parse(self, sentences: Sequence[Sequence[str]]) -> list[Tree]:
         """The tree of each sentence of eojeols."""
-        return self._trees(sentences, [analyze(forms) for forms in sentences])
+        return self._trees(sentences, analyze(sentences))
 
     def reparse(self, gold: Sequence[Tree]) -> list[Tree]:
         """Parse a treebank's sentences, with the morphemes that the parser was trained on."""
-        analyses = [analyze_tree(tree, self.settings) for tree in gold]
-        return self._trees([tree.forms for tree in gold], analyses)
+        return self._trees([tree.forms for tree in gold], analyze_trees(gold, self.settings))
 
     def decode(self, scores: Scores, lengths: Indices) -> Indices:
         """Run the decoder that the settings name."""
@@ -90,19 +89,22 @@ class Predictor:
     def _trees(
         self, sentences: Sequence[Sequence[str]], analyses: Sequence[Sequence[Analysis]]
     ) -> list[Tree]:
-        found = self.predict([self.indexer(sentence) for sentence in analyses])
+        found = self.predict(self.indexer(analyses))
         return [
             Tree(tuple(forms), tuple(heads), tuple(labels), tuple(a.morphemes for a in analysed))
             for forms, analysed, (heads, labels, _) in zip(sentences, analyses, found, strict=True)
         ]
 
 
-def analyze_tree(tree: Tree, settings: ParserSettings) -> list[Analysis]:
+def analyze_trees(trees: Sequence[Tree], settings: ParserSettings) -> list[list[Analysis]]:
     """MeCab's morphemes or, with `analysis: gold`, the treebank's wherever it has them."""
-    analyses = analyze(tree.forms)
+    sentences = analyze([tree.forms for tree in trees])
     if settings.features.analysis == "predicted":
-        return analyses
+        return sentences
     return [
-        analysis._replace(morphemes=gold or analysis.morphemes)
-        for analysis, gold in zip(analyses, tree.morphemes, strict=True)
+        [
+            Analysis(segmented, gold or predicted)
+            for (segmented, predicted), gold in zip(sentence, tree.morphemes, strict=True)
+        ]
+        for sentence, tree in zip(sentences, trees, strict=True)
     ]

@@ -34,7 +34,7 @@ class TreebankSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class FeatureSettings:
-    """What describes an eojeol besides an encoder and vectors. A width of 0 leaves a feature out."""
+    """What describes an eojeol besides an encoder and vectors. A width of 0 leaves it out."""
 
     morpheme_width: int = 0
     tag_width: int = 0

@@ -87,8 +87,8 @@ def _parse(predictor: Predictor, sentences: Sequence[Unparsed]) -> Iterator[Sent
     forms = [
         [text[a:b] for a, b in zip(starts, ends, strict=True)] for text, starts, ends in sentences
     ]
-    analyses = list(map(analyze, forms))
-    found = predictor.predict(list(map(predictor.indexer, analyses)), confidences=True)
+    analyses = analyze(forms)
+    found = predictor.predict(predictor.indexer(analyses), confidences=True)
     for (text, starts, ends), eojeols, analysed, arcs in zip(
         sentences, forms, analyses, found, strict=True
     ):

@@ -113,7 +113,7 @@ def load_special_ids(folder: Path) -> SpecialIds:
         f"the tokenizer in {folder} lacks one of {', '.join(SPECIAL_TOKENS)}: "
         "use an ALBERT's or an ELECTRA's",
     )
-    return SpecialIds(*ids)
+    return SpecialIds(*(number for number in ids if number is not None))
 
 
 def reads_morphemes(tokenizer: Tokenizer) -> bool:

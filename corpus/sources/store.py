@@ -37,7 +37,8 @@ class Store(Remote):
             path, step = base + file.name, _FIRST_REQUEST_BYTES
             while offset < (file.bytes or 0):
                 try:
-                    block = store.cat_file(path, offset, min(offset + step, file.bytes or 0))
+                    end = min(offset + step, file.bytes or 0)
+                    block = store.cat_file(path, start=offset, end=end)
                     # Asked after the read, so that no byte of a newer version gets into the copy.
                     store.invalidate_cache()
                     unchanged = block and _describe(file.name, store.info(path)) == file

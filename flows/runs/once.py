@@ -6,7 +6,7 @@ from typing import Any
 
 from prefect import Flow, get_client
 from prefect.events.worker import EventsWorker
-from prefect.logging.handlers import APILogHandler
+from prefect.logging.handlers import APILogWorker
 
 from corpus.errors import GumunError, Interrupted
 
@@ -25,7 +25,7 @@ def run_once(flow: Flow[..., Any], **parameters: object) -> str:
         state.result()
     finally:
         # Or they would be sent at exit, when our own server is gone.
-        APILogHandler.flush()
+        APILogWorker.drain_all()
         EventsWorker.drain_all()
     return str(state.message)
 

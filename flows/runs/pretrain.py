@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from prefect import flow, task
+from prefect import State, flow, task
 from prefect.cache_policies import NO_CACHE
-from prefect.states import State
 
 from corpus.errors import require
 from flows.params import Params, load_params

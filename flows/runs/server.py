@@ -91,5 +91,5 @@ def _claim(port: int) -> int:
             return int(probe.getsockname()[1])
     except OSError:
         raise GumunError(
-            f"port {port} is taken; change schedule.port, or set PREFECT_API_URL to join that server"
+            f"port {port} is taken; change schedule.port, or set PREFECT_API_URL to join its server"
         ) from None

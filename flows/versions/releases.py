@@ -125,7 +125,7 @@ def _sketch(params: Params) -> Sketch:
 
 
 def _recipe(params: Params) -> str:
-    """A digest of all but the corpus that decides the candidate, settings at their default apart."""
+    """A digest of the treebank, and of the settings that decide the candidate."""
     sections = ("downloads", "vocab", "pack", "encoders", "vectors", "parsers", "silver", "select")
     treebank = [file_digest(layout.TREEBANK / f"{side}.conllu") for side in ("train", "dev")]
     return digest(params.model_dump(include=set(sections), exclude_defaults=True), treebank)

@@ -71,7 +71,7 @@ def score(
     for skip in report.skips:
         print(f"skipped {skip}", file=sys.stderr)
     results = scores.score(right, trees)
-    leads = paired_bootstrap(right, trees, read_trees(against)) if against else {}
+    leads = paired_bootstrap(right, [trees], [read_trees(against)]) if against else {}
     if json:
         arcs = [arc for sentence in scores.pair_arcs(right, trees) for arc in sentence]
         results |= {f"{name}_difference": lead._asdict() for name, lead in leads.items()}

@@ -64,7 +64,7 @@ def init(
 def upgrade() -> None:
     """Tie this workspace to this gumun, after an upgrade or a new environment.
 
-    Rewrites dvc.yaml and stage.sh, and checks params.yaml. Your params, data and models stay as they are.
+    Rewrites dvc.yaml and stage.sh, and checks params.yaml. Data and models stay as they are.
     """
     from flows.installation import install_pipeline
     from flows.params import load_params

@@ -32,8 +32,10 @@ def draw_arcs(words: Sequence[Word], *, wrong: Container[int] = ()) -> str:
         parts.append(
             f"<g><title>{escape(morphemes)}</title>"
             f'<path d="{path}" fill="none" stroke="{colour}" stroke-dasharray="{dashes}"/>'
-            f'<text x="{x:.0f}" y="{ground + 20}" font-size="16" fill="currentColor">{escape(form)}</text>'
-            f'<text x="{x:.0f}" y="{ground + 38}" font-size="11" fill="{colour}">{escape(word.label)}</text></g>'
+            f'<text x="{x:.0f}" y="{ground + 20}" font-size="16" fill="currentColor">'
+            f"{escape(form)}</text>"
+            f'<text x="{x:.0f}" y="{ground + 38}" font-size="11" fill="{colour}">'
+            f"{escape(word.label)}</text></g>"
         )
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{sum(widths):.0f}" height="{ground + 46}" '

@@ -21,14 +21,20 @@ class Difference(NamedTuple):
 
 def paired_bootstrap(
     gold: Sequence[Tree],
-    first: Sequence[Tree],
-    second: Sequence[Tree],
+    first: Sequence[Sequence[Tree]],
+    second: Sequence[Sequence[Tree]],
     *,
     samples: int = 10_000,
     seed: int = 0,
 ) -> dict[str, Difference]:
-    """The lead of `first` over `second` in `uas` and `las`, with sentences drawn again and again."""
-    gains = _right_arcs(gold, first) - _right_arcs(gold, second)
+    """The lead of `first` over `second` in `uas` and `las`, over resampled sentences.
+
+    Each is one run or several, such as seeds, whose right arcs are averaged.
+    """
+    ours, theirs = (
+        np.mean([_right_arcs(gold, run) for run in runs], 0) for runs in (first, second)
+    )
+    gains = ours - theirs
     lengths = np.array([len(tree) for tree in gold])
     random = np.random.default_rng(seed)
     draws = (random.integers(len(gold), size=len(gold)) for _ in range(samples))
@@ -39,7 +45,8 @@ def paired_bootstrap(
         against = min((drawn <= 0).sum(), (drawn >= 0).sum())
         p = min(1.0, 2 * (against + 1) / (samples + 1))
         lead = 100 * gain / lengths.sum()
-        differences[name] = Difference(*np.round([lead, low, high], 2).tolist(), round(float(p), 4))
+        lead, low, high = np.round([lead, low, high], 2).tolist()
+        differences[name] = Difference(lead, low, high, round(float(p), 4))
     return differences
 
 

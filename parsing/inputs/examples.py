@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from itertools import accumulate, chain, pairwise
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from corpus.morphemes import SEPARATOR, Analysis
 from parsing.decoders import Indices
 from parsing.inputs.lexicon import PADDING, Index, Lexicon, morpheme_key
 from parsing.inputs.pieces import PieceReader, Pieces
-from parsing.inputs.slots import fill_slots
+from parsing.inputs.slots import SLOTS, fill_slots
 from parsing.settings import Slot
 
 # A longer eojeol keeps its end, where Korean puts the grammar.
@@ -38,30 +39,38 @@ def split_ids(ids: Indices) -> list[Indices]:
     return [*np.split(ids[..., :-CHARACTERS], 3, axis=-1), ids[..., -CHARACTERS:]]
 
 
+@dataclass(frozen=True)
 class Indexer:
-    """Turns analysed sentences into examples."""
+    """Turns analysed sentences into examples. It is quickest on hundreds at once."""
 
-    def __init__(
-        self, lexicon: Lexicon, slots: Sequence[Slot], piece_reader: PieceReader | None
-    ) -> None:
-        self.lexicon, self.slots, self.piece_reader = lexicon, slots, piece_reader
-        self._row = lru_cache(maxsize=1 << 15)(self._eojeol_ids)
+    lexicon: Lexicon
+    slots: Sequence[Slot]
+    piece_reader: PieceReader | None
 
-    def __call__(self, analyses: Sequence[Analysis]) -> Example:
-        pieces = self.piece_reader.read(analyses) if self.piece_reader else None
-        return Example(np.array(list(map(self._row, analyses))), pieces)
+    def __call__(self, sentences: Sequence[Sequence[Analysis]]) -> list[Example]:
+        if not sentences:
+            return []
+        ids, reader = self._ids(list(chain.from_iterable(sentences))), self.piece_reader
+        spans = pairwise(accumulate(map(len, sentences), initial=0))
+        return [
+            Example(ids[start:end], reader.read(sentence) if reader else None)
+            for sentence, (start, end) in zip(sentences, spans, strict=True)
+        ]
 
-    def _eojeol_ids(self, analysis: Analysis) -> Indices:
-        filled = fill_slots(analysis.morphemes)
-        keys = [morpheme_key(filled[slot]) for slot in self.slots]
-        ending = _ending(analysis)
-        return np.array(
+    def _ids(self, eojeols: Sequence[Analysis]) -> Indices:
+        morphemes, places = fill_slots(eojeols)
+        places = places[:, [SLOTS.index(slot) for slot in self.slots]]
+        keys, lexicon = list(map(morpheme_key, morphemes)), self.lexicon
+        endings = list(map(_ending, eojeols))
+        characters = np.full((len(eojeols), CHARACTERS), PADDING)
+        used = np.arange(CHARACTERS, 0, -1) <= np.fromiter(map(len, endings), np.intp)[:, None]
+        characters[used] = lexicon.characters.look_up("".join(endings))
+        return np.hstack(
             [
-                *self.lexicon.morphemes.look_up(keys),
-                *self.lexicon.tags.look_up([filled[slot].tag for slot in self.slots]),
-                *self.lexicon.vectors.look_up(keys),
-                *[PADDING] * (CHARACTERS - len(ending)),
-                *self.lexicon.characters.look_up(ending),
+                lexicon.morphemes.look_up(keys)[places],
+                lexicon.tags.look_up(map(itemgetter(1), morphemes))[places],
+                lexicon.vectors.look_up(keys)[places],
+                characters,
             ]
         )
 
@@ -70,12 +79,13 @@ def build_lexicon(
     sentences: Sequence[Sequence[Analysis]], labels: set[str], vector_keys: Sequence[str]
 ) -> Lexicon:
     """The lexicon of the training sentences."""
-    analyses = [analysis for sentence in sentences for analysis in sentence]
-    morphemes = [m for analysis in analyses for m in set(fill_slots(analysis.morphemes).values())]
+    eojeols = list(chain.from_iterable(sentences))
+    morphemes, places = fill_slots(eojeols)
+    used = [morphemes[place] for row in places.tolist() for place in set(row)]
     return Lexicon(
-        morphemes=Index.count(map(morpheme_key, morphemes), at_least=2),
-        tags=Index.count((morpheme.tag for morpheme in morphemes), at_least=2),
-        characters=Index.count("".join(map(_ending, analyses)), at_least=2),
+        morphemes=Index.count(map(morpheme_key, used), at_least=2),
+        tags=Index.count((morpheme.tag for morpheme in used), at_least=2),
+        characters=Index.count("".join(map(_ending, eojeols)), at_least=2),
         vectors=Index(vector_keys),
         labels=sorted(labels),
     )

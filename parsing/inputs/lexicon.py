@@ -1,20 +1,20 @@
 """The strings that a parser has an embedding or an output for."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
 
-from corpus.morphemes import Morpheme
+import numpy as np
+
+from parsing.decoders import Indices
 
 PADDING, UNKNOWN = 0, 1
 RESERVED = 2
 _INDEXES = ("morphemes", "tags", "characters", "vectors")
-
-
-def morpheme_key(morpheme: Morpheme) -> str:
-    return f"{morpheme.form}/{morpheme.tag}"
+# From a Morpheme to its `form/TAG`.
+morpheme_key = "/".join
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ class Index:
     def __len__(self) -> int:
         return RESERVED + len(self.entries)
 
-    def look_up(self, items: Iterable[str]) -> Iterator[int]:
-        return map(self._numbers.get, items, repeat(UNKNOWN))
+    def look_up(self, items: Iterable[str]) -> Indices:
+        return np.fromiter(map(self._numbers.get, items, repeat(UNKNOWN)), np.intp)
 
     @cached_property
     def _numbers(self) -> dict[str, int]:

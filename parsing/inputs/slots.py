@@ -4,29 +4,53 @@ content 먹, functional 도, first 먹, inner 다고, opening `"`, closing `,`.
 """
 
 from collections.abc import Sequence
+from functools import cache
+from itertools import chain
+from operator import itemgetter
+from typing import get_args
 
-from corpus.morphemes import Morpheme
+import numpy as np
+
+from corpus.morphemes import Analysis, Morpheme
+from parsing.decoders import Indices
 from parsing.settings import Slot
 
-PUNCTUATION = frozenset({"SF", "SP", "SS", "SE", "SO", "SC", "SSO", "SSC", "SY", "SW"})
+SLOTS: tuple[Slot, ...] = get_args(Slot)
 ABSENT = Morpheme("", "")
 
+_MARKS = frozenset({"SF", "SP", "SS", "SE", "SO", "SC", "SSO", "SSC", "SY", "SW"})
+_MARK, _CONTENT, _FUNCTIONAL = range(3)
 
-def fill_slots(morphemes: Sequence[Morpheme]) -> dict[Slot, Morpheme]:
-    """The morpheme in each slot, or ABSENT. Lee et al. (2020) use `content` and `functional`."""
-    words = [morpheme for morpheme in morphemes if morpheme.tag not in PUNCTUATION]
-    content = [word for word in words if not _is_functional(word.tag)]
-    functional = [word for word in words if _is_functional(word.tag)]
-    return {
-        "content": content[-1] if content else ABSENT,
-        "functional": functional[-1] if functional else ABSENT,
-        "first": words[0] if words else ABSENT,
-        "inner": words[-2] if len(words) > 1 else ABSENT,
-        "opening": morphemes[0] if morphemes[0].tag in PUNCTUATION else ABSENT,
-        "closing": morphemes[-1] if morphemes[-1].tag in PUNCTUATION else ABSENT,
+
+def fill_slots(eojeols: Sequence[Analysis]) -> tuple[list[Morpheme], Indices]:
+    """All the morphemes with ABSENT last, and the place among them of each slot's.
+
+    Returns places as [eojeols, SLOTS]. Lee et al. (2020) use `content` and `functional`.
+    """
+    own = [eojeol.morphemes for eojeol in eojeols]
+    morphemes, counts = list(chain.from_iterable(own)), np.fromiter(map(len, own), np.intp)
+    kinds = np.fromiter(map(_kind, map(itemgetter(1), morphemes)), np.intp)
+    starts, places, absent = counts.cumsum() - counts, np.arange(len(morphemes)), len(morphemes)
+
+    def last(among: Indices) -> Indices:
+        found = np.maximum.reduceat(np.where(among, places, -1), starts)
+        return np.where(found < 0, absent, found)
+
+    is_word, ends = kinds != _MARK, starts + counts - 1
+    filled = {
+        "content": last(kinds == _CONTENT),
+        "functional": last(kinds == _FUNCTIONAL),
+        "first": np.minimum.reduceat(np.where(is_word, places, absent), starts),
+        "inner": last(is_word & (places != last(is_word).repeat(counts))),
+        "opening": np.where(is_word[starts], absent, starts),
+        "closing": np.where(is_word[ends], absent, ends),
     }
+    return [*morphemes, ABSENT], np.stack([filled[slot] for slot in SLOTS], axis=1)
 
 
-def _is_functional(tag: str) -> bool:
-    """Particles, endings and affixes; the root XR is content."""
-    return tag.startswith(("J", "E", "X")) and tag != "XR"
+@cache
+def _kind(tag: str) -> int:
+    """Particles, endings and affixes are functional; the root XR is content."""
+    if tag in _MARKS:
+        return _MARK
+    return _FUNCTIONAL if tag.startswith(("J", "E", "X")) and tag != "XR" else _CONTENT

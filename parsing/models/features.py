@@ -10,7 +10,7 @@ from parsing.settings import FeatureSettings
 
 
 class EojeolFeatures(nn.Module):
-    """Whichever features the settings ask for. `vectors` [len(lexicon.vectors), width] stay fixed."""
+    """The features that the settings ask for. `vectors` [lexicon.vectors, width] stay fixed."""
 
     def __init__(
         self,

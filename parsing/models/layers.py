@@ -65,7 +65,7 @@ def elu_layer(inputs: int, width: int, dropout: float) -> nn.Module:
 
 
 class Attention(nn.Module):
-    """`modifierᵀ U header`, with one U for each class. `affine` adds the biaffine's linear terms."""
+    """`modifierᵀ U header`, with one U for each class. `affine` adds linear terms."""
 
     def __init__(self, width: int, classes: int, *, affine: bool) -> None:
         super().__init__()
@@ -79,7 +79,7 @@ class Attention(nn.Module):
         return self._project(modifiers)[:, :, 0] @ self._extend(headers).transpose(1, 2)
 
     def between_pairs(self, modifiers: Tensor, headers: Tensor) -> Tensor:
-        """Both [sentences, eojeols, width], paired in order. Returns [sentences, words, classes]."""
+        """Both [sentences, eojeols, width], in pairs. Returns [sentences, words, classes]."""
         return (self._project(modifiers) * self._extend(headers)[:, :, None]).sum(-1)
 
     def _project(self, modifiers: Tensor) -> Tensor:

@@ -67,7 +67,7 @@ class Network(nn.Module):
         return scores.where(self._possible_heads(batch.mask, offsets), FORBIDDEN), roles
 
     def label_scores(self, modifiers: Tensor, headers: Tensor, heads: Tensor) -> Tensor:
-        """Takes the label roles, and heads [sentences, words]. Returns [sentences, words, labels]."""
+        """Takes label roles, and heads [sentences, words]. Returns [sentences, words, labels]."""
         if isinstance(self.roles, Pointer):
             heads = (heads + 1).where(heads != torch.arange(heads.size(1), device=heads.device), 0)
         return self.label_attention.between_pairs(modifiers, select(headers, heads)).float()
@@ -77,10 +77,8 @@ class Network(nn.Module):
     ) -> Tensor:
         """The loss of arcs, plus that of labels on the gold arcs, summed over eojeols."""
         scores, roles = self(batch)
-        label_scores = self.label_scores(roles.label_modifiers, roles.label_headers, heads)[
-            batch.mask
-        ]
-        label_loss = nn.functional.cross_entropy(label_scores, labels[batch.mask], reduction="sum")
+        found = self.label_scores(roles.label_modifiers, roles.label_headers, heads)[batch.mask]
+        label_loss = nn.functional.cross_entropy(found, labels[batch.mask], reduction="sum")
         return arc_loss(scores, heads, batch.mask, settings) + label_loss
 
     @torch.no_grad()

@@ -35,7 +35,7 @@ class _Traced(nn.Module):
 
 def export_parser(predictor: Predictor, network: Network, folder: Path) -> None:
     """Write the folder that `load_exported` opens."""
-    examples = [predictor.indexer(analyze(text.split())) for text in _TRACED_SENTENCES]
+    examples = predictor.indexer(analyze([text.split() for text in _TRACED_SENTENCES]))
     fields = collate(examples).convert(torch.tensor)._asdict()
     inputs = {name: field for name, field in fields.items() if field is not None}
 

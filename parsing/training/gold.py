@@ -42,7 +42,7 @@ class Gold:
         network: Network,
         cache: Path,
     ) -> "Gold":
-        examples = [predictor.indexer(sentence) for sentence in analyses]
+        examples = predictor.indexer(analyses)
         if predictor.settings.features.freeze == "encoder" and network.features.encoder:
             examples = with_states(examples, network.features.encoder, cache)
         ids = {label: number for number, label in enumerate(predictor.indexer.lexicon.labels)}

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from parsing.evaluation.scores import attachment_scores
 from parsing.inputs.batches import shuffled_batches
 from parsing.models.network import Network
-from parsing.prediction import Predictor, analyze_tree
+from parsing.prediction import Predictor, analyze_trees
 from parsing.settings import ParserSettings
 from parsing.training.calibration import calibrate
 from parsing.training.checkpoints import Checkpoint, fingerprint
@@ -55,13 +55,12 @@ def train_parser(
     `checkpoints` is this parser's own folder; `cache` holds frozen encoders' states for all.
     """
     trees = [*train, *silver]
-    analyses = [analyze_tree(tree, settings) for tree in trees]
+    analyses = analyze_trees(trees, settings)
     predictor, network = new_parser(settings, trees, analyses)
     key = fingerprint(repr((settings, trees, len(train), dev)), network, [])
     network.to(choose_device(compute))
     gold = Gold.prepare(trees, analyses, predictor, network, cache)
-    dev_analyses = [analyze_tree(tree, settings) for tree in dev]
-    held_out = Gold.prepare(dev, dev_analyses, predictor, network, cache)
+    held_out = Gold.prepare(dev, analyze_trees(dev, settings), predictor, network, cache)
     repeats = settings.training.gold_repeats
     epoch = [n for n in gold.reachable for _ in range(repeats if n < len(train) else 1)]
     trainer = _Trainer(predictor, network, gold, epoch, held_out, compute)

@@ -64,8 +64,8 @@ def read_trees(path: Path) -> list[Tree]:
 def is_sejong_or_modu(path: Path) -> bool:
     """Whether a file or folder is in a layout of the treebanks that may not be passed on."""
     for file in list_files(path):
-        # Any byte is a character of Latin-1, and the layouts' marks are ASCII.
-        if reader := _choose_reader([*islice(_lines(file, "latin1"), _OPENING_LINES)], True):
+        # Any byte is a character of Latin-2, and the layouts' marks are ASCII.
+        if reader := _choose_reader([*islice(_lines(file, "latin2"), _OPENING_LINES)], True):
             return reader not in (conllu.read_conllu, klue.read_klue)
     return False
 

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from safetensors import SafetensorError
+from transformers import PreTrainedModel
 
 from corpus.errors import GumunError
 from pretrain.packed import PackedCorpus
@@ -62,12 +63,12 @@ def export(
     corpus: PackedCorpus,
     recipe: Recipe,
     start_from: Path | None,
-    licences: Mapping[str, str],
+    licences: Mapping[str, str | None],
     scores: Mapping[str, object],
 ) -> None:
     """Write the model with its heads, the tokenizer, a model card, and ELECTRA's generator."""
     length = max(longest_length(recipe), _trained_length(objective, start_from))
-    models = {folder: objective.encoder}
+    models: dict[Path, PreTrainedModel] = {folder: objective.encoder}
     if isinstance(objective, Electra):
         models[folder / GENERATOR_FOLDER] = objective.generator
     card = _card(folder.name, corpus, recipe, start_from, licences, scores, length)
@@ -97,7 +98,7 @@ def _card(
     corpus: PackedCorpus,
     recipe: Recipe,
     start_from: Path | None,
-    licences: Mapping[str, str],
+    licences: Mapping[str, str | None],
     scores: Mapping[str, object],
     length: int,
 ) -> str:

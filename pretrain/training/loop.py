@@ -41,8 +41,8 @@ def train(
 ) -> Progress:
     """Train up to `steps`, from the newest checkpoint. `logger` gets every point from step 0."""
     progress = _resume(trainer, checkpoints)
-    for point in progress.curves:
-        logger(*point)
+    for step, point in progress.curves:
+        logger(step, point)
     curve_steps = min(100, max(1, steps // 50))
     held_out_steps = curve_steps * min(20, max(10, steps // curve_steps // 5))
     skipped_in_a_row = 0

@@ -40,7 +40,7 @@ def choose_spans(boundaries: NDArray[np.uint8], draws: NDArray[np.float64], slot
     special = boundaries == DOCUMENT
     starts = boundaries >= EOJEOL
     starts[:, 1:] |= special[:, :-1]
-    eojeols = np.cumsum(starts, axis=1) - starts[:, :1]
+    eojeols: NDArray[np.int64] = np.cumsum(starts, axis=1) - starts[:, :1]
 
     span_ends = np.cumsum(1 + np.searchsorted(SPAN_LENGTH_CDF, length_draws), axis=1)
     opens_span = np.zeros((rows, 3 * length + 1), np.bool_)

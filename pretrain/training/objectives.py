@@ -90,9 +90,8 @@ def predict_pieces(states: Tensor, decoder: nn.Linear) -> Tensor:
     A GPU multiplies fastest at a multiple of 64 columns. The extra ones exist only here, with
     probability 0, so they are never sampled and never exported.
     """
-    weight, bias = decoder.weight, decoder.bias
-    if states.is_cuda:
-        weight, bias = pad_vocabulary(weight, bias)
+    own = decoder.weight, decoder.bias
+    weight, bias = pad_vocabulary(*own) if states.is_cuda else own
     return F.linear(states, weight, bias).log_softmax(-1, dtype=torch.float32)
 
 

@@ -28,7 +28,7 @@ def pretrain(
     compute: ComputeSettings,
     *,
     start_from: Path | None = None,
-    licences: Mapping[str, str] | None = None,
+    licences: Mapping[str, str | None] | None = None,
     start_curves: Callable[[], Logger] = no_curves,
 ) -> dict[str, object] | None:
     """Train or resume, and export to `folder`. Returns the scores, on the first rank alone.
@@ -49,7 +49,7 @@ def pretrain(
         return None
 
     scores: dict[str, object] = {
-        "parameters": objective.encoder.base_model.num_parameters(),
+        "parameters": sum(weight.numel() for weight in objective.encoder.base_model.parameters()),
         "steps": recipe.steps,
         "skipped_steps": progress.skipped_steps,
         "tokens": sum(len(p.steps) * p.batch * p.length for p in plan_phases(recipe)),

@@ -58,7 +58,7 @@ class Windows:
         self._sizes = np.array([end - start for start, end, _ in used], np.int64)
         tiles = np.ceil(self._sizes * np.array([weight for _, _, weight in used]) / width)
         self._first_tiles = np.concatenate([[0], np.cumsum(tiles)]).astype(np.int64)
-        self._key = np.random.SeedSequence(list(seed)).generate_state(1, np.uint64)
+        self._key = np.random.SeedSequence(list(seed)).generate_state(1, np.uint64).view(np.uint64)
         self.per_epoch = int(self._first_tiles[-1])
 
     @classmethod

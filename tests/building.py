@@ -1,0 +1,120 @@
+"""Small corpora, recipes and workspaces for the tests."""
+
+import json
+import random
+import socket
+import subprocess
+import time
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from corpus.analysis import analyze_corpus
+from corpus.cleaning.build import clean_source
+from corpus.dedup.build import deduplicate
+from corpus.executors import open_executor
+from corpus.settings import DedupSettings, ExecutorSettings
+from corpus.shards import iter_documents
+from corpus.sources.changes import look_for_changes
+from flows.params import read_document, write_document
+from pretrain.presets import PRESETS
+from pretrain.settings import ComputeSettings
+
+ROOT = Path(__file__).parent.parent
+FP32 = ComputeSettings(device="cpu", precision="fp32")
+IN_PROCESS = ExecutorSettings(workers=1)
+
+
+def prose(seed, eojeols=40):
+    """Made-up Korean that shares next to no 5-gram with another seed's."""
+    rng = random.Random(seed)
+    syllables = "가나다라마바사아자차카타파하고노도로모보소오조초구누두루무부수우주"
+    words = ("".join(rng.choices(syllables, k=3)) for _ in range(eojeols))
+    return " ".join(word + ("했다." if n % 8 == 7 else "") for n, word in enumerate(words))
+
+
+def write_jsonl(path, texts, **fields):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    rows = ({"id": n, "text": text, **fields} for n, text in enumerate(texts))
+    path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), "utf-8")
+    return path
+
+
+def contents(folder):
+    files = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+
+
+def small_recipe(objective, **changes):
+    sizes = {"embedding_width": 16, "hidden_width": 16, "layers": 1, "batch": 8, "length": 32}
+    return replace(PRESETS[f"{objective}-tiny"], **{**sizes, "generator_width": 8, **changes})
+
+
+class Builder:
+    """The corpus stages, without DVC, in one folder."""
+
+    def __init__(self, root, executor=IN_PROCESS):
+        self.executor, self.lock, self.held_out = executor, {}, None
+        self.clean, self.dedup, self.analyzed = root / "clean", root / "dedup", root / "analyzed"
+        self.cache, self.downloads = root / "cache", root / "downloads"
+        self.blocklist = root / "blocklist.jsonl"
+
+    def build(self, sources, *, refresh=True, analyze=False):
+        if refresh:
+            self.lock, self.changes = look_for_changes(self.lock, sources)
+        with open_executor(self.executor) as pool:
+            places = {"cache": self.cache, "pool": pool}
+            self.cleaned = {
+                name: clean_source(
+                    *(name, source, self.lock[name].files, self.clean / name),
+                    downloads=self.downloads,
+                    **places,
+                )
+                for name, source in sources.items()
+            }
+            self.counts = deduplicate(
+                *([self.clean / name for name in sources], self.dedup, DedupSettings()),
+                held_out=self.held_out,
+                blocklist=self.blocklist,
+                **places,
+            )
+            if analyze:
+                analyze_corpus(self.dedup, self.analyzed, **places)
+        return self
+
+    @property
+    def texts(self):
+        return sorted(document["text"] for document in iter_documents(self.dedup))
+
+
+def run(*command, cwd=None, status=0, **options):
+    """Run a program, and check its exit status."""
+    words = [str(word) for word in command]
+    done = subprocess.run(words, cwd=cwd, capture_output=True, encoding="utf-8", **options)
+    assert done.returncode == status, f"{words}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
+    return done
+
+
+@contextmanager
+def editing(workspace):
+    document = read_document(workspace / "params.yaml")
+    yield document
+    write_document(document, workspace / "params.yaml")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+    return result
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

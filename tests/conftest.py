@@ -1,0 +1,71 @@
+"""Fixtures that several packages' tests share. Each is built once, from sample/."""
+
+import os
+import sysconfig
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ["PATH"] = f"{sysconfig.get_path('scripts')}{os.pathsep}{os.environ['PATH']}"
+os.environ |= {"OMP_NUM_THREADS": "1", "DO_NOT_TRACK": "1", "HF_HUB_OFFLINE": "1"}
+for name in ("PREFECT_API_URL", "PYTHONDONTWRITEBYTECODE"):
+    os.environ.pop(name, None)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SAMPLE = Path(__file__).parent.parent / "sample"
+
+
+@pytest.fixture(scope="session")
+def analyzed(tmp_path_factory):
+    from building import Builder
+
+    from corpus.settings import Source
+
+    sources = {name: Source(str(SAMPLE / "corpus" / name)) for name in ("articles", "reviews")}
+    return Builder(tmp_path_factory.mktemp("corpus")).build(sources, analyze=True).analyzed
+
+
+@pytest.fixture(scope="session")
+def vocabulary(analyzed, tmp_path_factory):
+    from pretrain.settings import VocabSettings
+    from pretrain.vocabulary.building import build_vocabulary
+
+    folder = tmp_path_factory.mktemp("vocab")
+    build_vocabulary(analyzed, folder, VocabSettings(pieces=600))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def packed(analyzed, vocabulary, tmp_path_factory):
+    from concurrent.futures import ThreadPoolExecutor
+
+    from pretrain.packing import pack
+    from pretrain.settings import PackSettings
+
+    folder = tmp_path_factory.mktemp("packed")
+    with ThreadPoolExecutor(1) as executor:
+        pack(analyzed, vocabulary, folder, PackSettings(held_out_share=0.02), executor)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def encoders(packed, tmp_path_factory):
+    """An ALBERT and an ELECTRA, two steps old."""
+    from building import FP32, small_recipe
+
+    from pretrain.training.run import pretrain
+
+    root = tmp_path_factory.mktemp("encoders")
+    for name in ("albert", "electra"):
+        pretrain(packed, root / name, root / f"{name}-steps", small_recipe(name, steps=2), FP32)
+    return root
+
+
+@pytest.fixture(scope="session")
+def trees():
+    from parsing.treebanks.reading import read_trees
+
+    return read_trees(SAMPLE / "treebank")

@@ -1,0 +1,113 @@
+import os
+import signal
+import subprocess
+import threading
+
+import pytest
+from building import Builder, contents, free_port, listens, prose, wait_until, write_jsonl
+
+from corpus.errors import GumunError
+from corpus.settings import ExecutorSettings, Source
+from corpus.shards import read_manifest
+from corpus.sources.lock import read_lock, write_lock
+
+
+@pytest.fixture
+def sources(tmp_path):
+    for file in range(8):
+        write_jsonl(tmp_path / f"in/{file}.jsonl", [prose(100 * file + n) for n in range(30)])
+    return {"a": Source(str(tmp_path / "in"), shard_bytes=4000)}
+
+
+def cached(builder):
+    return {path: path.stat().st_mtime_ns for path in builder.cache.glob("analyze/*/*.data")}
+
+
+def test_a_refresh_redoes_only_what_changed_and_equals_a_full_build(tmp_path, sources):
+    built = Builder(tmp_path / "old").build(sources, analyze=True)
+    before = cached(built)
+    (tmp_path / "in/0.jsonl").unlink()
+    write_jsonl(tmp_path / "in/1.jsonl", [prose(100 + n) for n in range(31)])
+    write_jsonl(tmp_path / "in/new.jsonl", [prose(9999)])
+    built.build(sources, analyze=True)
+
+    assert built.changes["a"].files() == ["added new.jsonl", "changed 1.jsonl", "withdrawn 0.jsonl"]
+    assert before.items() <= cached(built).items()
+    assert len(cached(built)) - len(before) <= 2 < len(before)
+    fresh = Builder(tmp_path / "new").build(sources, analyze=True)
+    assert contents(built.analyzed) == contents(fresh.analyzed)
+
+
+def test_a_source_that_fails_keeps_its_locked_state(tmp_path, sources):
+    built = Builder(tmp_path).build(sources)
+    texts = built.texts
+    (tmp_path / "in").rename(tmp_path / "unmounted")
+    assert built.build(sources).texts == texts
+    assert "does not exist" in built.changes["a"].failure
+
+
+def test_a_locked_file_that_changed_and_is_not_cached_asks_for_a_refresh(tmp_path, sources):
+    other = Builder(tmp_path / "other")
+    other.lock = Builder(tmp_path).build(sources).lock
+    write_jsonl(tmp_path / "in/1.jsonl", [prose(1)])
+    with pytest.raises(GumunError, match=r"1\.jsonl.*gumun flow refresh"):
+        other.build(sources, refresh=False)
+
+
+def test_truncated_cached_shards_are_made_again(tmp_path, sources):
+    built = Builder(tmp_path / "work").build(sources, analyze=True)
+    whole = contents(built.analyzed)
+    for path in sorted(built.cache.glob("*/*/*"))[::3]:
+        path.write_bytes(path.read_bytes()[:10])
+    assert contents(built.build(sources, analyze=True).analyzed) == whole
+
+
+def test_one_large_file_becomes_many_shards_that_datasets_opens(tmp_path):
+    from datasets import load_dataset
+
+    texts = [prose(n) for n in range(200)]
+    source = Source(str(write_jsonl(tmp_path / "a.jsonl", texts)), shard_bytes=4000)
+    built = Builder(tmp_path).build({"a": source})
+    assert len(read_manifest(built.dedup)) > 8
+    files = str(built.dedup / "*.parquet")
+    rows = load_dataset("parquet", data_files=files, split="train", cache_dir=tmp_path / "hf")
+    assert sorted(rows["text"]) == sorted(texts)
+
+
+def test_the_lock_reads_back_and_a_damaged_one_says_so(tmp_path, sources):
+    lock, path = Builder(tmp_path).build(sources).lock, tmp_path / "sources.lock"
+    write_lock(lock, path)
+    assert read_lock(path) == lock
+    path.write_text("<<<<<<< HEAD")
+    with pytest.raises(GumunError, match="damaged"):
+        read_lock(path)
+
+
+def test_dask_gives_the_local_result_though_a_worker_is_killed(tmp_path, sources):
+    port, quiet = free_port(), {"stderr": subprocess.DEVNULL, "cwd": tmp_path}
+    address, loopback = f"tcp://127.0.0.1:{port}", ["--host", "127.0.0.1", "--no-dashboard"]
+    loopback += ["--dashboard-address", "127.0.0.1:0"]
+    worker = ["dask", "worker", address, *loopback, "--nthreads", "1", "--no-nanny"]
+    processes = [subprocess.Popen(["dask", "scheduler", *loopback, "--port", str(port)], **quiet)]
+    try:
+        wait_until(lambda: listens(port))
+        processes += [subprocess.Popen(worker, **quiet) for _ in range(2)]
+        from distributed import Client
+
+        with Client(address) as client:
+            client.wait_for_workers(2)
+        cluster = Builder(tmp_path / "cluster", ExecutorSettings(scheduler=address))
+
+        def kill_one_at_work():
+            wait_until(lambda: any(cluster.cache.glob("clean/*/*.data")))
+            os.kill(processes[1].pid, signal.SIGKILL)
+
+        threading.Thread(target=kill_one_at_work, daemon=True).start()
+        cluster.build(sources, analyze=True)
+        assert processes[1].poll() == -signal.SIGKILL
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+    local = Builder(tmp_path / "local").build(sources, analyze=True)
+    assert contents(cluster.analyzed) == contents(local.analyzed)

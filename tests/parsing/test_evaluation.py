@@ -1,0 +1,57 @@
+from dataclasses import replace
+
+import pytest
+
+from corpus.errors import GumunError
+from parsing.evaluation.analyses import ANALYSES
+from parsing.evaluation.scores import pair_arcs, score
+from parsing.evaluation.significance import mean_and_spread, paired_bootstrap
+from parsing.treebanks.tree import Tree
+
+GOLD = Tree(
+    ("나는", "-", "밥을", "먹는다"), (4, 3, 4, 0), ("NP_SBJ", "X", "NP_OBJ", "VP"), ((),) * 4
+)
+GUESS = replace(GOLD, heads=(4, 4, 4, 0), labels=("NP_AJT", "X", "NP_OBJ", "VP"))
+
+
+def test_scores_worked_by_hand():
+    assert score([GOLD, GOLD], [GUESS, GOLD]) == {
+        "uas": 87.5,
+        "las": 75,
+        "uas_without_punctuation": 100,
+        "las_without_punctuation": 83.33,
+        "sentence_match": 50,
+        "labelled_sentence_match": 50,
+        "klue_head_macro_f1": 85.19,  # Heads 0, 3 and 4 have F1 1, 2/3 and 8/9.
+        "klue_label_macro_f1": 55.56,  # 2/3, 2/3, 1 and 1; and 0 for NP_AJT and the wrong head.
+        "sentences": 2,
+        "eojeols": 8,
+    }
+
+
+def test_analyses():
+    [arcs] = pair_arcs([GOLD], [GUESS])
+    assert ANALYSES["length"](arcs) == [{"length": "1-5", "eojeols": 4, "uas": 75, "las": 50}]
+    assert [(r["distance"], r["uas"]) for r in ANALYSES["distance"](arcs)] == [
+        ("root", 100),
+        ("1-3", 66.67),
+    ]
+    assert [(r["role"], r["share"], r["mean_distance"]) for r in ANALYSES["role"](arcs)] == [
+        ("NP_SBJ", 25, 3),
+        ("NP_OBJ", 25, 1),
+    ]
+
+
+@pytest.mark.parametrize("predicted", [[], [replace(GOLD, forms=("너는", *GOLD.forms[1:]))]])
+def test_other_sentences_are_refused(predicted):
+    with pytest.raises(GumunError, match="parse"):
+        score([GOLD], predicted)
+
+
+def test_the_bootstrap_tells_a_lead_from_noise():
+    gold, mixed = [GOLD] * 40, [GOLD, GUESS] * 20
+    lead = paired_bootstrap(gold, [gold], [mixed], samples=500)["uas"]
+    assert 0 < lead.low < lead.lead == 12.5 < lead.high
+    assert lead.p < 0.01
+    assert paired_bootstrap(gold, [mixed], [mixed[::-1]], samples=500)["uas"].p > 0.5
+    assert mean_and_spread([1, 2, 3]) == "2.00 ± 1.00"

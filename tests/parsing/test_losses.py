@@ -1,0 +1,35 @@
+import pytest
+import torch
+
+from parsing.models.losses import FORBIDDEN, arc_loss, cross_entropy, gold_probability, local_hinge
+from parsing.settings import TrainingSettings
+
+# Figures 2a and 2b of Lee et al. (2020). The gold head is the first.
+FIGURES = torch.tensor([[0.5, 0, 0, 0.1, 0.4], [0.5, 0.1, 0.2, 0.1, 0.1]]).log().clamp(FORBIDDEN)
+
+
+@pytest.mark.parametrize(
+    ("loss", "expected"),
+    [
+        (gold_probability, [0.693, 0.693]),
+        (cross_entropy, [1.309, 1.232]),
+        (local_hinge, [0.777, 0.084]),
+    ],
+)
+def test_the_paper_s_worked_figures(loss, expected):
+    assert loss(FIGURES, torch.tensor([0, 0])).tolist() == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("loss", ["mgp", "ce", "hinge", "crf"])
+@pytest.mark.parametrize("wrong", [False, True])
+def test_extreme_scores_give_a_finite_loss_and_gradient(loss, wrong):
+    gold = torch.tensor([[2 if wrong else 1, 2, 2]])
+    scores = (1e4 * torch.eye(3)[[1, 2, 2]])[None].requires_grad_()
+    value = arc_loss(scores, gold, torch.ones(1, 3).bool(), TrainingSettings(loss=loss))
+    value.backward()
+    assert 1e4 <= value < 3e4 if wrong else value == 0
+    assert scores.grad.isfinite().all()
+
+
+def test_a_word_without_a_rival_has_no_hinge():
+    assert local_hinge(torch.tensor([[0, FORBIDDEN]]), torch.tensor([0])) == 0

@@ -1,0 +1,182 @@
+import json
+from dataclasses import replace
+
+import pytest
+import torch
+from building import FP32, contents
+
+from corpus.errors import GumunError
+from corpus.morphemes import analyze
+from parsing import silver
+from parsing.evaluation.scores import attachment_scores
+from parsing.inputs.pieces import PieceReader
+from parsing.inputs.slots import fill_slots
+from parsing.models.encoder import EncoderFeature
+from parsing.settings import (
+    FeatureSettings,
+    NetworkSettings,
+    ParserSettings,
+    SilverSettings,
+    TrainingSettings,
+)
+from parsing.storage.export import export_parser
+from parsing.storage.loading import load_predictor
+from parsing.storage.weights import save_parser
+from parsing.training import checkpoints
+from parsing.training.trainer import train_parser
+from parsing.treebanks.reading import read_trees
+from pretrain.tokenization import load_tokenizer
+
+WIDTHS = {"lstm_layers": 1, "lstm_width": 16, "arc_width": 32, "label_width": 16}
+
+
+def small(scorer="biaffine", features=None, encoder="none", **training):
+    return ParserSettings(
+        encoder=str(encoder),
+        features=FeatureSettings(**{"tag_width": 32, **(features or {})}),
+        network=NetworkSettings(
+            scorer=scorer, transformer_layers=1, dropout=0.1, distances=True, **WIDTHS
+        ),
+        training=TrainingSettings(**{"epochs": 4, "batch": 8, "learning_rate": 0.01, **training}),
+    )
+
+
+@pytest.fixture
+def train(trees, tmp_path):
+    def train(settings, train=trees[1::4], dev=trees[::16]):
+        folders = {"checkpoints": tmp_path / "checkpoints", "cache": tmp_path / "cache"}
+        return train_parser(settings, train, dev, compute=FP32, **folders)
+
+    return train
+
+
+def test_slots():
+    morphemes, [places] = fill_slots(analyze([['"먹었다고도,']])[0])
+    assert [morphemes[place].form for place in places] == ["먹", "도", "먹", "다고", '"', ","]
+
+
+@pytest.mark.parametrize(
+    ("scorer", "loss"),
+    [
+        ("biaffine", "crf"),
+        ("bilinear", "mgp"),
+        ("specific-abstraction", "hinge"),
+        ("non-autoregressive", "ce"),
+        ("pointer", "crf"),
+    ],
+)
+def test_each_scorer_learns_and_is_saved_and_exported(train, trees, tmp_path, scorer, loss):
+    trained, dev = train(small(scorer, {"character_width": 8}, loss=loss, epochs=12)), trees[::16]
+    parsed = trained.predictor.reparse(dev)
+    assert attachment_scores(dev, parsed)[1] == trained.best["dev_las"] > 40
+    assert all(tree.is_head_final for tree in parsed)
+    assert [trained.predictor.reparse([tree])[0] for tree in dev] == parsed
+
+    save_parser(trained.predictor, trained.network, tmp_path / "torch")
+    export_parser(trained.predictor, trained.network, tmp_path / "onnx")
+    assert load_predictor(tmp_path / "torch").reparse(dev) == parsed
+    assert attachment_scores(parsed, load_predictor(tmp_path / "onnx").reparse(dev))[1] > 97
+
+
+def hub_encoder(kind, folder):
+    """A model as a hub has it: WordPiece, a window of 16, and a pretraining head."""
+    from transformers import AutoConfig, AutoModelForMaskedLM, BertTokenizer
+
+    pieces = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", "[MASK]", "이", "그", "##는", "##다", "."]
+    BertTokenizer({piece: n for n, piece in enumerate(pieces)}).save_pretrained(folder)
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1}
+    config = AutoConfig.for_model(
+        kind, vocab_size=10, num_hidden_layers=1, max_position_embeddings=16, **sizes
+    )
+    AutoModelForMaskedLM.from_config(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "xlm-roberta", "electra", "albert"])
+def test_hub_encoders_read_sentences_longer_than_their_window(train, trees, tmp_path, kind):
+    trained = train(small(encoder=hub_encoder(kind, tmp_path / "hub"), epochs=1), trees[:16])
+    save_parser(trained.predictor, trained.network, tmp_path / "saved")
+    long = [["그는"] * 60 + ["간다"]]
+    assert load_predictor(tmp_path / "saved").parse(long) == trained.predictor.parse(long)
+
+
+def test_windows_point_at_each_eojeol_s_own_pieces(vocabulary):
+    [sentence] = analyze([["사과와", "뷁", "배를"] * 30])
+    short, whole = (PieceReader(load_tokenizer(vocabulary), n).read(sentence) for n in (16, 999))
+    assert len(short.ids) > len(whole.ids) == 1
+    assert (short.ids[*short.ends.T] == whole.ids[*whole.ends.T]).all()
+
+
+def test_a_frozen_encoder_reads_each_sentence_once(train, encoders, monkeypatch):
+    features = {"freeze": "encoder", "encoder_layers": 2}
+    settings = small("pointer", features, encoders / "electra", epochs=1, stop_on="loss")
+    first = train(settings)
+    monkeypatch.setattr(EncoderFeature, "read", None)
+    assert train(settings).history == first.history
+
+
+def test_gold_morphemes_are_a_setting(train):
+    lexicon = train(small(features={"analysis": "gold"}, epochs=1)).predictor.indexer.lexicon
+    assert "SS" in lexicon.tags.entries  # MeCab has SSO and SSC in its place.
+
+
+def test_a_killed_run_resumes_to_the_same_weights(train, monkeypatch):
+    settings = small(averaging=0.9)
+    unbroken, saves, save = train(settings), [], checkpoints.Checkpoint.save_if_due
+
+    def save_and_die_once(checkpoint, state):
+        save(checkpoint, state)
+        saves.append(len(state["history"]))
+        if saves == [1, 2]:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(checkpoints, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(checkpoints.Checkpoint, "save_if_due", save_and_die_once)
+    with pytest.raises(KeyboardInterrupt):
+        train(settings)
+    resumed = train(settings)
+    assert saves == [1, 2, 3, 4]
+    torch.testing.assert_close(
+        *(t.network.state_dict() for t in (resumed, unbroken)), atol=0, rtol=0
+    )
+
+
+def test_training_stops_early_or_at_its_cap(train):
+    assert len(train(small(epochs=50, patience=2, learning_rate=1e-30)).history) < 20
+    assert len(train(small(epochs=50, most_steps=25)).history) == 2
+
+
+def test_a_treebank_that_is_not_head_final_gets_the_spanning_decoder(train, trees):
+    leftward = [replace(tree, heads=tuple(range(len(tree)))) for tree in trees[:60]]
+    trained = train(small(), leftward[10:], leftward[:10])
+    assert trained.predictor.settings.decoder == "spanning"
+    assert trained.best["dev_uas"] > 90
+    with pytest.raises(GumunError, match="head-final"):
+        train(small(loss="crf"), leftward)
+
+
+def test_labelling_resumes_from_its_shards(train, analyzed, tmp_path, monkeypatch):
+    trained = train(small(epochs=1))
+    save_parser(trained.predictor, trained.network, tmp_path / "teacher")
+    monkeypatch.setattr(silver, "SHARD_SENTENCES", 10)
+
+    def label(name, count):
+        settings = SilverSettings(teacher=str(tmp_path / "teacher"), sentences={"articles": count})
+        silver.label_corpus(analyzed, tmp_path / name, settings, compute=FP32, cache=tmp_path / "c")
+        return contents(tmp_path / name)
+
+    many = label("many", 30)
+    assert len(read_trees(tmp_path / "many")) == 30
+    monkeypatch.setattr(silver, "load_parser", None)
+    assert label("few", 20).items() < many.items()
+
+
+def test_a_damaged_or_later_model_says_so(train, tmp_path):
+    trained, folder = train(small(epochs=1)), tmp_path / "saved"
+    save_parser(trained.predictor, trained.network, folder)
+    (folder / "weights.safetensors").write_bytes(b"cut")
+    with pytest.raises(GumunError, match="damaged"):
+        load_predictor(folder)
+    (folder / "parser.json").write_text(json.dumps({"format": 2}))
+    with pytest.raises(GumunError, match="later gumun"):
+        load_predictor(folder)

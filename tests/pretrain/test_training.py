@@ -1,0 +1,109 @@
+import os
+import signal
+from dataclasses import replace
+
+import pytest
+import torch
+from building import FP32, small_recipe
+from safetensors.torch import load_file
+
+from corpus.errors import GumunError, Interrupted
+from pretrain.training.run import pretrain
+from pretrain.training.trainer import Trainer
+
+RECIPE = small_recipe("electra", steps=8, dropout=0.1, long_share=0.25, long_length=64)
+COMPUTE = replace(FP32, checkpoint_steps=2)
+
+
+def train(packed, folder, recipe=RECIPE, *, log=lambda step, point: None, **options):
+    places = (packed, folder / "model", folder / "steps")
+    pretrain(*places, recipe, COMPUTE, start_curves=lambda: log, **options)
+    return (folder / "model/model.safetensors").read_bytes()
+
+
+def stop_at(stop):
+    return lambda step, point: step == stop and os.kill(os.getpid(), signal.SIGTERM)
+
+
+@pytest.fixture(scope="module")
+def unbroken(packed, tmp_path_factory):
+    return train(packed, tmp_path_factory.mktemp("unbroken"))
+
+
+@pytest.fixture
+def stopped(packed, tmp_path):
+    with pytest.raises(Interrupted, match="step 5"):
+        train(packed, tmp_path, log=stop_at(4))
+    return sorted(tmp_path.glob("steps/*/*"))
+
+
+def test_sigterm_saves_and_the_next_run_ends_the_same(packed, tmp_path, stopped, unbroken):
+    assert [path.stem[-1] for path in stopped] == ["4", "5"]
+    steps = []
+    assert train(packed, tmp_path, log=lambda step, point: steps.append(step)) == unbroken
+    assert steps == list(range(1, 9))
+
+
+def test_a_damaged_checkpoint_falls_back(packed, tmp_path, stopped, unbroken, caplog):
+    data = bytearray(stopped[-1].read_bytes())
+    data[len(data) // 2 : len(data) // 2 + 999] = bytes(range(1, 112)) * 9
+    stopped[-1].write_bytes(data)
+    assert train(packed, tmp_path) == unbroken
+    assert "damaged" in caplog.text
+
+
+def test_a_changed_setting_starts_afresh(packed, tmp_path, stopped):
+    changed = replace(RECIPE, learning_rate=0.002)
+    assert train(packed, tmp_path, changed) == train(packed, tmp_path / "fresh", changed)
+    assert not stopped[0].exists()
+
+
+def test_an_infinite_gradient_reaches_no_weight(packed, tmp_path, monkeypatch, caplog):
+    accumulate = Trainer.accumulate
+
+    def poisoned(trainer, step):
+        tally = accumulate(trainer, step)
+        trainer.optimizer.gradient[0] += float("inf") if step == 2 else 0
+        return tally
+
+    monkeypatch.setattr(Trainer, "accumulate", poisoned)
+    train(packed, tmp_path)
+    assert "step 3 is not finite" in caplog.text
+    assert all(w.isfinite().all() for w in load_file(tmp_path / "model/model.safetensors").values())
+
+
+def test_a_loss_stuck_at_the_unigram_s_is_warned_of(packed, tmp_path, caplog):
+    train(packed, tmp_path, small_recipe("albert", steps=2, initialization="stock"))
+    assert "not using context" in caplog.text
+
+
+def test_training_lowers_the_loss(packed, tmp_path):
+    points = []
+    recipe = small_recipe("albert", steps=60, initialization="stock", learning_rate=0.03)
+    train(packed, tmp_path, recipe, log=lambda step, point: points.append(point["masked_loss"]))
+    assert sum(points[-10:]) < 0.95 * sum(points[:10])
+
+
+@pytest.mark.parametrize("name", ["albert", "electra", "electra/generator"])
+def test_plain_transformers_loads_every_weight(encoders, name):
+    from transformers import AutoModel, AutoTokenizer
+
+    model, report = AutoModel.from_pretrained(encoders / name, output_loading_info=True)
+    inputs = AutoTokenizer.from_pretrained(encoders / name)("학생이 읽는다", return_tensors="pt")
+    assert not report["missing_keys"]
+    assert model(**inputs).last_hidden_state.shape[:2] == inputs.input_ids.shape
+
+
+@pytest.mark.parametrize("name", ["albert", "electra"])
+def test_continuing_starts_from_the_encoder_s_weights(packed, encoders, tmp_path, name):
+    train(packed, tmp_path, small_recipe(name, steps=0, seed=9), start_from=encoders / name)
+    before, after = (
+        load_file(f / "model.safetensors") for f in (encoders / name, tmp_path / "model")
+    )
+    torch.testing.assert_close(after, before)
+    assert f"continued from `{name}`" in (tmp_path / "model/README.md").read_text("utf-8")
+
+
+def test_continuing_from_another_kind_is_refused(packed, encoders, tmp_path):
+    with pytest.raises(GumunError, match="type albert, not electra"):
+        train(packed, tmp_path, start_from=encoders / "albert")

@@ -1,0 +1,73 @@
+import unicodedata
+
+import numpy as np
+import pytest
+from building import Builder, contents, write_jsonl
+from hypothesis import given
+from hypothesis import strategies as st
+
+from corpus.errors import GumunError
+from corpus.morphemes import SEPARATOR
+from corpus.settings import Source
+from corpus.shards import read_manifest
+from pretrain.packed import DOCUMENT, EOJEOL, SENTENCE, PackedCorpus
+from pretrain.settings import VocabSettings
+from pretrain.tokenization import load_tokenizer
+from pretrain.vocabulary.building import build_vocabulary
+from pretrain.vocabulary.sampling import sampling_rates
+
+
+@pytest.fixture(scope="module")
+def tokenizer(encoders):
+    from transformers import AutoTokenizer
+
+    return AutoTokenizer.from_pretrained(encoders / "electra")
+
+
+@pytest.mark.parametrize("trainer", ["tokenizers", "sentencepiece"])
+def test_either_trainer_gives_exactly_the_size_asked_for(analyzed, tmp_path, trainer):
+    scores = build_vocabulary(analyzed, tmp_path, VocabSettings(pieces=777, trainer=trainer))
+    saved = load_tokenizer(tmp_path)
+    assert saved.get_vocab_size() == 777
+    assert list(map(saved.id_to_token, range(5))) == ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+    assert 2 < scores["tokens_per_eojeol"] < 5
+    with pytest.raises(GumunError, match="too small for 32,001"):
+        build_vocabulary(analyzed, tmp_path, VocabSettings(trainer=trainer))
+
+
+@given(st.text(st.characters(exclude_categories=["Cc", "Cs"])) | st.just(" [MASK]  뷁😀 "))
+def test_any_text_round_trips_through_transformers(tokenizer, text):
+    text = unicodedata.normalize("NFC", text)
+    ids = tokenizer(text, add_special_tokens=False).input_ids
+    assert tokenizer.decode(ids) == text
+    assert not set(ids) & set(tokenizer.all_special_ids)
+
+
+def test_a_frozen_vocabulary_is_kept_whatever_the_settings(analyzed, vocabulary, tmp_path):
+    build_vocabulary(analyzed, tmp_path, VocabSettings(), frozen=vocabulary)
+    assert contents(tmp_path) == contents(vocabulary)
+
+
+def test_the_sample_is_weighted_and_bounded():
+    rates = sampling_rates({"a": 1000, "b": 100}, {"b": 10}, 200)
+    assert rates == pytest.approx({"a": 0.1, "b": 1})
+
+
+def test_a_line_without_spaces_is_chunked(tmp_path):
+    text = "".join(chr(0xAC00 + n * n % 11172) for n in range(9000))
+    source = Source(str(write_jsonl(tmp_path / "a.jsonl", [text])))
+    analyzed = Builder(tmp_path).build({"a": source}, analyze=True).analyzed
+    [[sentences]] = read_manifest(analyzed)[0].read("sentences")
+    assert len(sentences) == 9
+    assert "".join(sentences).replace(SEPARATOR, "") == text
+    assert build_vocabulary(analyzed, tmp_path / "v", VocabSettings(pieces=300))["pieces"] == 300
+
+
+def test_packing_keeps_the_text_and_its_boundaries(analyzed, packed):
+    corpus, tokenizer = PackedCorpus(packed), load_tokenizer(packed)
+    sentences = read_manifest(analyzed)[0].read("sentences")[0][0]
+    end = np.flatnonzero(corpus.boundaries == DOCUMENT)[0]
+    text, boundaries = " ".join(sentences), corpus.boundaries[:end]
+    assert corpus.tokens[: end + 1].tolist() == tokenizer.encode(text).ids[1:]
+    assert (boundaries == SENTENCE).sum() == len(sentences)
+    assert (boundaries >= EOJEOL).sum() == len(text.split(" "))

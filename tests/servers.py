@@ -1,0 +1,72 @@
+"""An HTTP server and an S3 server, on loopback."""
+
+import hashlib
+import os
+import threading
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import patch
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        self._head()
+
+    def do_GET(self):
+        body = self._head()
+        self.server.ranges.append(self.headers["Range"])
+        if self.server.cuts:
+            body = body[: self.server.cuts.pop()]
+        with suppress(ConnectionError):
+            self.wfile.write(body)
+
+    def _head(self):
+        data = self.server.files.get(self.path)
+        if data is None or self.server.failures:
+            self.send_error(self.server.failures.pop() if self.server.failures else 404)
+            return b""
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1])
+        self.send_response(206 if start else 200)
+        self.send_header("Content-Length", str(len(data) - start))
+        if self.server.etags:
+            self.send_header("ETag", f'"{hashlib.md5(data).hexdigest()}"')
+        self.end_headers()
+        return data[start:]
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def http_server():
+    """Serves `files` by path. It first sends each of `failures`, and breaks off at each of `cuts`."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+        server.files, server.failures, server.cuts, server.ranges = {}, [], [], []
+        server.url, server.etags = f"http://127.0.0.1:{server.server_port}", True
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@contextmanager
+def s3_server():
+    """Yields a client, with the environment set for others, and the bucket `bucket` made."""
+    import boto3
+    from moto.server import ThreadedMotoServer
+
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    environment = {
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{server.get_host_and_port()[1]}",
+        "AWS_ACCESS_KEY_ID": "test-key",
+        "AWS_SECRET_ACCESS_KEY": "test-secret",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
+    try:
+        with patch.dict(os.environ, environment):
+            client = boto3.client("s3")
+            client.create_bucket(Bucket="bucket")
+            yield client
+    finally:
+        server.stop()
