@@ -14,6 +14,7 @@ treebank:
   dev: none
   test: inputs/test.tsv
   dev_share: 0.05
+  licence: CC BY-SA 4.0
 
 held_out: data/held-out.npy
 dedup: {}
@@ -33,12 +34,20 @@ parsers:
     features: {morpheme_width: 48, tag_width: 32, slots: *slots, encoder_layers: 4, freeze: embeddings}
     network: {lstm_layers: 1, lstm_width: 200, distances: true}
     training: {epochs: 10, batch: 16, learning_rate: 0.002, encoder_learning_rate: 0.00007, averaging: 0.98}
+  student:
+    encoder: none
+    vectors: none
+    silver: data/silver/text
+    features: {morpheme_width: 40, tag_width: 16, character_width: 32, slots: *slots, morpheme_dropout: 0.1}
+    network: {lstm_layers: 2, lstm_width: 128, arc_width: 128, label_width: 32, dropout: 0.2, distances: true}
+    training: {epochs: 14, batch: 64, learning_rate: 0.004, betas: [0.9, 0.98], averaging: 0.998, gold_repeats: 4}
 
 silver:
   text:
     teacher: models/parsers/teacher
     sentences: {wikipedia: 24000, wikinews: 6000, reviews: 30000}
 
-exports: {}
+exports:
+  student: {parser: models/parsers/student}
 
 select: best

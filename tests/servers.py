@@ -39,7 +39,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def http_server():
-    """Serves `files` by path. It first sends each of `failures`, and breaks off at each of `cuts`."""
+    """Serves `files` by path, after each of `failures`, and breaks off at each of `cuts`."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.files, server.failures, server.cuts, server.ranges = {}, [], [], []
         server.url, server.etags = f"http://127.0.0.1:{server.server_port}", True

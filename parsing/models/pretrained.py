@@ -13,6 +13,8 @@ from parsing.inputs.pieces import PieceReader
 
 # RoBERTa keeps two of its positions for padding.
 _RESERVED_POSITIONS = {"bert": 0, "electra": 0, "albert": 0, "roberta": 2, "xlm-roberta": 2}
+# Sentences are short, and in bf16 on a CPU the fused attention is several times slower.
+_OPTIONS: dict[str, Any] = {"dtype": torch.float32, "attn_implementation": "eager"}
 
 
 def load_encoder(folder: Path) -> tuple[PreTrainedModel, PieceReader]:
@@ -26,7 +28,7 @@ def load_encoder(folder: Path) -> tuple[PreTrainedModel, PieceReader]:
             f"{folder} holds a {config.model_type}: use one of {', '.join(_RESERVED_POSITIONS)}",
         )
         encoder, loaded = AutoModel.from_pretrained(
-            folder, dtype=torch.float32, local_files_only=True, output_loading_info=True
+            folder, **_OPTIONS, local_files_only=True, output_loading_info=True
         )
         tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True)
     except (OSError, ValueError) as error:
@@ -42,4 +44,4 @@ def load_encoder(folder: Path) -> tuple[PreTrainedModel, PieceReader]:
 def empty_encoder(description: dict[str, Any]) -> PreTrainedModel:
     """An encoder whose weights are yet to be assigned."""
     with no_init_weights():
-        return AutoModel.from_config(AutoConfig.for_model(**description))
+        return AutoModel.from_config(AutoConfig.for_model(**description), **_OPTIONS)

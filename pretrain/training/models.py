@@ -40,7 +40,7 @@ def build_objective(recipe: Recipe, corpus: PackedCorpus, start_from: Path | Non
         return _continued(recipe, corpus, start_from).train()
     objective = new_objective(recipe, corpus.pieces, corpus.special)
     if recipe.initialization == "local":
-        initialize_locally(objective, torch.from_numpy(corpus.unigram_log_probs()))
+        initialize_locally(objective, corpus)
     return objective
 
 

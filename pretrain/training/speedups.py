@@ -9,11 +9,14 @@ from transformers.models.albert.modeling_albert import AlbertLayer
 from transformers.models.electra.modeling_electra import ElectraLayer
 
 from pretrain.settings import ComputeSettings
+from pretrain.training.cpu import suit_cpu
 from pretrain.training.objectives import Objective
 
 
 def speed_up(objective: Objective, compute: ComputeSettings, device: torch.device) -> Any:
     """Adapt the objective in place, and return what to call for a training pass."""
+    if device.type == "cpu":
+        suit_cpu(objective)
     if compute.activation_checkpointing:
         # transformers' own switch does not cover ALBERT.
         for layer in objective.modules():
