@@ -11,7 +11,7 @@ Initialization = Literal["stock", "local"]
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """Everything but the data that decides an encoder's weights. See docs/pretraining.md."""
+    """Everything but the data that decides an encoder's weights. See docs/reference.md."""
 
     objective: Literal["albert", "electra"]
 
@@ -100,10 +100,10 @@ _ALBERT_MINI = Recipe(
     initialization="local",
     masking="tokens",
     mask_share=0.25,
-    steps=4000,
+    steps=3000,
     batch=32,
     length=64,
-    learning_rate=0.01,
+    learning_rate=0.008,
     warmup_share=0.05,
     betas=(0.9, 0.98),
 )
@@ -131,7 +131,9 @@ PRESETS = {
         long_learning_rate=0.004,
     ),
     "albert-mini": _ALBERT_MINI,
-    "electra-mini": replace(_ALBERT_MINI, objective="electra"),
+    "electra-mini": replace(_ALBERT_MINI, objective="electra", learning_rate=0.003),
     "albert-tiny": _ALBERT_TINY,
-    "electra-tiny": replace(_ALBERT_TINY, objective="electra", generator_width=32, steps=100),
+    "electra-tiny": replace(
+        _ALBERT_TINY, objective="electra", generator_width=32, steps=100, learning_rate=0.003
+    ),
 }

@@ -1,0 +1,23 @@
+#!/bin/sh
+# Train the parser that ships in the package, and put it there. About 75 minutes on one core.
+#
+#   recipes/bundled.sh WORKSPACE CORPUS TRAIN TEST
+#
+# CORPUS holds wikipedia/, wikinews/ and reviews/. TRAIN and TEST are KLUE-DP files.
+set -eu
+recipes="$(cd "$(dirname "$0")" && pwd)"
+if [ ! -e "$1/params.yaml" ]; then
+    gumun init "$1" --profile cpu
+    mkdir "$1/inputs"
+    ln -s "$(realpath "$2")" "$1/inputs/corpus"
+    ln -s "$(realpath "$3")" "$1/inputs/train.tsv"
+    ln -s "$(realpath "$4")" "$1/inputs/test.tsv"
+fi
+cp "$recipes/bundled.yaml" "$1/params.yaml"
+cd "$1"
+dvc repro export@student
+for file in arcs.onnx labels.onnx parser.json lineage.json; do
+    cp "models/exports/student/$file" "$recipes/../parsing/storage/bundled/"
+done
+cat metrics/exports/student.json
+echo "Now bring the scores in parsing/storage/bundled/README.md and docs/results.md up to date." >&2
