@@ -33,7 +33,7 @@ parsers:
     silver: none
     features: {morpheme_width: 48, tag_width: 32, slots: *slots, encoder_layers: 4, freeze: embeddings}
     network: {lstm_layers: 1, lstm_width: 200, distances: true}
-    training: {epochs: 10, batch: 16, learning_rate: 0.002, encoder_learning_rate: 0.00007, averaging: 0.98}
+    training: {epochs: 6, batch: 16, learning_rate: 0.002, encoder_learning_rate: 0.00009, averaging: 0.98}
   student:
     encoder: none
     vectors: none

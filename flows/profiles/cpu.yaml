@@ -36,7 +36,7 @@ anchors:
     slots: [content, functional, first, inner, opening, closing]
     encoder_layers: 3
   training: &training
-    {loss: hinge, epochs: 20, most_steps: 3000, batch: 16, learning_rate: 0.004, encoder_learning_rate: 0.0005, averaging: 0.99}
+    {loss: hinge, epochs: 15, most_steps: 2500, batch: 16, learning_rate: 0.004, encoder_learning_rate: 0.0005, averaging: 0.99}
 
 parsers:
   biaffine:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from parsing.models.layers import LSTM, BiLSTM, Dropout, elu_layer, select
+from parsing.models.transformer import Transformer
 from parsing.settings import NetworkSettings
 
 
@@ -66,41 +67,14 @@ class SpecificAbstraction(nn.Module):
         super().__init__()
         self.context = Context(inputs, settings)
         self.projection = nn.Linear(self.context.width, settings.arc_width)
-        self.decodes = settings.scorer == "non-autoregressive"
-        header_layer = nn.TransformerDecoderLayer if self.decodes else nn.TransformerEncoderLayer
-        self.modifier = _stack(nn.TransformerEncoderLayer, settings)
-        self.header = _stack(header_layer, settings)
-        self.modifier_norm = nn.LayerNorm(settings.arc_width)
-        self.header_norm = nn.LayerNorm(settings.arc_width)
+        self.modifier = Transformer(settings)
+        self.header = Transformer(settings, attends_memory=settings.scorer == "non-autoregressive")
 
     def forward(self, features: Tensor, mask: Tensor) -> Roles:
-        modifiers = headers = self.projection(self.context(features, mask))
-        for layer in self.modifier:
-            modifiers = layer(modifiers, src_key_padding_mask=~mask)
-        modifiers = self.modifier_norm(modifiers)
-        for layer in self.header:
-            headers = (
-                layer(headers, modifiers, tgt_key_padding_mask=~mask, memory_key_padding_mask=~mask)
-                if self.decodes
-                else layer(headers, src_key_padding_mask=~mask)
-            )
-        headers = self.header_norm(headers)
+        states = self.projection(self.context(features, mask))
+        modifiers = self.modifier(states, mask)
+        headers = self.header(states, mask, modifiers)
         return Roles(modifiers, headers, modifiers, headers)
-
-
-def _stack(layer: type[nn.Module], settings: NetworkSettings) -> nn.ModuleList:
-    return nn.ModuleList(
-        layer(
-            settings.arc_width,
-            settings.attention_heads,
-            dim_feedforward=4 * settings.arc_width,
-            dropout=settings.transformer_dropout,
-            activation="gelu",
-            batch_first=True,
-            norm_first=True,
-        )
-        for _ in range(settings.transformer_layers)
-    )
 
 
 class Pointer(nn.Module):

@@ -149,8 +149,8 @@ def test_after_kill_9_the_next_run_ends_with_the_same_weights(installed):
     encoder, checkpoints = workspace / "models/encoders/electra", workspace / ".gumun/checkpoints"
     unbroken = contents(encoder)
     shutil.rmtree(checkpoints)
-    repro = ["dvc", "repro", "--single-item", "--no-run-cache", "pretrain@electra"]
-    with subprocess.Popen([*repro, "--force"], cwd=workspace, env=env) as dvc:
+    repro = ["dvc", "repro", "--single-item", "--force", "pretrain@electra"]
+    with subprocess.Popen(repro, cwd=workspace, env=env) as dvc:
         wait_until(lambda: any(checkpoints.glob("*/*/*/step-*")))
         for process in [*psutil.Process(dvc.pid).children(recursive=True), dvc]:
             process.send_signal(signal.SIGKILL)

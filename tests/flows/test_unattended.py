@@ -89,7 +89,7 @@ def test_a_schedule_releases_then_rests_and_catches_up_once(workspace):
         assert "released only as release-1" in first
         assert "not training" in second
         assert workspace.tags() == ["release-1"]
-        assert "Release only" not in workspace("git", "log", "release-1..").stdout
+        assert not workspace("git", "log", "release-1..").stdout
 
         assert {"train@only", "gate"} <= {t["name"] for t in workspace.api("task_runs/filter")}
         assert {a["key"] for a in workspace.api("artifacts/filter")} == {

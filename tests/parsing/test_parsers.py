@@ -66,7 +66,8 @@ def test_slots():
     ],
 )
 def test_each_scorer_learns_and_is_saved_and_exported(train, trees, tmp_path, scorer, loss):
-    trained, dev = train(small(scorer, {"character_width": 8}, loss=loss, epochs=12)), trees[::16]
+    settings = small(scorer, {"character_width": 8}, loss=loss, epochs=12, batch=4)
+    trained, dev = train(settings), trees[::16]
     parsed = trained.predictor.reparse(dev)
     assert attachment_scores(dev, parsed)[1] == trained.best["dev_las"] > 40
     assert all(tree.is_head_final for tree in parsed)
