@@ -9,6 +9,9 @@ from graphlib import TopologicalSorter
 from corpus.errors import MISTAKE, GumunError, Interrupted
 from flows.processes import tethered
 
+# The flows commit for themselves.
+_ADVICE = ("To track the changes", "\tgit add", "To enable auto", "\tdvc config", "Use `dvc push`")
+
 
 def run_dvc(*arguments: str, log: Callable[[str], object] = lambda line: None) -> None:
     """Run a DVC command, after any other that has the repository, and `log` each line it prints."""
@@ -17,9 +20,22 @@ def run_dvc(*arguments: str, log: Callable[[str], object] = lambda line: None) -
     with tethered(command, output=subprocess.PIPE, env={"PYTHONUNBUFFERED": "1"}) as process:
         for line in filter(None, map(str.rstrip, process.stdout or ())):
             last.append(line)
-            log(line)
+            if not line.startswith(_ADVICE):
+                log(line)
         if process.wait():
             raise _explain(last)
+
+
+def is_fresh(stage: str) -> bool:
+    """Whether a stage has nothing to do. Asking here saves the seconds that DVC takes to start."""
+    from dvc.exceptions import DvcException
+    from dvc.repo import Repo
+
+    try:
+        with Repo() as repo:
+            return not repo.status([stage])
+    except DvcException:  # `dvc repro` will wait for the lock, or say what is wrong.
+        return False
 
 
 def stages_for(*targets: str) -> list[str]:

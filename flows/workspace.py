@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from corpus.cleaning.preview import is_given_on_application
+from corpus.dedup.blocklist import start_blocklist
 from corpus.errors import require
 from corpus.settings import Source
 from flows import layout
@@ -69,7 +70,7 @@ def create_workspace(folder: Path, profile: str, inputs: Inputs) -> Params:
         shutil.copytree(TEMPLATE / "sample", folder / "sample", dirs_exist_ok=True)
     install_pipeline(folder)
     with chdir(folder):
-        layout.BLOCKLIST.touch()
+        start_blocklist(layout.BLOCKLIST)
         params = validate_params(document)
         check_references(params)
         write_document(document)

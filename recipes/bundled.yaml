@@ -45,7 +45,7 @@ parsers:
 silver:
   text:
     teacher: models/parsers/teacher
-    sentences: {wikipedia: 24000, wikinews: 6000, reviews: 30000}
+    sentences: {wikipedia: 6000, wikinews: 6000, reviews: 14000}
 
 exports:
   student: {parser: models/parsers/student}

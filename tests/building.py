@@ -107,11 +107,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_until(condition, seconds=240):
+def wait_until(condition, seconds=240, every=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.05)
+        time.sleep(every)
     return result
 
 

@@ -47,6 +47,12 @@ class Blocklist:
         return replace(self, signatures=np.vstack([self.signatures, *signatures]))
 
 
+def start_blocklist(path: Path) -> None:
+    """Make one that blocks nothing, unless it exists. DVC would warn of a file with no bytes."""
+    if not path.exists():
+        path.write_bytes(b"\n")
+
+
 def read_blocklist(path: Path) -> Blocklist:
     """A line written by hand may hold a `text`; `add_entries` keeps only its signature."""
     values: dict[str, list[str]] = {field: [] for field in _FIELDS}
@@ -67,7 +73,7 @@ def add_entries(path: Path, blocklist: Blocklist) -> None:
     known = read_blocklist(path)
     new, old = ({row.tobytes().hex() for row in one.signatures} for one in (blocklist, known))
     entries = {"id": blocklist.ids - known.ids, "url": blocklist.urls - known.urls}
-    lines = [*read_lines(path)] if path.exists() else []
+    lines = [line for line in read_lines(path) if line] if path.exists() else []
     for field, values in {**entries, "minhash": frozenset(new - old)}.items():
         rows = ({"format": _FORMAT, field: value} for value in sorted(values))
         lines += (json.dumps(row, ensure_ascii=False) for row in rows)

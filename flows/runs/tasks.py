@@ -16,7 +16,7 @@ from flows.installation import link_code
 from flows.locks import WORKSPACE, exclusive
 from flows.metrics import read_metrics
 from flows.params import Params, load_params
-from flows.pipeline import run_dvc
+from flows.pipeline import is_fresh, run_dvc
 from flows.references import check_references
 from flows.runs.history import read_runs, recording
 
@@ -38,7 +38,11 @@ def _may_pass(_task: object, _run: object, state: State[Any]) -> bool:
 )
 def stage(name: str) -> None:
     """Bring one stage of dvc.yaml up to date. Its output goes to the task's log as it comes."""
-    run_dvc("repro", "--single-item", name, log=get_run_logger().info)
+    log = get_run_logger().info
+    if is_fresh(name):
+        log("up to date")
+    else:
+        run_dvc("repro", "--single-item", name, log=log)
 
 
 def run_stages(names: Iterable[str]) -> None:

@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from corpus.dedup.blocklist import start_blocklist
 from flows import layout
 from flows.estimate import describe_cost
 from flows.installation import link_code
@@ -20,8 +21,7 @@ def run(params: Params) -> None:
     link_code(Path())
     write_remotes(params)
     layout.CLEAN.mkdir(parents=True, exist_ok=True)
-    if not layout.BLOCKLIST.exists():
-        layout.BLOCKLIST.touch()
+    start_blocklist(layout.BLOCKLIST)
     layout.NONE.write_text(_NONE_TEXT, encoding="utf-8")
     if cost := describe_cost(params):
         print(cost, file=sys.stderr)

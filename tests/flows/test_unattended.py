@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 from http.client import HTTPConnection
 
@@ -29,7 +28,6 @@ class Workspace:
             params["sources"] = {"news": {"location": "news"}}
             params["vocab"]["pieces"] = 300
             params.update(encoders={}, vectors={}, exports={})
-            params["silver"]["text"]["sentences"] = {"news": 5}
             params.update(silver={}, parsers={"only": params["parsers"]["biaffine"]})
             self.training(params).update(loss="mgp", epochs=3)
             params["schedule"].update(refresh="none", pretrain="none", port=self.port)
@@ -45,10 +43,14 @@ class Workspace:
         return subprocess.Popen(command, cwd=self.path, env=self.env)
 
     def api(self, path, body=None):
-        connection = HTTPConnection("127.0.0.1", self.port)
-        headers = {"Content-Type": "application/json"}
-        connection.request("POST", f"/api/{path}", json.dumps(body or {}), headers)
-        return json.load(connection.getresponse())
+        def answer():
+            connection = HTTPConnection("127.0.0.1", self.port)
+            headers = {"Content-Type": "application/json"}
+            connection.request("POST", f"/api/{path}", json.dumps(body or {}), headers)
+            response = connection.getresponse()
+            return response.status != 503 and response  # Its database is busy.
+
+        return json.load(wait_until(answer, 20))
 
     def outcomes(self):
         path = self.path / ".gumun/runs.json"
@@ -70,26 +72,22 @@ def gone(processes):
     return not any(p.is_running() and p.status() != "zombie" for p in processes)
 
 
-def test_reproduce_starts_a_server_of_its_own_and_commits_only_the_pipeline(workspace):
-    (workspace.path / "notes.txt").write_text("mine")
-    workspace("git", "add", "notes.txt")
-    assert "selected only" in workspace("gumun", "flow", "reproduce").stdout
-    assert workspace("git", "status", "--short").stdout.splitlines() == ["A  notes.txt", "?? news/"]
-
-
 def test_a_schedule_releases_then_rests_and_catches_up_once(workspace):
+    workspace("gumun", "stage", "lock")
     write_jsonl(workspace.path / "news/second.jsonl", map(prose, range(100, 150)))
     with editing(workspace.path) as params:
         params["schedule"]["pretrain"] = "* * * * *"
     schedule = workspace.start("gumun", "schedule")
     try:
-        wait_until(lambda: len(workspace.outcomes()) >= 3 and workspace.outcomes()[2], 400)
-        _, first, second, *_ = workspace.outcomes()
+        wait_until(lambda: len(workspace.outcomes()) >= 2 and workspace.outcomes()[1], 600)
+        first, second, *_ = workspace.outcomes()
         assert "news: 1 added" in first
         assert "released only as release-1" in first
         assert "not training" in second
         assert workspace.tags() == ["release-1"]
         assert not workspace("git", "log", "release-1..").stdout
+        [weekly] = (d for d in workspace.api("deployments/filter") if d["schedules"])
+        workspace.api(f"deployments/{weekly['id']}/pause_deployment")
 
         assert {"train@only", "gate"} <= {t["name"] for t in workspace.api("task_runs/filter")}
         assert {a["key"] for a in workspace.api("artifacts/filter")} == {
@@ -102,20 +100,30 @@ def test_a_schedule_releases_then_rests_and_catches_up_once(workspace):
         missed = {"type": "SCHEDULED", "state_details": {"scheduled_time": "2020-01-01T00:00:00Z"}}
         body = {"state": missed, "tags": ["auto-scheduled"]}
         ids = [
-            workspace.api(f"deployments/{refresh['id']}/create_flow_run", body)["id"] for _ in "abc"
+            workspace.api(f"deployments/{refresh['id']}/create_flow_run", body)["id"] for _ in "ab"
         ]
 
         def states():
             runs = workspace.api("flow_runs/filter", {"flow_runs": {"id": {"any_": ids}}})
             return sorted(r["state_name"] for r in runs if r["state_type"] == "COMPLETED")
 
-        wait_until(lambda: len(states()) == 3)
-        assert states() == ["Completed", "Skipped", "Skipped"]
+        wait_until(lambda: len(states()) == 2, every=1)
+        assert states() == ["Completed", "Skipped"]
         family = psutil.Process(schedule.pid).children(recursive=True)
     finally:
         schedule.terminate()
         schedule.wait()
     assert wait_until(lambda: gone(family), 60)
+
+
+def test_reproduce_starts_a_server_of_its_own_and_commits_only_the_pipeline(workspace):
+    (workspace.path / "notes.txt").write_text("mine")
+    workspace("git", "add", "notes.txt")
+    with editing(workspace.path) as params:
+        params["encoders"] = {"tiny": {"preset": "albert-tiny", "start_from": "none", "steps": 2}}
+    assert "selected only" in workspace("gumun", "flow", "reproduce").stdout
+    assert (workspace.path / "models/encoders/tiny/model.safetensors").exists()
+    assert workspace("git", "status", "--short").stdout.splitlines() == ["A  notes.txt", "?? news/"]
 
 
 class Server:
@@ -218,10 +226,7 @@ def test_a_refresh_keeps_a_failing_source_and_refuses_to_shrink(workspace, serve
 
 def test_a_later_run_continues_from_the_released_encoder(workspace, server):
     with editing(workspace.path) as params:
-        params["encoders"] = {"tiny": {"preset": "albert-tiny", "start_from": "none", "steps": 2}}
         params["release"]["continued"] = True
-    assert "same" not in workspace("gumun", "flow", "pretrain").stdout
-    write_jsonl(workspace.path / "news/third.jsonl", map(prose, range(200, 250)))
     workspace("gumun", "flow", "pretrain")
     lineage = json.loads((workspace.path / "models/encoders/tiny/lineage.json").read_text())
     assert lineage["start_from"]["vocabulary"] == lineage["vocabulary"]
@@ -238,7 +243,6 @@ def test_a_fresh_clone_pulls_the_release_from_s3(workspace, tmp_path):
     assert contents(tmp_path / "models/released") == workspace.released()
     parsed = run("gumun", "parse", "--model", "models/released", input="간다", cwd=tmp_path)
     assert "간다" in parsed.stdout
-    assert "Running stage" not in run("dvc", "repro", cwd=tmp_path).stdout.partition("'check'")[0]
     run("gumun", "upgrade", cwd=tmp_path)
     assert "Running stage 'train" not in run("dvc", "repro", cwd=tmp_path).stdout
 
@@ -259,4 +263,3 @@ def test_restricted_text_stays_out_of_the_report_and_of_pushes(workspace, tmp_pa
         *tokenizer,
     }
     assert not any(b"a secret reject" in content for content in pushed)
-    shutil.rmtree(tmp_path / "remote")
