@@ -1,5 +1,7 @@
 """The `gumun` command. Each subcommand imports what it needs only when it runs."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -25,6 +27,9 @@ def main() -> None:
     """Run the command line. Results go to stdout, in UTF-8 whatever the locale."""
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     os.environ.setdefault("DO_NOT_TRACK", "1")
+    # Collecting garbage among torch's million objects costs seconds, on import and again on exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except GumunError as error:
