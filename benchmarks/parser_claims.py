@@ -30,7 +30,7 @@ NETWORK = NetworkSettings(
 )
 # Leftward heads are not masked in training, as in the papers' rows.
 TRAINING = TrainingSettings(
-    mask_leftward=False, epochs=12, batch=16, learning_rate=0.003, encoder_learning_rate=0.001
+    mask_leftward=False, epochs=10, batch=16, learning_rate=0.003, encoder_learning_rate=0.001
 )
 FROZEN = FeatureSettings(encoder_layers=4, freeze="encoder")
 

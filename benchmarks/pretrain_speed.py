@@ -13,7 +13,6 @@ import random
 import time
 from dataclasses import replace
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 import torch
@@ -123,13 +122,14 @@ def ours(workspace: Path, recipe: Recipe, device: torch.device) -> tuple[float, 
 
 
 def matmul_peak(device: torch.device, dtype: torch.dtype) -> float:
-    size = 8192 if device.type == "cuda" else 1536
+    """The best of many products, since a shared machine's speed comes and goes."""
+    size = 8192 if device.type == "cuda" else 1024
     matrix, times = torch.randn(size, size, device=device, dtype=dtype), []
-    for _ in range(9):
+    for _ in range(200):
         start = now(device)
         matrix @ matrix
         times.append(now(device) - start)
-    return 2 * size**3 / median(times)
+    return 2 * size**3 / min(times)
 
 
 def now(device: torch.device) -> float:

@@ -39,8 +39,8 @@ parsers:
     vectors: none
     silver: data/silver/text
     features: {morpheme_width: 40, tag_width: 16, character_width: 32, slots: *slots, morpheme_dropout: 0.1}
-    network: {lstm_layers: 2, lstm_width: 128, arc_width: 128, label_width: 32, dropout: 0.2, distances: true}
-    training: {epochs: 14, batch: 64, learning_rate: 0.004, betas: [0.9, 0.98], averaging: 0.998, gold_repeats: 4}
+    network: {lstm_layers: 2, lstm_width: 128, arc_width: 128, label_width: 32, dropout: 0.25, distances: true}
+    training: {epochs: 15, batch: 48, learning_rate: 0.004, betas: [0.9, 0.98], averaging: 0.998, gold_repeats: 3}
 
 silver:
   text:
