@@ -93,7 +93,7 @@ class TrainingSettings:
     epochs: int = 40
     most_steps: int | None = None
     patience: int = 10
-    stop_on: Literal["las", "loss"] = "las"
+    stop_on: Literal["las", "loss", "never"] = "las"
     batch: int = 32
     learning_rate: float = 2e-3
     encoder_learning_rate: float = 5e-5

@@ -39,13 +39,14 @@ parsers:
     vectors: none
     silver: data/silver/text
     features: {morpheme_width: 40, tag_width: 16, character_width: 32, slots: *slots, morpheme_dropout: 0.1}
-    network: {lstm_layers: 2, lstm_width: 128, arc_width: 128, label_width: 32, dropout: 0.25, distances: true}
-    training: {epochs: 15, batch: 48, learning_rate: 0.004, betas: [0.9, 0.98], averaging: 0.998, gold_repeats: 3}
+    network: {lstm_layers: 2, lstm_width: 160, arc_width: 128, label_width: 32, dropout: 0.25, distances: true}
+    # Fifty dev sentences cannot tell the late epochs apart.
+    training: {epochs: 12, stop_on: never, batch: 48, learning_rate: 0.004, betas: [0.9, 0.98], averaging: 0.998, gold_repeats: 3}
 
 silver:
   text:
     teacher: models/parsers/teacher
-    sentences: {wikipedia: 6000, wikinews: 6000, reviews: 14000}
+    sentences: {wikipedia: 8000, wikinews: 6000, reviews: 18000}
 
 exports:
   student: {parser: models/parsers/student}

@@ -1,5 +1,6 @@
 """A parser for torch: its description and weights.safetensors, encoder and vectors included."""
 
+import shutil
 from pathlib import Path
 
 from safetensors.torch import load_file, save_file
@@ -7,7 +8,12 @@ from safetensors.torch import load_file, save_file
 from parsing.models.encoder import EncoderFeature
 from parsing.models.network import Network
 from parsing.prediction import Predictor
-from parsing.storage.description import loading, read_description, write_description
+from parsing.storage.description import (
+    DESCRIPTION_FILE,
+    loading,
+    read_description,
+    write_description,
+)
 
 WEIGHTS_FILE = "weights.safetensors"
 
@@ -19,6 +25,8 @@ def save_parser(predictor: Predictor, network: Network, folder: Path) -> None:
     write_description(predictor, folder, encoder=encoder)
     weights = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
     save_file(weights, folder / WEIGHTS_FILE)
+    # safetensors lets only the owner read, and a schedule's user is seldom the one who parses.
+    shutil.copymode(folder / DESCRIPTION_FILE, folder / WEIGHTS_FILE)
 
 
 def load_parser(folder: Path) -> tuple[Predictor, Network]:

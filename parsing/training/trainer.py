@@ -93,6 +93,8 @@ class _Trainer:
 
     @property
     def best(self) -> Epoch:
+        if self.settings.stop_on == "never":
+            return self.history[-1]
         if self.settings.stop_on == "loss":
             return min(self.history, key=lambda epoch: epoch["dev_loss"])
         return max(self.history, key=lambda epoch: epoch["dev_las"])
@@ -149,7 +151,7 @@ class _Trainer:
             for tree, arcs in zip(dev.trees, self.predictor.predict(dev.examples), strict=True)
         ]
         uas, las = attachment_scores(dev.trees, predicted)
-        if self.settings.stop_on == "las":
+        if self.settings.stop_on != "loss":
             return {"dev_uas": uas, "dev_las": las}
         batches = (dev.reachable[at : at + size] for at in range(0, len(dev.reachable), size))
         loss = sum(dev.loss(numbers, self.network, self.settings).item() for numbers in batches)

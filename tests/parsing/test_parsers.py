@@ -145,6 +145,7 @@ def test_a_killed_run_resumes_to_the_same_weights(train, monkeypatch):
 def test_training_stops_early_or_at_its_cap(train):
     assert len(train(small(epochs=50, patience=2, learning_rate=1e-30)).history) < 20
     assert len(train(small(epochs=50, most_steps=25)).history) == 2
+    assert train(small(patience=1, learning_rate=1e-30, stop_on="never")).best["epoch"] == 4
 
 
 def test_a_treebank_that_is_not_head_final_gets_the_spanning_decoder(train, trees):
