@@ -53,7 +53,7 @@ def parse(
 
     \b
     Examples:
-      echo '나는 어제 산 책을 읽었다.' | gumun parse
+      echo '나는 친구가 추천한 책을 읽었다.' | gumun parse
       gumun parse news.txt.gz --workers 4 -o news.conllu
       gumun parse reviews.txt --lines --on-error record -o reviews.jsonl
     """

@@ -44,8 +44,8 @@ def _embed(embeddings: nn.Module, corpus: PackedCorpus, frequencies: Tensor) -> 
     positions.zero_()[:, :own] = torch.cat([angles.cos(), angles.sin()], dim=1) * math.sqrt(2)
     counted = neighbour_vectors(corpus, words.size(1) - own)
     words.zero_()[:, own:] = counted.where(counted != 0, torch.randn_like(counted))
-    words *= _EMBEDDING_SCALE
-    positions *= _EMBEDDING_SCALE
+    words.mul_(_EMBEDDING_SCALE)
+    positions.mul_(_EMBEDDING_SCALE)
 
 
 def _initialize_layer(

@@ -38,4 +38,4 @@ def _count_neighbours(corpus: PackedCorpus) -> Tensor:
             contexts = ranks[rows[:, 1:]]
             cells = (rows[:, :-1] * _CONTEXTS + contexts)[contexts < _CONTEXTS]
             side += np.bincount(cells, minlength=len(side))
-    return torch.from_numpy(np.hstack(counts.reshape(2, corpus.pieces, _CONTEXTS)))
+    return torch.from_numpy(np.hstack([side.reshape(-1, _CONTEXTS) for side in counts]))

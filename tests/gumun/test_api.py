@@ -47,8 +47,8 @@ def test_the_public_names():
 
 def test_the_bundled_parser_is_small_and_right_on_a_plain_sentence(parser):
     assert sum(f.stat().st_size for f in (ROOT / "parsing/storage/bundled").iterdir()) < 12e6
-    assert arcs(parser.parse("나는 어제 산 책을 읽었다.")) == [
-        [(5, "NP_SBJ"), (3, "NP_AJT"), (4, "VP_MOD"), (5, "NP_OBJ"), (0, "VP")]
+    assert arcs(parser.parse("나는 친구가 추천한 책을 읽었다.")) == [
+        [(5, "NP_SBJ"), (3, "NP_SBJ"), (4, "VP_MOD"), (5, "NP_OBJ"), (0, "VP")]
     ]
 
 
