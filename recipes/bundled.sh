@@ -1,5 +1,5 @@
 #!/bin/sh
-# Train the parser that ships in the package, and put it there. About 75 minutes on one core.
+# Train the parser that ships in the package, and put it there. About 2.5 hours on one slow core.
 #
 #   recipes/bundled.sh WORKSPACE CORPUS TRAIN TEST
 #

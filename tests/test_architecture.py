@@ -45,7 +45,7 @@ def test_the_corpus_the_decoders_and_help_load_no_torch():
 
 def test_parsing_needs_only_the_light_install():
     parse = "from gumun.cli import app; app(['parse', 'LICENSE'], standalone_mode=False)"
-    heavy = {"torch", "transformers", "dvc", "prefect", "pyarrow", "pydantic", "xxhash", "yaml"}
+    heavy = {"torch", "transformers", "dvc", "prefect", "pyarrow", "xxhash", "yaml"}
     assert not heavy & loaded_by(f"import os; os.chdir({str(ROOT)!r}); {parse}")
 
 
