@@ -130,7 +130,8 @@ _UNKNOWN_KEY = ("extra_forbidden", "unexpected_keyword_argument")
 
 
 def _explain(fault: dict[str, Any]) -> str:
-    where = ".".join(str(part) for part in fault["loc"] if part != "[key]") or "the file"
+    # pydantic's own steps, such as [key] and literal['ce'], are no part of the file.
+    where = ".".join(str(part) for part in fault["loc"] if not _is_step(part)) or "the file"
     if fault["type"] in _UNKNOWN_KEY:
         known = _keys_at(fault["loc"][:-1])
         close = difflib.get_close_matches(str(fault["loc"][-1]), known, n=1)
@@ -144,6 +145,10 @@ def _explain(fault: dict[str, Any]) -> str:
         return f"{where}: {fault['ctx']['error']}"
     expected = fault["msg"].removeprefix("Input ").partition(" or an instance")[0]
     return f"{where} {expected}, not {fault['input']!r}"
+
+
+def _is_step(part: object) -> bool:
+    return str(part).startswith(("[key]", "literal["))
 
 
 def _keys_at(location: tuple[str, ...]) -> list[str]:

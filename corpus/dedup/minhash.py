@@ -33,8 +33,9 @@ def minhash(texts: Sequence[str]) -> Signatures:
         for multiplier, row in zip(_MULTIPLIERS, found, strict=True):
             np.minimum.reduceat(np.multiply(block, multiplier, permuted), offsets, out=row)
         np.minimum(minima[:, first:last], found, out=minima[:, first:last])
-    # The lowest bit of a product of odd numbers says nothing.
-    return np.ascontiguousarray((minima >> 1).astype(np.uint8).T).view("<u8")
+    # Only a product's top byte depends on the whole 5-gram, and a minimum's own is mostly 0.
+    kept = (minima * np.uint32(0x85EBCA6B) >> 24).astype(np.uint8)
+    return np.ascontiguousarray(kept.T).view("<u8")
 
 
 def similarity(these: Signatures, those: Signatures) -> NDArray[np.float64]:

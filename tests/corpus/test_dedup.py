@@ -3,6 +3,7 @@ import random
 import pytest
 from building import Builder, contents, prose, write_jsonl
 
+from corpus.dedup.minhash import BANDS, minhash
 from corpus.errors import GumunError
 from corpus.held_out import write_held_out
 from corpus.settings import DedupSettings, ExecutorSettings, Source
@@ -108,3 +109,8 @@ def test_a_sketch_tells_the_share_of_bytes_that_changed(tmp_path, documents, err
     share = len("".join(added).encode()) / len("".join(texts + added).encode())
     assert changed_share(before, before) == 0
     assert changed_share(before, after) == pytest.approx(share, abs=error)
+
+
+def test_unrelated_texts_of_a_few_syllables_share_no_band():
+    texts = [f"{chr(0xAC00 + number)}다" for number in range(3000)]
+    assert len(set(minhash(texts).ravel().tolist())) == 3000 * BANDS
