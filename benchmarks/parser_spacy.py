@@ -51,7 +51,7 @@ def fit(folder: Path) -> None:
     config["components"]["parser"]["min_action_freq"] = 1
     config.to_disk(folder / "config")
     paths = {f"paths.{side}": str(folder / f"{side}.spacy") for side in ("train", "dev")}
-    train(folder / "config", folder, overrides={**paths, "training.patience": 400})
+    train(folder / "config", folder, overrides=paths)
 
 
 def parse(folder: Path) -> None:

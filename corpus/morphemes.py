@@ -48,7 +48,7 @@ def analyze(sentences: Sequence[Sequence[str]]) -> list[list[Analysis]]:
         some = sentences[start : start + SENTENCES_AT_ONCE]
         lines, widths = zip(*map(_as_line, some), strict=True)
         segmented, tagged = (" ".join(part).split(" ") for part in tag_sentences(lines))
-        words = map(_read_word, segmented, tagged)
+        words = map(cache(_read_word), segmented, tagged)
         results += [
             [_glue(list(islice(words, n))) for n in own] if own else list(islice(words, len(forms)))
             for forms, own in zip(some, widths, strict=True)

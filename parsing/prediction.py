@@ -18,9 +18,15 @@ from parsing.settings import ParserSettings
 from parsing.treebanks.tree import Tree
 
 Labeller = Callable[[Indices], Indices]
+# Decoders are quickest on more eojeols at once than fit a network's caches.
+_DECODED_AT_ONCE = 4096
 
 
 class Backend(Protocol):
+    """`batch_cost` is how many eojeols or pieces it is best given at once."""
+
+    batch_cost: int
+
     def score(self, batch: Batch[Array]) -> tuple[Scores, Labeller]:
         """Each head's log-probability [sentences, words, heads], and what labels chosen heads."""
 
@@ -45,9 +51,9 @@ class Predictor:
     def predict(self, examples: Sequence[Example], *, confidences: bool = False) -> list[Arcs]:
         """The arcs of each example, in order."""
         results: dict[int, Arcs] = {}
-        for numbers in bounded_batches(examples):
-            batch = collate([examples[number] for number in numbers])
-            results.update(zip(numbers, self._predict_batch(batch, confidences), strict=True))
+        for numbers in bounded_batches(examples, cost=_DECODED_AT_ONCE):
+            some = [examples[number] for number in numbers]
+            results.update(zip(numbers, self._predict_together(some, confidences), strict=True))
         return [results[number] for number in range(len(examples))]
 
     def parse(self, sentences: Sequence[Sequence[str]]) -> list[Tree]:
@@ -73,9 +79,27 @@ class Predictor:
         shares = marginals(scores / self.temperature, lengths)
         return np.take_along_axis(shares, heads[..., None], axis=2)[..., 0]
 
-    def _predict_batch(self, batch: Batch[Array], confidences: bool) -> list[Arcs]:
-        scores, label = self.backend.score(batch)
-        lengths = batch.mask.sum(1)
+    def _score(self, examples: Sequence[Example]) -> tuple[Scores, Labeller]:
+        """What the backend gives for several of its batches, as if for one."""
+        words = max(map(len, examples))
+        scores, labellers = np.zeros((len(examples), words, words), np.float32), []
+        for rows in bounded_batches(examples, cost=self.backend.batch_cost):
+            own, labeller = self.backend.score(collate([examples[row] for row in rows]))
+            used = slice(own.shape[1])
+            scores[rows, used, used] = own
+            labellers.append((rows, used, labeller))
+
+        def label(heads: Indices) -> Indices:
+            labels = np.zeros_like(heads)
+            for rows, used, labeller in labellers:
+                labels[rows, used] = labeller(heads[rows, used])
+            return labels
+
+        return scores, label
+
+    def _predict_together(self, examples: Sequence[Example], confidences: bool) -> list[Arcs]:
+        scores, label = self._score(examples)
+        lengths = np.array([len(example) for example in examples])
         heads = self.decode(scores, lengths)
         shares = self.weigh(scores, lengths, heads) if confidences else scores[:, :0, 0]
         columns = (

@@ -6,34 +6,24 @@ Both functions return [sentences, words, heads], laid out as the scores are.
 import numpy as np
 
 from parsing.decoders import Indices, Scores
+from parsing.decoders.chart import Chart, fill_chart
 
 
 def head_final_marginals(scores: Scores, lengths: Indices) -> Scores:
-    """The recursion of `decode_head_final` with sums for maxima, then its derivative."""
+    """Weigh every span; then, from whole sentences down, deal each one's share to its splits."""
     sentences, words, _ = scores.shape
-    by_start, with_arc = np.zeros((2, sentences, words, words), scores.dtype)
-
-    def candidates(width: int) -> Scores:
-        return by_start[:, :-width, :width] + with_arc[:, width:, width - 1 :: -1]
-
-    for width in range(1, words):
-        narrower = by_start[:, 1 : words - width + 1, width - 1]
-        with_arc[:, width:, width - 1] = narrower + np.diagonal(scores, width, 1, 2)
-        options = candidates(width)
-        top = options.max(-1)
-        by_start[:, :-width, width] = top + np.log(np.exp(options - top[..., None]).sum(-1))
-
-    marginals, span_shares, arc_shares = np.zeros((3, sentences, words, words), scores.dtype)
+    weights, shares = fill_chart(scores, _log_sum_exp), Chart.of_zeros(scores)
+    marginals = np.zeros_like(scores)
     marginals[np.arange(sentences), lengths - 1, lengths - 1] = 1
-    span_shares[np.arange(sentences), 0, lengths - 1] = 1
+    shares.by_start[lengths - 1, 0, np.arange(sentences)] = 1
     for width in range(words - 1, 0, -1):
-        shares = np.exp(candidates(width) - by_start[:, :-width, width, None])
-        shares *= span_shares[:, :-width, width, None]
-        span_shares[:, :-width, :width] += shares
-        arc_shares[:, width:, width - 1 :: -1] += shares
-        arcs = arc_shares[:, width:, width - 1]
-        span_shares[:, 1 : words - width + 1, width - 1] += arcs
-        marginals[:, np.arange(words - width), np.arange(width, words)] = arcs
+        splits = np.exp(np.add(*weights.halves(width)) - weights.by_start[width, :-width])
+        splits *= shares.by_start[width, :-width]
+        for half in shares.halves(width):
+            half += splits
+        arcs = shares.with_arc[width - 1, width:]
+        shares.by_start[width - 1, 1 : words - width + 1] += arcs
+        marginals[:, np.arange(words - width), np.arange(width, words)] = arcs.T
     return marginals.clip(0, 1)
 
 
@@ -54,3 +44,8 @@ def spanning_marginals(scores: Scores, lengths: Indices) -> Scores:
         shares = weights * (np.diagonal(gradient)[:, None] - gradient)
         marginals[sentence, :words, :words] = shares + np.diag(root_shares)
     return marginals.clip(0, 1)
+
+
+def _log_sum_exp(splits: Scores) -> Scores:
+    top = splits.max(0)
+    return top + np.log(np.exp(splits - top).sum(0))

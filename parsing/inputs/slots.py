@@ -3,10 +3,10 @@
 content 먹, functional 도, first 먹, inner 다고, opening `"`, closing `,`.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
-from itertools import chain
-from operator import itemgetter
+from itertools import chain, count
 from typing import get_args
 
 import numpy as np
@@ -23,14 +23,16 @@ _MARK, _CONTENT, _FUNCTIONAL = range(3)
 
 
 def fill_slots(eojeols: Sequence[Analysis]) -> tuple[list[Morpheme], Indices]:
-    """All the morphemes with ABSENT last, and the place among them of each slot's.
+    """The distinct morphemes, ABSENT among them, and the place among them of each slot's.
 
     Returns places as [eojeols, SLOTS]. Lee et al. (2020) use `content` and `functional`.
     """
     own = [eojeol.morphemes for eojeol in eojeols]
-    morphemes, counts = list(chain.from_iterable(own)), np.fromiter(map(len, own), np.intp)
-    kinds = np.fromiter(map(_kind, map(itemgetter(1), morphemes)), np.intp)
-    starts, places, absent = counts.cumsum() - counts, np.arange(len(morphemes)), len(morphemes)
+    distinct: defaultdict[Morpheme, int] = defaultdict(count().__next__)
+    numbers = np.fromiter(map(distinct.__getitem__, chain(*own, [ABSENT])), np.intp)
+    kinds = np.array([_kind(tag) for _, tag in distinct])[numbers[:-1]]
+    counts = np.fromiter(map(len, own), np.intp)
+    starts, places, absent = counts.cumsum() - counts, np.arange(len(kinds)), len(kinds)
 
     def last(among: Indices) -> Indices:
         found = np.maximum.reduceat(np.where(among, places, -1), starts)
@@ -45,7 +47,7 @@ def fill_slots(eojeols: Sequence[Analysis]) -> tuple[list[Morpheme], Indices]:
         "opening": np.where(is_word[starts], absent, starts),
         "closing": np.where(is_word[ends], absent, ends),
     }
-    return [*morphemes, ABSENT], np.stack([filled[slot] for slot in SLOTS], axis=1)
+    return list(distinct), numbers[np.stack([filled[slot] for slot in SLOTS], axis=1)]
 
 
 @cache

@@ -75,8 +75,11 @@ class CharacterCNN(nn.Module):
         self.filters = nn.Conv1d(self.embedding.embedding_dim, width, kernel_size=3, padding=1)
 
     def forward(self, batch: Batch[Tensor]) -> Tensor:
-        responses = self.filters(self.embedding(batch.characters.flatten(0, 1)).transpose(1, 2))
-        return responses.amax(-1).tanh().reshape(*batch.mask.shape, -1)
+        # All the eojeols as the rows of one image: ONNX Runtime is slow on many small ones.
+        image = self.embedding(batch.characters.flatten(0, 1))[None].permute(0, 3, 1, 2)
+        weight, bias = self.filters.weight[:, :, None], self.filters.bias
+        responses = nn.functional.conv2d(image, weight, bias, padding=(0, 1))
+        return responses.amax(-1)[0].T.tanh().reshape(*batch.mask.shape, -1)
 
 
 def _embedding(entries: int, width: int) -> nn.Embedding:

@@ -19,14 +19,14 @@ class Dropout(nn.Module):
 
 
 class LSTM(nn.Module):
-    """One layer, sentences first, and in fp32 under autocast too: bf16 is slower on a CPU."""
+    """One layer, in fp32 under autocast too: bf16 is slower on a CPU."""
 
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
-        self.lstm = nn.LSTM(inputs, width, batch_first=True)
+        self.lstm = nn.LSTM(inputs, width)
 
     def forward(self, states: Tensor, cell: Tensor | None = None) -> Tensor:
-        """states: [sentences, eojeols, inputs]. cell: [1, sentences, width], to start from."""
+        """states: [eojeols, sentences, inputs]. cell: [1, sentences, width], to start from."""
         with torch.autocast(states.device.type, enabled=False):
             start = None if cell is None else (cell.float().tanh(), cell.float())
             return self.lstm(states.float(), start)[0]
@@ -46,12 +46,18 @@ class BiLSTM(nn.Module):
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         """states: [sentences, eojeols, inputs]. Returns [sentences, eojeols, 2 × width]."""
-        positions = torch.arange(mask.size(1), device=mask.device)
-        mirror = (mask.sum(1, keepdim=True) - 1 - positions).where(mask, positions)
+        sentences, eojeols = (torch.arange(size, device=mask.device) for size in mask.shape)
+        mirror = (mask.sum(1, keepdim=True) - 1 - eojeols).where(mask, eojeols)
+        rows = mirror.T * mask.size(0) + sentences
+
+        def reverse(states: Tensor) -> Tensor:
+            return nn.functional.embedding(rows, states.flatten(0, 1))
+
+        states = states.transpose(0, 1)
         for rightward, leftward in zip(self.rightward, self.leftward, strict=True):
-            backwards = select(leftward(select(states, mirror)), mirror)
-            states = self.dropout(torch.cat([rightward(states), backwards], dim=-1))
-        return states
+            both = torch.cat([rightward(states), reverse(leftward(reverse(states)))], dim=-1)
+            states = self.dropout(both.transpose(0, 1)).transpose(0, 1)
+        return states.transpose(0, 1)
 
 
 def select(states: Tensor, positions: Tensor) -> Tensor:
@@ -80,7 +86,7 @@ class Attention(nn.Module):
 
     def between_pairs(self, modifiers: Tensor, headers: Tensor) -> Tensor:
         """Both [sentences, eojeols, width], in pairs. Returns [sentences, words, classes]."""
-        return (self._project(modifiers) * self._extend(headers)[:, :, None]).sum(-1)
+        return (self._project(modifiers) @ self._extend(headers)[..., None]).squeeze(-1)
 
     def _project(self, modifiers: Tensor) -> Tensor:
         projected = (self.scale * self._extend(modifiers)) @ self.weight.flatten(1)

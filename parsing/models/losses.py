@@ -50,7 +50,7 @@ def tree_crf(scores: Tensor, gold: Tensor, mask: Tensor) -> Tensor:
 
 
 def log_partition(scores: Tensor, lengths: Tensor) -> Tensor:
-    """The recursion of `decode_head_final`, with logsumexp for max. Returns [sentences]."""
+    """The recursion of `fill_chart`, in steps that torch can derive. Returns [sentences]."""
     sentences, words, _ = scores.shape
     spans = scores.new_zeros(sentences, words, 1)  # [first word, width], narrowest first
     with_arc = scores.new_zeros(sentences, words, 0)  # [last word, width], widest first

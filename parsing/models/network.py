@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from parsing.decoders import Indices, Scores
-from parsing.inputs.batches import Array, Batch
+from parsing.inputs.batches import BATCH_COST, Array, Batch
 from parsing.inputs.lexicon import Lexicon
 from parsing.models.encoder import EncoderFeature
 from parsing.models.features import EojeolFeatures
@@ -26,6 +26,8 @@ _FARTHEST = 16
 
 class Network(nn.Module):
     """Heads count from 0 here, and the root points at itself."""
+
+    batch_cost = BATCH_COST
 
     def __init__(
         self,

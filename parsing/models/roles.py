@@ -102,7 +102,8 @@ class Pointer(nn.Module):
         rooted = torch.cat([self.root.expand(mask.size(0), 1, -1), features], dim=1)
         encoded = self.context(rooted, nn.functional.pad(mask, (1, 0), value=True))
         cell = self.start(select(encoded, mask.sum(1, keepdim=True))).transpose(0, 1)
-        decoded = self.dropout(self.decoder(self.decoder_input(encoded[:, 1:]), cell))
+        steps = self.decoder_input(encoded[:, 1:]).transpose(0, 1)
+        decoded = self.dropout(self.decoder(steps, cell).transpose(0, 1))
         return Roles(
             self.arc_modifier(decoded),
             self.arc_header(encoded),

@@ -16,6 +16,8 @@ ARCS_FILE, LABELS_FILE = "arcs.onnx", "labels.onnx"
 class Graphs:
     """Two graphs, since the decoder runs between them. Both may be called from many threads."""
 
+    batch_cost = 400  # So that a layer's states stay in a core's own cache.
+
     def __init__(self, folder: Path) -> None:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
