@@ -1,5 +1,6 @@
 """The rules that rewrite a document, in their order."""
 
+import re
 from collections import Counter
 
 from corpus.cleaning.boilerplate import is_boilerplate
@@ -8,10 +9,13 @@ from corpus.cleaning.residue import strip_residue
 from corpus.settings import Cleaning
 from corpus.text import normalize
 
+# A pasted terminal's colours. Normalising would take the escape alone, and leave `[32m`.
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")
+
 
 def clean_text(text: str, settings: Cleaning, counts: Counter[str]) -> str:
     """Normalised lines, none empty, with single spaces. Adds masks and lost lines to `counts`."""
-    text = normalize(text)
+    text = normalize(_COLOUR.sub("", text))
     # Markup goes first, since a tag or an entity can hide a number from the masks.
     if settings.strip_markup:
         text = strip_residue(text)
