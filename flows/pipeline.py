@@ -3,8 +3,10 @@
 import re
 import subprocess
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from graphlib import TopologicalSorter
+from typing import Any
 
 from corpus.errors import MISTAKE, GumunError, Interrupted
 from flows.processes import tethered
@@ -26,33 +28,41 @@ def run_dvc(*arguments: str, log: Callable[[str], object] = lambda line: None) -
             raise _explain(last)
 
 
+def stale_stages(*targets: str) -> dict[str, Any]:
+    """What differs from dvc.lock, by stage, as `dvc status` finds it."""
+    with _repository() as repo:
+        return repo.status(targets or None)
+
+
 def is_fresh(stage: str) -> bool:
     """Whether a stage has nothing to do. Asking here saves the seconds that DVC takes to start."""
-    from dvc.exceptions import DvcException
-    from dvc.repo import Repo
-
     try:
-        with Repo() as repo:
-            return not repo.status([stage])
-    except DvcException:  # `dvc repro` will wait for the lock, or say what is wrong.
+        return not stale_stages(stage)
+    except GumunError:  # `dvc repro` will wait for the lock, or say what is wrong.
         return False
 
 
 def stages_for(*targets: str) -> list[str]:
     """The stages that `targets` need, or all of dvc.yaml's, each after those it depends on."""
+    with _repository() as repo:
+        graph = repo.index.graph
+        needs = {s.name: [n.name for n in graph[s] if _piped(n)] for s in graph if _piped(s)}
+    wanted = list(targets or needs)
+    for stage in wanted:
+        wanted += [name for name in needs[stage] if name not in wanted]
+    return list(TopologicalSorter({stage: needs[stage] for stage in wanted}).static_order())
+
+
+@contextmanager
+def _repository() -> Iterator[Any]:
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
 
     try:
         with Repo() as repo:
-            graph = repo.index.graph
-            needs = {s.name: [n.name for n in graph[s] if _piped(n)] for s in graph if _piped(s)}
+            yield repo
     except DvcException as error:
         raise GumunError(f"DVC cannot read the pipeline: {error}") from error
-    wanted = list(targets or needs)
-    for stage in wanted:
-        wanted += [name for name in needs[stage] if name not in wanted]
-    return list(TopologicalSorter({stage: needs[stage] for stage in wanted}).static_order())
 
 
 def _piped(stage: object) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 from flows.locks import WORKSPACE, held_locks
 from flows.params import Params
+from flows.pipeline import stale_stages
 from flows.runs.history import read_runs
 from flows.runs.server import SCHEDULE, SERVER
 from flows.versions.ledger import Ledger
@@ -50,11 +51,7 @@ def _release() -> Iterator[str]:
 
 def _stale() -> Iterator[str]:
     """Stages whose own inputs or outputs differ from dvc.lock. Those after them may follow."""
-    from dvc.repo import Repo
-
-    with Repo() as repo:
-        stages = repo.status()
-    for stage, findings in stages.items():
+    for stage, findings in stale_stages().items():
         causes = [cause for finding in findings for cause in _causes(finding)]
         more = f", and {len(causes) - _CAUSES_SHOWN} more" * (len(causes) > _CAUSES_SHOWN)
         yield f"{stage}: {', '.join(causes[:_CAUSES_SHOWN])}{more}"
