@@ -1,6 +1,7 @@
 """Writing an encoder as a folder that plain transformers loads."""
 
 import json
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -76,6 +77,8 @@ def export(
         for path, model in models.items():
             model.save_pretrained(path)
             copy_tokenizer(corpus.folder, path, max_length=length)
+            for weights in path.glob("*.safetensors"):  # Written for their owner alone.
+                shutil.copymode(path / CONFIG_FILE, weights)
         (folder / "README.md").write_text(card, encoding="utf-8")
     except (OSError, SafetensorError) as error:
         raise GumunError(

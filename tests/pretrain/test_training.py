@@ -92,6 +92,7 @@ def test_plain_transformers_loads_every_weight(encoders, name):
     inputs = AutoTokenizer.from_pretrained(encoders / name)("학생이 읽는다", return_tensors="pt")
     assert not report["missing_keys"]
     assert model(**inputs).last_hidden_state.shape[:2] == inputs.input_ids.shape
+    assert len({file.stat().st_mode for file in (encoders / name).glob("*.*")}) == 1
 
 
 @pytest.mark.parametrize("name", ["albert", "electra"])
