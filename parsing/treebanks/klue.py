@@ -1,6 +1,7 @@
 """KLUE-DP's TSV: INDEX, WORD_FORM, LEMMA, POS, HEAD and DEPREL, under a `## id<TAB>text` line."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
 from parsing.treebanks.report import Report
 from parsing.treebanks.tables import Row, build_tree, read_tables
@@ -8,18 +9,33 @@ from parsing.treebanks.tagsets import unknown_tags
 from parsing.treebanks.tree import BadTree, Tree
 
 COLUMNS = 6
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
 def read_klue(lines: Iterable[str], name: str, report: Report) -> Iterator[Tree]:
     """Yield the trees of the file called `name`. The rows' forms count, not the header's."""
     for table in read_tables(lines):
         with report.record(f"{name}:{table.line}"):
-            tree = build_tree([_row(cells) for cells in table.rows], report)
-            header = table.comments[-1].partition("\t")[2].split() if table.comments else []
-            if header and header != tree.text.split():
-                report.oddities["forms differ from the header's text"] += 1
+            text = table.comments[-1].partition("\t")[2].strip() if table.comments else ""
+            rows = [_row(cells) for cells in table.rows]
+            if text and not _spell(rows, text):
+                # A spreadsheet quotes some cells. Only the header tells that from real quotes.
+                unquoted = [_row(list(map(_unquote, cells))) for cells in table.rows]
+                if _spell(unquoted, _unquote(text)):
+                    rows = unquoted
+                else:
+                    report.oddities["forms differ from the header's text"] += 1
+            tree = build_tree(rows, report)
             report.oddities.update(unknown_tags(tree))
             yield tree
+
+
+def _spell(rows: Sequence[Row], text: str) -> bool:
+    return " ".join(row.form for row in rows).split() == text.split()
+
+
+def _unquote(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell
 
 
 def _row(cells: list[str]) -> Row:

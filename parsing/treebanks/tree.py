@@ -25,6 +25,8 @@ class Tree:
     def __post_init__(self) -> None:
         if not all(form.strip() for form in self.forms):
             raise BadTree("an empty word")
+        if not all(self.labels):
+            raise BadTree("an empty label")
         if not all(0 <= head <= len(self.forms) for head in self.heads):
             raise BadTree("a head out of range")
         if self.heads.count(0) > 1:

@@ -137,6 +137,27 @@ def test_klue_s_oddities_are_read_and_counted(read, tmp_path):
     assert not is_sejong_or_modu(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ('"비가," "온다"', ['"비가,"', '"온다"']),
+        ('"""비가,"" ""온다"""', ['"""비가,"""', '"""온다"""']),
+    ],
+    ids=["clean", "saved by a spreadsheet"],
+)
+def test_klue_keeps_a_sentence_s_own_quotes_and_no_others(read, header, cells):
+    rows = "1\t{}\t비\tNNG\t2\tNP_SBJ\n2\t{}\t오\tVV\t0\tVP".format(*cells)
+    [tree], report = read(f"## id\t{header}\n{rows}")
+    assert tree.forms == ('"비가,"', '"온다"')
+    assert not report.oddities
+
+
+def test_a_word_without_a_label_is_no_tree(read):
+    trees, report = read("1\t비\t_\t_\t_\t_\t0\t\t_\t_\n\n1\t비\t_\t_\t_\t_\t0\tNP\t_\t_")
+    assert [tree.labels for tree in trees] == [("NP",)]
+    assert report.reasons == {"an empty label": 1}
+
+
 def test_modu(read, tmp_path):
     words = [
         {"word_id": 1, "word_form": "비가", "head": 2, "label": "NP_SBJ"},
