@@ -89,6 +89,7 @@ class TrainingSettings:
 
     loss: Loss = "mgp"
     margin: float = 1.0
+    mgp_steps: int = 0
     mask_leftward: bool = True
     epochs: int = 40
     most_steps: int | None = None
@@ -106,7 +107,7 @@ class TrainingSettings:
 
     def __post_init__(self) -> None:
         _require_at_least(1, self, "epochs", "patience", "batch", "gold_repeats")
-        _require_at_least(0, self, "seed")
+        _require_at_least(0, self, "mgp_steps", "seed")
         _require_share(self, "averaging")
         require(self.most_steps is None or self.most_steps > 0, "most_steps must be above 0")
         for name in ("margin", "learning_rate", "encoder_learning_rate", "clip"):

@@ -14,7 +14,7 @@ from parsing.evaluation.scores import attachment_scores
 from parsing.inputs.batches import shuffled_batches
 from parsing.models.network import Network
 from parsing.prediction import Predictor, analyze_trees
-from parsing.settings import ParserSettings
+from parsing.settings import ParserSettings, TrainingSettings
 from parsing.training.calibration import calibrate
 from parsing.training.checkpoints import Checkpoint, fingerprint
 from parsing.training.gold import Gold
@@ -137,10 +137,16 @@ class _Trainer:
         # Dividing by a batch's own eojeols would weigh those of short sentences more.
         eojeols = settings.batch * fmean(lengths)
         for places in shuffled_batches(lengths, settings.batch, (settings.seed, epoch)):
+            numbers = [self.epoch[place] for place in places]
             with self.autocast:
-                loss = self.train.loss([self.epoch[n] for n in places], self.network, settings)
+                loss = self.train.loss(numbers, self.network, self._loss_settings())
             self.optimizer.step(loss / eojeols)
             yield loss.nan_to_num(0, 0, 0).item() / eojeols
+
+    def _loss_settings(self) -> TrainingSettings:
+        """Until most heads are right, the hinge is least for equal scores, and may stay there."""
+        early = self.optimizer.step_count < self.settings.mgp_steps
+        return replace(self.settings, loss="mgp") if early else self.settings
 
     @torch.no_grad()
     def _dev(self) -> Epoch:

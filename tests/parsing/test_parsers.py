@@ -79,6 +79,16 @@ def test_each_scorer_learns_and_is_saved_and_exported(train, trees, tmp_path, sc
     assert attachment_scores(parsed, load_predictor(tmp_path / "onnx").reparse(dev))[1] > 97
 
 
+def test_the_first_steps_may_use_mgp_whatever_the_loss(train, trees):
+    def losses(**training):
+        trained = train(small(epochs=2, **training), trees[:16], trees[16:20])
+        return [epoch["loss"] for epoch in trained.history]
+
+    mgp, hinge = losses(loss="mgp"), losses(loss="hinge", mgp_steps=2)
+    assert hinge[0] == mgp[0]
+    assert hinge[1] != mgp[1]
+
+
 def hub_encoder(kind, folder):
     """A model as a hub has it: WordPiece, a window of 16, and a pretraining head."""
     from transformers import AutoConfig, AutoModelForMaskedLM, BertTokenizer
