@@ -43,8 +43,9 @@ def losses(encoder: str) -> dict[str, ParserSettings]:
         network=replace(NETWORK, scorer="pointer", lstm_layers=1),
         decoder="beam",
     )
-    names = ("mgp", "ce", "hinge", "crf")
-    return {name: replace(pointer, training=replace(TRAINING, loss=name)) for name in names}
+    rows = {name: replace(TRAINING, loss=name, epochs=20) for name in ("mgp", "ce", "crf", "hinge")}
+    rows["hinge after 300 steps of mgp"] = replace(rows["hinge"], mgp_steps=300)
+    return {name: replace(pointer, training=training) for name, training in rows.items()}
 
 
 def scorers(encoder: str, frozen: bool) -> dict[str, ParserSettings]:
@@ -98,9 +99,11 @@ def main() -> None:
             runs = [parse_test(one, split, Path(scratch)) for one in seeded]
             uas, las = zip(*(attachment_scores(test, run) for run in runs), strict=True)
             baseline = baseline or runs
-            lead, low, high, _ = paired_bootstrap(test, runs, baseline)["las"]
-            scores = f"{mean_and_spread(uas)} | {mean_and_spread(las)}"
-            print(f"| {name} | {scores} | {lead:+} ({low:+} to {high:+}) |", flush=True)
+            leads = (
+                f"{lead:+} ({low:+} to {high:+})"
+                for lead, low, high, _ in paired_bootstrap(test, runs, baseline).values()
+            )
+            print("", name, *map(mean_and_spread, (uas, las)), *leads, "", sep=" | ", flush=True)
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ anchors:
   glove-pos-char: &glove-pos-char {tag_width: 100, character_width: 100}
   mgp: &mgp {loss: mgp, mask_leftward: false, epochs: 100, patience: 5, stop_on: loss, learning_rate: 0.001, schedule: plateau}
   ce: &ce {loss: ce, mask_leftward: false, epochs: 100, patience: 5, stop_on: loss, learning_rate: 0.001, schedule: plateau}
-  hinge: &hinge {loss: hinge, mask_leftward: false, epochs: 100, patience: 5, stop_on: loss, learning_rate: 0.001, schedule: plateau}
+  hinge: &hinge {loss: hinge, mgp_steps: 300, mask_leftward: false, epochs: 100, patience: 5, stop_on: loss, learning_rate: 0.001, schedule: plateau}
 
 parsers:
   bert-lstm-bilinear: {encoder: downloads/bert, vectors: none, silver: none, training: *fine-tuning, network: {scorer: bilinear, lstm_layers: 3, lstm_width: 512, arc_width: 512}}
