@@ -32,18 +32,12 @@ def find_key(keys: tuple[str, ...], names: tuple[str, ...]) -> str | None:
 
 def to_document(record: Any, path: str | None) -> Document | None:
     """The record's document, or None if it has no such field. Several strings make a line each."""
-    if not isinstance(record, dict):
-        texts = list(_select(record, parse_path(path or "")))
-        return Document("\n".join(texts)) if texts else None
-    text_key, id_key, url_key = _find_keys(tuple(record), path)
-    if text_key is None or not isinstance(text := record[text_key], str):
-        found = (
-            _select(record[text_key], ()) if text_key else _select(record, parse_path(path or ""))
-        )
-        if not (texts := list(found)):
-            return None
-        text = "\n".join(texts)
-    return Document(text, _label(record, id_key), _label(record, url_key))
+    keys = tuple(record) if isinstance(record, dict) else ()
+    text_key, id_key, url_key = _find_keys(keys, path)
+    found = _select(record[text_key], ()) if text_key else _select(record, parse_path(path or ""))
+    if not (texts := list(found)):
+        return None
+    return Document("\n".join(texts), _label(record, id_key), _label(record, url_key))
 
 
 def no_text_field(name: str, path: str | None, found: Iterable[str]) -> str:

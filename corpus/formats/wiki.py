@@ -32,7 +32,7 @@ def read_wikiextractor(content: Content) -> Iterator[Document]:
 
 
 def read_mediawiki(content: Content) -> Iterator[Document]:
-    """The last revision of each article, as wikitext. Redirects and other namespaces are not."""
+    """The last revision of each article, as wikitext."""
     parser: Any = ElementTree.XMLPullParser(["start", "end"])
     root, site, text = None, "", ""
     try:
@@ -47,10 +47,7 @@ def read_mediawiki(content: Content) -> Iterator[Document]:
                     text = element.findtext("{*}text") or ""
                     element.clear()
                 elif tag == "page":
-                    if (
-                        element.findtext("{*}ns", "0") == "0"
-                        and element.find("{*}redirect") is None
-                    ):
+                    if _is_article(element):
                         title = element.findtext("{*}title", "").replace(" ", "_")
                         url = site and f"{site}/{title}"
                         yield Document(text, element.findtext("{*}id", ""), url, "wikitext")
@@ -59,3 +56,7 @@ def read_mediawiki(content: Content) -> Iterator[Document]:
         parser.close()
     except ElementTree.ParseError as error:
         raise GumunError(f"{content.name} is not whole XML ({error}); get a whole copy") from error
+
+
+def _is_article(page: ElementTree.Element) -> bool:
+    return page.findtext("{*}ns", "0") == "0" and page.find("{*}redirect") is None

@@ -57,9 +57,14 @@ def funnels(params: Params) -> Iterator[Funnel]:
         rejects = [] if source.restricted else read_rejects(layout.CLEAN / name)
         by_reason = groupby((r for r in rejects if r.text), lambda reject: reject.reason)
         yield Funnel(
-            *(name, source.licence, source.restricted, clean["documents_read"], lost),
-            *(dedup["documents"], dedup["text_bytes"]),
-            [reject for _, some in by_reason for reject in islice(some, _REJECTS_A_REASON)],
+            source=name,
+            licence=source.licence,
+            restricted=source.restricted,
+            read=clean["documents_read"],
+            lost=lost,
+            kept=dedup["documents"],
+            text_bytes=dedup["text_bytes"],
+            rejects=[reject for _, some in by_reason for reject in islice(some, _REJECTS_A_REASON)],
         )
 
 

@@ -45,12 +45,8 @@ def kim_row(parser: ParserSettings, params: Params) -> Row | None:
     """The row of any parser on an encoder alone, whether or not the paper has that row."""
     features, network = parser.features, parser.network
     others = features.morpheme_width + features.tag_width + features.character_width
-    if (
-        network.scorer == "pointer"
-        or parser.encoder == "none"
-        or parser.vectors != "none"
-        or others
-    ):
+    encoder_alone = parser.encoder != "none" and parser.vectors == "none" and not others
+    if network.scorer == "pointer" or not encoder_alone:
         return None
     encoder = Path(parser.encoder)
     if encoder.parent == layout.ENCODERS:

@@ -11,9 +11,11 @@ from flows.params import Params
 from flows.report.papers import KIM, LEE, LEE_ROLES, Row, kim_row, lee_row
 from parsing.evaluation.significance import mean_and_spread
 from parsing.settings import ParserSettings
+from pretrain.markdown import markdown_table
 
 # Parsers that differ only in their seed, by the settings that they share.
 Groups = Mapping[ParserSettings, Sequence[str]]
+_ROLE_MEASURES = {"share": "share", "distance": "mean_distance", "UAS": "uas"}
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,8 @@ class Table:
 
     def write(self, folder: Path) -> None:
         """Write NAME.md and NAME.csv."""
-        lines = [self.header, ["---"] * len(self.header), *self.rows]
-        cells = ([cell.replace("|", "\\|") for cell in line] for line in lines)
-        markdown = "".join(f"| {' | '.join(line)} |\n" for line in cells)
-        (folder / f"{self.name}.md").write_text(f"# {self.title}\n\n{markdown}", encoding="utf-8")
+        markdown = f"# {self.title}\n\n{markdown_table(self.header, self.rows)}\n"
+        (folder / f"{self.name}.md").write_text(markdown, encoding="utf-8")
         # With a BOM, or Excel misreads ± and Hangul.
         with (folder / f"{self.name}.csv").open("w", encoding="utf-8-sig", newline="") as file:
             csv.writer(file).writerows(map(_as_text, row) for row in [self.header, *self.rows])
@@ -37,23 +37,15 @@ class Table:
 def build_tables(params: Params) -> list[Table]:
     groups: dict[ParserSettings, list[str]] = {}
     for name, parser in params.parsers.items():
-        groups.setdefault(replace(parser, training=replace(parser.training, seed=0)), []).append(
-            name
-        )
+        unseeded = replace(parser, training=replace(parser.training, seed=0))
+        groups.setdefault(unseeded, []).append(name)
     scores = ("paper UAS", "paper LAS", "our UAS", "our LAS", "our parsers")
     return [
         Table(
             "parsers",
             "Every parser",
             ("parser", "encoder", "scorer", "loss", "dev UAS", "dev LAS", "test UAS", "test LAS"),
-            [
-                (
-                    *(", ".join(names), Path(one.encoder).name),
-                    *(one.network.scorer, one.training.loss),
-                    *(*_scores(names, "dev"), *_scores(names, "test")),
-                )
-                for one, names in groups.items()
-            ],
+            list(_every_parser(groups)),
         ),
         Table(
             "kim-table-2",
@@ -76,7 +68,10 @@ def build_tables(params: Params) -> list[Table]:
     ]
 
 
-_ROLE_MEASURES = {"share": "share", "distance": "mean_distance", "UAS": "uas"}
+def _every_parser(groups: Groups) -> Iterator[Sequence[str]]:
+    for parser, names in groups.items():
+        kind = (Path(parser.encoder).name, parser.network.scorer, parser.training.loss)
+        yield (", ".join(names), *kind, *_scores(names, "dev"), *_scores(names, "test"))
 
 
 def _scores(names: Sequence[str], side: str) -> list[str]:

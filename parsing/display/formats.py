@@ -6,7 +6,7 @@ from html import escape
 from typing import NamedTuple
 
 from parsing.display.svg import draw_arcs
-from parsing.results import Sentence
+from parsing.results import Sentence, Word
 from parsing.treebanks.conllu import format_columns
 
 
@@ -28,19 +28,14 @@ def _conllu(line: Line) -> str:
     blocks = []
     for count, sentence in enumerate(line.sentences, start=1):
         words = sentence.words
-        rows = (
-            (
-                w.form,
-                w.morphemes,
-                w.head,
-                w.label,
-                f"Confidence={w.confidence}|TokenRange={w.start}:{w.end}",
-            )
-            for w in words
-        )
+        rows = ((w.form, w.morphemes, w.head, w.label, _misc(w)) for w in words)
         text = " ".join(word.form for word in words)
         blocks.append(f"# sent_id = {line.number}-{count}\n# text = {text}\n{format_columns(rows)}")
     return "".join(blocks)
+
+
+def _misc(word: Word) -> str:
+    return f"Confidence={word.confidence}|TokenRange={word.start}:{word.end}"
 
 
 def _json(line: Line) -> str:
@@ -51,11 +46,9 @@ def _json(line: Line) -> str:
     ]
     error = {"error": line.error} if line.error else {}
     record = json.dumps({"line": line.number, "sentences": sentences, **error}, ensure_ascii=False)
-    # Some readers end a line at these too.
-    return (
-        record.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
-        + "\n"
-    )
+    for line_end in "\u2028\u2029\x85":  # to some readers
+        record = record.replace(line_end, f"\\u{ord(line_end):04x}")
+    return record + "\n"
 
 
 def _tree(line: Line) -> str:

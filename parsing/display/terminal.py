@@ -35,9 +35,8 @@ def draw_tree(words: Sequence[Word]) -> str:
             rows[row] += [0] * (column - len(rows[row]))
             rows[row].append(_UP * (row > top) | _DOWN * (row < bottom))
         for row in (head, *dependents[head]):
-            rows[row] = [cell | _LEFT | _RIGHT for cell in rows[row][:-1]] + [
-                rows[row][-1] | _RIGHT
-            ]
+            *crossed, joint = rows[row]
+            rows[row] = [*(cell | _LEFT | _RIGHT for cell in crossed), joint | _RIGHT]
     columns = max(map(len, rows)) + 1
     [root] = dependents[0]
     rows[root] = [cell | _LEFT | _RIGHT for cell in rows[root] + [0] * (columns - len(rows[root]))]

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from safetensors import SafetensorError
 from transformers import PreTrainedModel
 
 from corpus.errors import GumunError
+from pretrain.markdown import markdown_table
 from pretrain.packed import PackedCorpus
 from pretrain.presets import Recipe
 from pretrain.tokenization import CONFIG_FILE, copy_tokenizer, load_tokenizer, reads_morphemes
@@ -128,13 +129,7 @@ def _card(
         origin=f"continued from `{start_from.name}`" if start_from else "pretrained",
         length=length,
         text_note=MORPHEME_NOTE if reads_morphemes(load_tokenizer(corpus.folder)) else "",
-        data=_table(("source", "licence", "documents", "tokens", "weight"), data),
-        settings=_table(("setting", "value"), settings),
-        scores=_table(("score", "value"), list(scores.items())),
+        data=markdown_table(("source", "licence", "documents", "tokens", "weight"), data),
+        settings=markdown_table(("setting", "value"), settings),
+        scores=markdown_table(("score", "value"), list(scores.items())),
     )
-
-
-def _table(header: tuple[str, ...], rows: Sequence[tuple[object, ...]]) -> str:
-    lines = [header, ("---",) * len(header), *rows]
-    cells = ([str(cell).replace("|", "\\|") for cell in line] for line in lines)
-    return "\n".join(f"| {' | '.join(line)} |" for line in cells)
