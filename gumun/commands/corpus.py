@@ -86,9 +86,8 @@ def list_sources() -> None:
         files = lock[name].files if name in lock else ()
         size = sum(file.bytes or 0 for file in files)
         licence = (settings.licence or "-") + " (restricted)" * settings.restricted
-        print(
-            name, f"{len(files):,} files", f"{size:,} bytes", licence, settings.location, sep="\t"
-        )
+        counts = (_count(len(files), "file"), _count(size, "byte"))
+        print(name, *counts, licence, settings.location, sep="\t")
 
 
 @corpus.command()
@@ -128,7 +127,7 @@ def block(
     with exclusive(WORKSPACE):
         found = block(layout.BLOCKLIST, **named, clean=layout.CLEAN, cache=layout.CACHE)
     sys.stdout.writelines(f"{document}\n" for document in found)
-    print(f"Blocked; {len(found):,} documents match now. Next: gumun corpus purge", file=sys.stderr)
+    print(f"Blocked {_count(len(found), 'document')}. Next: gumun corpus purge", file=sys.stderr)
 
 
 @corpus.command()
@@ -142,5 +141,10 @@ def purge() -> None:
 
     with exclusive(WORKSPACE):
         purged = purge_workspace()
-    print(f"Purged {purged.documents:,} documents and {purged.downloads:,} downloads.")
+    documents = _count(purged.documents, "document")
+    print(f"Purged {documents} and {_count(purged.downloads, 'download')}.")
     print("Next: dvc repro, and then dvc gc --workspace", file=sys.stderr)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
