@@ -2,10 +2,10 @@
 
     python benchmarks/pipeline_kills.py FOLDER [--kills 20] [--seed 0] [--whole]
 
-An unbroken run in FOLDER comes first, and times each stage. Each moment is drawn over its length.
-The stage that it falls in loses its outputs, caches and record, `dvc repro` starts on it, and all
-its processes get SIGKILL at that moment. Later stages keep their results if their inputs come out
-the same. With --whole, each kill is in a new workspace instead, which takes ten times as long.
+An unbroken run in FOLDER comes first, and times each stage. Then the stages take turns, in a random
+order. Each loses its outputs, caches and record, `dvc repro` starts on it, and all its processes
+get SIGKILL at a random moment of its length. Later stages keep their results if their inputs come
+out the same. With --whole, each kill is in a new workspace instead, which takes ten times as long.
 """
 
 import argparse
@@ -17,7 +17,7 @@ import signal
 import subprocess
 import time
 from contextlib import suppress
-from itertools import pairwise
+from itertools import cycle, islice, pairwise
 from pathlib import Path
 
 import yaml
@@ -57,6 +57,20 @@ def forget(folder: Path, stage: str) -> None:
     (folder / "dvc.lock").write_text(yaml.dump(lock, sort_keys=False))
 
 
+def kill_during(folder: Path, stage: str, moment: float, *, whole: bool) -> bool:
+    """Whether the run was still going `moment` seconds into the stage, and so was killed."""
+    if whole:
+        shutil.rmtree(folder)
+        subprocess.run(["gumun", "init", folder], check=True)
+    else:
+        forget(folder, stage)
+    with start(folder) as dvc, suppress(ProcessLookupError):
+        next(name for name in stages_as_they_start(dvc) if name == stage)
+        time.sleep(moment)
+        os.killpg(dvc.pid, signal.SIGKILL)
+    return dvc.returncode == -signal.SIGKILL
+
+
 def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("folder", type=Path)
@@ -74,22 +88,15 @@ def main() -> None:
     expected, same = outputs(folder), 0
     print(f"the unbroken run: {sum(seconds.values()):.0f} s, {len(expected)} files", flush=True)
 
-    for stage in rng.choices(list(seconds), list(seconds.values()), k=options.kills):
-        if options.whole:
-            shutil.rmtree(folder)
-            subprocess.run(["gumun", "init", folder], check=True)
-        else:
-            forget(folder, stage)
+    for stage in islice(cycle(rng.sample(list(seconds), len(seconds))), options.kills):
         moment = rng.uniform(0, seconds[stage])
-        with start(folder) as dvc, suppress(ProcessLookupError):
-            next(name for name in stages_as_they_start(dvc) if name == stage)
-            time.sleep(moment)
-            os.killpg(dvc.pid, signal.SIGKILL)
+        while not kill_during(folder, stage, moment, whole=options.whole):
+            moment = rng.uniform(0, moment)
         again = subprocess.run(REPRO, cwd=folder, capture_output=True, text=True)
         differing = sorted({name for name, _ in outputs(folder).items() ^ expected.items()})
         verdict = again.stderr[-500:] if again.returncode else differing or "the same"
         same += verdict == "the same"
-        print(f"{stage}, {moment:.1f} s in (exit {dvc.returncode}): {verdict}", flush=True)
+        print(f"{stage}, {moment:.1f} s in: {verdict}", flush=True)
     print(f"{same} of {options.kills} ended with the unbroken run's outputs")
 
 

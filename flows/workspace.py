@@ -30,6 +30,7 @@ _IGNORED = (
     "/.gumun/",
     "/data/",
     "/downloads/",
+    "/dvc_plots/",
     "/metrics/",
     "/models/",
     "/none",
