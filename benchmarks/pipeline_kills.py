@@ -38,13 +38,13 @@ def stages_as_they_start(dvc: subprocess.Popen):
 
 
 def outputs(folder: Path) -> dict[str, str]:
-    """Every output but the curve of speed."""
+    """Every output but the curve of speed. DVC, when killed, may leave a draft beside one."""
     parts = ("data", "metrics", "models", "plots", "report")
     files = (file for part in parts for file in (folder / part).rglob("*") if file.is_file())
     return {
         str(file.relative_to(folder)): file_digest(file)
         for file in files
-        if file.stem != "tokens_per_second"
+        if file.stem != "tokens_per_second" and not file.match(".*.tmp")
     }
 
 
