@@ -93,6 +93,10 @@ def main() -> None:
         while not kill_during(folder, stage, moment, whole=options.whole):
             moment = rng.uniform(0, moment)
         again = subprocess.run(REPRO, cwd=folder, capture_output=True, text=True)
+        if again.returncode:
+            print(f"{again.stderr.strip()[:150]}\nso `gumun upgrade` first, as ./run does")
+            subprocess.run(["gumun", "upgrade"], cwd=folder, check=True)
+            again = subprocess.run(REPRO, cwd=folder, capture_output=True, text=True)
         differing = sorted({name for name, _ in outputs(folder).items() ^ expected.items()})
         verdict = again.stderr[-500:] if again.returncode else differing or "the same"
         same += verdict == "the same"

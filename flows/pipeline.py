@@ -9,6 +9,7 @@ from graphlib import TopologicalSorter
 from typing import Any
 
 from corpus.errors import MISTAKE, GumunError, Interrupted
+from flows.mending import mend_dvc_files
 from flows.processes import tethered
 
 # The flows commit for themselves.
@@ -59,6 +60,7 @@ def _repository() -> Iterator[Any]:
     from dvc.repo import Repo
 
     try:
+        mend_dvc_files()
         with Repo() as repo:
             yield repo
     except DvcException as error:

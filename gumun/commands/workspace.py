@@ -64,9 +64,11 @@ def init(
 def upgrade() -> None:
     """Tie this workspace to this gumun, after an upgrade or a new environment.
 
-    Rewrites dvc.yaml and stage.sh, and checks params.yaml. Data and models stay as they are.
+    Rewrites dvc.yaml and stage.sh, checks params.yaml, and mends a DVC file that a kill cut short.
+    Data and models stay as they are.
     """
     from flows.installation import install_pipeline
+    from flows.mending import mend_dvc_files
     from flows.params import load_params
     from flows.references import check_references
     from flows.remotes import write_remotes
@@ -76,6 +78,7 @@ def upgrade() -> None:
     install_pipeline(Path())
     write_remotes(params)
     note_git()
+    mend_dvc_files()
     check_references(params)
 
 
