@@ -18,7 +18,7 @@ from statistics import median
 from parsing.treebanks.reading import read_trees
 from parsing.treebanks.split import Split, split_treebank
 
-TURNS = 7
+TURNS = 21
 PEER = Path(__file__).with_name("parser_spacy.py")
 
 

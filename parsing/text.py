@@ -1,6 +1,8 @@
 """Parse users' own text: find sentences and eojeols, and keep their places in it."""
 
+import gc
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, count, islice
 from typing import NamedTuple, TypeVar
 
@@ -83,15 +85,31 @@ def _within_limits(sentence: Unparsed) -> Unparsed:
     return sentence
 
 
-def _parse(predictor: Predictor, sentences: Sequence[Unparsed]) -> Iterator[Sentence]:
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A group's many tuples hold no cycle, yet would set off searches of the whole heap for one."""
+    if not gc.isenabled():  # By the caller, or by another thread, which will undo it.
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_collector_paused()
+def _parse(predictor: Predictor, sentences: Sequence[Unparsed]) -> list[Sentence]:
     forms = [
         [text[a:b] for a, b in zip(starts, ends, strict=True)] for text, starts, ends in sentences
     ]
     analyses = analyze(forms)
     found = predictor.predict(predictor.indexer(analyses), confidences=True)
+    parsed = []
     for (text, starts, ends), eojeols, analysed, arcs in zip(
         sentences, forms, analyses, found, strict=True
     ):
         morphemes = [analysis.morphemes for analysis in analysed]
         words = map(Word, count(1), eojeols, starts, ends, morphemes, *arcs)
-        yield Sentence(text[starts[0] : ends[-1]], tuple(words))
+        parsed.append(Sentence(text[starts[0] : ends[-1]], tuple(words)))
+    return parsed

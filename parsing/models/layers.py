@@ -67,7 +67,16 @@ def select(states: Tensor, positions: Tensor) -> Tensor:
 
 
 def elu_layer(inputs: int, width: int, dropout: float) -> nn.Module:
-    return nn.Sequential(nn.Linear(inputs, width), nn.ELU(), Dropout(dropout))
+    return nn.Sequential(nn.Linear(inputs, width), _ELU(), Dropout(dropout))
+
+
+class _ELU(nn.ELU):
+    """Spelt out for export, since ONNX Runtime's own operator is slower."""
+
+    def forward(self, states: Tensor) -> Tensor:
+        if not torch.onnx.is_in_onnx_export():
+            return super().forward(states)
+        return states.maximum(states.clamp(max=0).exp() - 1)
 
 
 class Attention(nn.Module):

@@ -1,3 +1,4 @@
+import gc
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
@@ -109,3 +110,13 @@ def test_a_tree_draws_itself(parser):
     [sentence] = parser.parse("<script> =1+1 😀 책을 읽는다")
     assert "<script>" in "".join(ElementTree.fromstring(sentence._repr_svg_()).itertext())
     assert len({wcswidth(row.rpartition(" ")[0]) for row in str(sentence).splitlines()}) == 1
+
+
+@pytest.mark.parametrize("enabled", [False, True])
+def test_parsing_leaves_the_garbage_collector_as_it_was(parser, enabled):
+    (gc.enable if enabled else gc.disable)()
+    try:
+        parser.parse("비가 온다.")
+        assert gc.isenabled() == enabled
+    finally:
+        gc.enable()
