@@ -34,8 +34,10 @@ def to_document(record: Any, path: str | None) -> Document | None:
     """The record's document, or None if it has no such field. Several strings make a line each."""
     keys = tuple(record) if isinstance(record, dict) else ()
     text_key, id_key, url_key = _find_keys(keys, path)
-    found = _select(record[text_key], ()) if text_key else _select(record, parse_path(path or ""))
-    if not (texts := list(found)):
+    value, steps = (record[text_key], ()) if text_key else (record, parse_path(path or ""))
+    # Nearly every record has a plain string, and walking it would treble the time here.
+    texts = [value] if text_key and isinstance(value, str) else list(_select(value, steps))
+    if not texts:
         return None
     return Document("\n".join(texts), _label(record, id_key), _label(record, url_key))
 
