@@ -122,6 +122,7 @@ class ParserSettings:
     encoder: str = "none"
     vectors: str = "none"
     silver: str = "none"
+    start_from: str = "none"
     features: FeatureSettings = field(default_factory=FeatureSettings)
     network: NetworkSettings = field(default_factory=NetworkSettings)
     training: TrainingSettings = field(default_factory=TrainingSettings)
