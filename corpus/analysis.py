@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 from tqdm import tqdm
 
+from gumun.base.dictionary import NO_WORDS, UserDictionary
 from gumun.base.digests import digest
 from gumun.base.morphemes import SENTENCES_AT_ONCE, SEPARATOR, tag_sentences
 from gumun.base.revisions import revision_digest
@@ -26,11 +27,14 @@ _MAX_SENTENCE = 1000
 _PIECE = re.compile(rf"[^ ].{{0,{_MAX_SENTENCE - 1}}}(?= |$)|[^ ]{{{_MAX_SENTENCE}}}")
 
 
-def analyze_corpus(corpus: Path, output: Path, *, cache: Path, pool: Pool) -> dict[str, int]:
+def analyze_corpus(
+    corpus: Path, output: Path, *, cache: Path, pool: Pool, dictionary: UserDictionary = NO_WORDS
+) -> dict[str, int]:
     """Analyse each shard of `corpus` that the cache lacks. Returns counts."""
     shards = read_manifest(corpus.absolute())
-    last = LastRun.of(cache.absolute(), revision_digest("analyze"))
-    work = pool.map(partial(_analyze_shard, last=last), shards)
+    code = revision_digest("analyze")
+    last = LastRun.of(cache.absolute(), digest(code, dictionary.to_json()) if dictionary else code)
+    work = pool.map(partial(_analyze_shard, last=last, dictionary=dictionary), shards)
     results = list(tqdm(work, "analyze", len(shards), unit="shard", disable=None))
     entries = [entry for entry, _ in results]
     last.replace_with([texts for _, texts in results])
@@ -38,13 +42,15 @@ def analyze_corpus(corpus: Path, output: Path, *, cache: Path, pool: Pool) -> di
     return dict(sum((Counter(entry.facts) for entry in entries), Counter[str]()))
 
 
-def analyze_documents(texts: Sequence[str]) -> tuple[list[list[str]], list[list[str]]]:
+def analyze_documents(
+    texts: Sequence[str], dictionary: UserDictionary = NO_WORDS
+) -> tuple[list[list[str]], list[list[str]]]:
     """Each cleaned document's segmented sentences, and the `form/TAG` items of each of those."""
     documents = [list(_sentences(text)) for text in texts]
     sentences = chain.from_iterable(documents)
     segmented, tagged = [], []
     while some := list(islice(sentences, SENTENCES_AT_ONCE)):
-        surfaces, items = tag_sentences(some)
+        surfaces, items = tag_sentences(some, dictionary)
         segmented += surfaces
         tagged += [line.replace(SEPARATOR, " ") for line in items]
     spans = list(pairwise(accumulate(map(len, documents), initial=0)))
@@ -57,17 +63,23 @@ def _sentences(text: str) -> Iterator[str]:
             yield from _PIECE.findall(sentence) if len(sentence) > _MAX_SENTENCE else [sentence]
 
 
-def _analyze_shard(shard: Shard, *, last: LastRun) -> tuple[Entry, Entry]:
+def _analyze_shard(
+    shard: Shard, *, last: LastRun, dictionary: UserDictionary
+) -> tuple[Entry, Entry]:
     """The analysed shard, and the hashes of its texts."""
     key = digest(shard.digest, last.code)
     cache, texts = Cache(last.cache / "analyze"), Cache(last.cache / TEXTS)
     hashes = texts.get(key) or texts.put(key, hash_texts(shard.read("text")[0]).tobytes())
     known = np.fromfile(hashes.path, "<u8")
-    return cache.get(key) or _put(shard, last.find(known), cache, key), hashes
+    return cache.get(key) or _put(shard, last.find(known), cache, key, dictionary), hashes
 
 
 def _put(
-    shard: Shard, earlier: Iterable[tuple[Entry, dict[int, int]]], cache: Cache, key: str
+    shard: Shard,
+    earlier: Iterable[tuple[Entry, dict[int, int]]],
+    cache: Cache,
+    key: str,
+    dictionary: UserDictionary,
 ) -> Entry:
     ids, sources, texts = shard.read("id", "source", "text")
     done: dict[int, tuple[list[str], list[str]]] = {}
@@ -76,7 +88,7 @@ def _put(
         for row, theirs in rows.items():
             done[row] = segmented[theirs].as_py(), tagged[theirs].as_py()
     new = [row for row in range(len(texts)) if row not in done]
-    analyses = zip(*analyze_documents([texts[row] for row in new]), strict=True)
+    analyses = zip(*analyze_documents([texts[row] for row in new], dictionary), strict=True)
     done.update(zip(new, analyses, strict=True))
     sentences, morphemes = ([done[row][part] for row in range(len(texts))] for part in (0, 1))
     columns = [strings(ids), strings(sources), string_lists(sentences), string_lists(morphemes)]
