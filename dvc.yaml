@@ -87,8 +87,11 @@ stages:
   analyze:
     desc: Split documents into sentences and morphemes.
     cmd: ${stage} analyze
-    deps: [data/dedup]
+    deps:
+      - data/dedup
+      # - ${dictionary}
     params:
+      # - dictionary
       - revisions.yaml: [analyze]
     outs:
       - data/analyzed: {remote: "${remotes.corpus}"}
@@ -144,6 +147,14 @@ stages:
         - revisions.yaml: [glove]
       outs: ["models/vectors/${key}", "metrics/glove/${key}.json"]
 
+  # bundled:
+  #   desc: Keep a copy of the bundled parser, so that a new gumun changes no parser's start.
+  #   cmd: ${stage} bundled
+  #   deps: [none]
+  #   params:
+  #     - revisions.yaml: [bundled]
+  #   outs: [bundled]
+
   train:
     foreach: ${parsers}
     do:
@@ -155,8 +166,11 @@ stages:
         - ${item.encoder}
         - ${item.vectors}
         - ${item.silver}
+        # - ${item.start_from}
+        # - ${dictionary}
       params:
         - parsers.${key}
+        # - dictionary
         - revisions.yaml: [train]
       outs: ["models/parsers/${key}"]
       plots:

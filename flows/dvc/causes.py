@@ -11,7 +11,7 @@ from gumun.flows.dvc.metrics import read_json
 from gumun.flows.dvc.pipeline import stale_stages
 from gumun.flows.dvc.records import Record, hashes, kind_of, read_records, recorded_params
 from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import read_document
+from gumun.flows.workspace.params import look_up, read_document
 from gumun.flows.workspace.pins import Pins
 
 _SHOWN = 3
@@ -52,7 +52,7 @@ def _causes(stage: str, found: list[Any], record: Record, document: Any) -> Iter
         if path == str(layout.PARAMS) and stage != "check":
             for key in state if isinstance(state, dict) else ():
                 before = recorded_params(record, layout.PARAMS).get(key)
-                yield from _differences(key, before, _look_up(document, key))
+                yield from _differences(key, before, look_up(document, key))
         elif path == str(layout.PINS):
             yield f"revision {Pins.read().revisions[kind_of(stage)]} was adopted"
         elif path == str(layout.SOURCES_LOCK):
@@ -84,12 +84,6 @@ def _spell(value: object) -> str:
     if value is None:
         return "its default"
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _look_up(document: Any, key: str) -> Any:
-    for part in key.split("."):
-        document = document.get(part) if isinstance(document, dict) else None
-    return document
 
 
 def _changed_sources(record: Record) -> str:

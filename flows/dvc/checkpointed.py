@@ -4,14 +4,15 @@ from pathlib import Path
 
 from gumun.base.checkpoints import Run, list_runs
 from gumun.flows.workspace import layout
+from gumun.flows.workspace.params import SECTIONS
 
-_SECTIONS = {"pretrain": "encoders", "train": "parsers"}
+_TRAINERS = ("pretrain", "train")
 
 
 def present_run(stage: str) -> Run | None:
     """The training that `stage` last worked on, if it is one that keeps checkpoints."""
     kind, _, name = stage.partition("@")
-    runs = list_runs(layout.CHECKPOINTS / _SECTIONS[kind] / name) if kind in _SECTIONS else []
+    runs = list_runs(layout.CHECKPOINTS / SECTIONS[kind] / name) if kind in _TRAINERS else []
     return runs[0] if runs else None
 
 
@@ -19,6 +20,6 @@ def checkpoint_roots() -> dict[str, Path]:
     """By stage, even one that params.yaml no longer has."""
     return {
         f"{kind}@{root.name}": root
-        for kind, section in _SECTIONS.items()
-        for root in sorted((layout.CHECKPOINTS / section).glob("*/"))
+        for kind in _TRAINERS
+        for root in sorted((layout.CHECKPOINTS / SECTIONS[kind]).glob("*/"))
     }

@@ -4,6 +4,7 @@ The run goes on all the same: a stage whose input DVC does not yet know of has i
 """
 
 import re
+from collections.abc import Iterator
 
 from gumun.base.atomic import write_atomically
 from gumun.base.errors import GumunError
@@ -17,20 +18,30 @@ _READERS = {
     "treebank": ("${treebank.dev}", "${treebank.test}"),
     "vocab": ("${vocab.frozen}",),
     "pretrain": ("${item.start_from}",),
-    "train": ("${item.encoder}", "${item.vectors}", "${item.silver}"),
+    "train": ("${item.encoder}", "${item.vectors}", "${item.silver}", "${item.start_from}"),
 }
 
 
 def note_rewiring(before: str, after: str) -> None:
     """Given dvc.yaml as DVC read it, and as it now is. Raises if this run cannot go on."""
-    old, new = (set(re.findall(r"(?m)^ +(?:- (\S+)|(\w+):)$", text)) for text in (before, after))
-    gained, lost = ({item or stage for item, stage in side} for side in (new - old, old - new))
-    slots = {slot for own in _READERS.values() for slot in own}
-    if lost - slots or (gained - slots and (len(read_records()) > 1 or "train" in gained)):
+    old, new = set(_wiring(before)), set(_wiring(after))
+    slots = {(stage, slot) for stage, own in _READERS.items() for slot in own}
+    gained, lost = new - old - slots, old - new - slots
+    has_new_stage = any(not item for _, item in gained)
+    if lost or has_new_stage or (gained and len(read_records()) > 1):
         raise GumunError(f"{layout.PIPELINE} now fits {layout.PARAMS}; run this again")
-    for stage in read_graph() if gained & slots else ():
-        if gained.intersection(_READERS.get(kind_of(stage), ())):
+    readers = {stage for stage, _ in (new - old) & slots}
+    for stage in read_graph() if readers else ():
+        if kind_of(stage) in readers:
             write_atomically(_PENDING / stage, b"")
+
+
+def _wiring(pipeline: str) -> Iterator[tuple[str, str]]:
+    """Each stage with "", and with each item of its lists."""
+    stage = ""
+    for name, item in re.findall(r"(?m)^(?:  (\w+):| +- (\S+))$", pipeline):
+        stage = name or stage
+        yield stage, item
 
 
 def make_unknown_inputs(stage: str) -> None:

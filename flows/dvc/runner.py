@@ -5,7 +5,6 @@ import os
 import sys
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
 
 from gumun.base.errors import Interrupted, require
 from gumun.flows.dvc.durations import timing
@@ -15,8 +14,8 @@ from gumun.flows.dvc.metrics import write_metrics
 from gumun.flows.dvc.rewiring import make_unknown_inputs
 from gumun.flows.versions.makers import MODELS, note_maker
 from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params, read_document, validate_params
-from gumun.flows.workspace.pins import FORGOTTEN, PIPELINE, Pins
+from gumun.flows.workspace.params import Params, read_document, settings_of, validate_params
+from gumun.flows.workspace.pins import FORGOTTEN, Pins
 
 # DVC cannot leave a single stage out. Without sources, these have only empty outputs to give.
 _CORPUS_OUTPUTS = {
@@ -25,17 +24,6 @@ _CORPUS_OUTPUTS = {
     "vocab": (layout.VOCABULARY, "vocab"),
     "pack": (layout.PACKED, "pack"),
 }
-# The section of params.yaml that a stage reads, where that is not the stage's own name.
-_SECTIONS = {
-    "download": "downloads",
-    "lock": "sources",
-    "clean": "sources",
-    "pretrain": "encoders",
-    "glove": "vectors",
-    "train": "parsers",
-    "label": "silver",
-    "export": "exports",
-}
 
 
 def run_stage(stage: str, *names: str) -> None:
@@ -43,7 +31,7 @@ def run_stage(stage: str, *names: str) -> None:
     module, whole_name = f"gumun.flows.stages.{stage}", "@".join([stage, *names])
     require(stage.isidentifier() and find_spec(module), f"no stage {stage}; see `dvc stage list`")
     params = validate_params(document := read_document())
-    require(Pins.read().pipeline == PIPELINE, FORGOTTEN)
+    require(not Pins.read().must_move, FORGOTTEN)
     _log_progress()
     if "LOCAL_RANK" in os.environ:  # One of torchrun's ranks, whose parent does the rest.
         import_module(module).run(params, *names)
@@ -53,7 +41,7 @@ def run_stage(stage: str, *names: str) -> None:
     with exclusive(whole_name), timing(whole_name):
         _run(module, params, stage, *names)
     # DVC records the params that it finds now, not those that ran.
-    if _own_settings(read_document(), stage, *names) != _own_settings(document, stage, *names):
+    if settings_of(read_document(), whole_name) != settings_of(document, whole_name):
         raise Interrupted(f"{layout.PARAMS} changed {whole_name} while it ran; run it again")
     keep_spare_records()
 
@@ -79,11 +67,6 @@ def _run(module: str, params: Params, stage: str, *names: str) -> None:
         from gumun.flows.workspace.remotes import write_remotes
 
         write_remotes(params)
-
-
-def _own_settings(document: Any, stage: str, *names: str) -> Any:
-    section = document.get(_SECTIONS.get(stage, stage)) or {}
-    return section.get(names[0]) if names else section
 
 
 def _log_progress() -> None:

@@ -15,7 +15,7 @@ from gumun.flows.versions.corpus import describe as describe_corpus
 from gumun.flows.versions.ledger import Ledger
 from gumun.flows.versions.makers import changed_libraries
 from gumun.flows.workspace.params import Params
-from gumun.flows.workspace.pins import FORGOTTEN, PIPELINE, Pins
+from gumun.flows.workspace.pins import FORGOTTEN, Pins
 from gumun.flows.workspace.remotes import exposed_by_tags
 
 _LAST_RUNS = 5
@@ -63,7 +63,7 @@ def _release() -> Iterator[str]:
 
 def _stale() -> Iterator[str]:
     """Stages whose own inputs or outputs differ from dvc.lock, and the costly ones after them."""
-    if Pins.read().pipeline != PIPELINE:
+    if Pins.read().must_move:
         yield f"not known: {FORGOTTEN}"
         return
     causes = explain_stale(stale_stages())

@@ -9,5 +9,11 @@ from gumun.flows.workspace.params import Params
 
 def run(params: Params) -> None:
     with open_executor(params.executor) as pool:
-        counts = analyze_corpus(layout.DEDUPLICATED, layout.ANALYZED, cache=layout.CACHE, pool=pool)
+        counts = analyze_corpus(
+            layout.DEDUPLICATED,
+            layout.ANALYZED,
+            cache=layout.CACHE,
+            pool=pool,
+            dictionary=params.user_dictionary(),
+        )
     write_metrics("corpus/analyze", counts)

@@ -7,14 +7,14 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
-from gumun.base.digests import file_digest
+from gumun.base.digests import digest, file_digest
 from gumun.corpus.shards import MANIFEST
 from gumun.corpus.sources.lock import read_lock
 from gumun.flows.dvc.metrics import MADE_WITH, read_json, read_metrics, write_json
 from gumun.flows.versions.makers import MODELS, maker_of, maker_of_new_model
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.layout import LINEAGE_FILE
-from gumun.flows.workspace.params import Params
+from gumun.flows.workspace.params import PARSER_SLOTS, Params
 from gumun.parsing.settings import INPUTS
 from gumun.pretrain.tokenization import TOKENIZER_FILE
 
@@ -56,8 +56,11 @@ def _vectors(params: Params, name: str) -> Lineage:
 
 def _parser(params: Params, name: str) -> Lineage:
     settings, treebank = params.parsers[name], params.treebank_settings()
+    start = _input(params, settings.start_from)
     return {
-        "params": {key: value for key, value in asdict(settings).items() if key not in INPUTS},
+        "params": {
+            key: value for key, value in asdict(settings).items() if key not in PARSER_SLOTS
+        },
         "treebank": {
             "name": Path(treebank.train).name,
             "licence": treebank.licence,
@@ -66,6 +69,8 @@ def _parser(params: Params, name: str) -> Lineage:
             **{side: file_digest(layout.TREEBANK / f"{side}.conllu") for side in ("train", "dev")},
         },
         **{key: _input(params, getattr(settings, key)) for key in INPUTS},
+        **({"start_from": start} if start else {}),
+        **_dictionary(params),
     }
 
 
@@ -106,7 +111,13 @@ def _corpus(params: Params, names: Collection[str]) -> Lineage:
         for name in names or params.sources
     }
     stages = {stage: {MADE_WITH: maker_of(stage)} for stage in ("dedup", "analyze")}
-    return {"snapshot": file_digest(layout.ANALYZED / MANIFEST), "sources": sources, **stages}
+    snapshot = file_digest(layout.ANALYZED / MANIFEST)
+    return {"snapshot": snapshot, "sources": sources, **stages, **_dictionary(params)}
+
+
+def _dictionary(params: Params) -> Lineage:
+    words = params.user_dictionary()
+    return {"dictionary": {"words": len(words), "digest": digest(words.to_json())}} if words else {}
 
 
 def _code() -> Lineage:
@@ -132,5 +143,5 @@ def _data(lineage: Lineage) -> Iterator[str]:
         yield f"hub model `{lineage['model']}` at `{lineage['revision']}`"
     for name, source in lineage.get("corpus", {}).get("sources", {}).items():
         yield f"source `{name}`: {source['licence'] or 'licence not given'}"
-    for key in (*INPUTS, "start_from", "teacher"):
+    for key in (*PARSER_SLOTS, "teacher", "parser"):
         yield from _data(lineage[key]) if lineage.get(key) else ()

@@ -4,7 +4,7 @@ A stage that makes no model notes them in its metrics file, which travels with i
 DVC's caches and remotes. A model has them in its lineage.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from gumun.flows.dvc.checkpointed import checkpoint_roots, present_run
 from gumun.flows.dvc.metrics import MADE_WITH, read_json, write_json
 from gumun.flows.dvc.records import kind_of
 from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
+from gumun.flows.workspace.params import SECTIONS, Params
 
 _METRICS = {
     "treebank": "treebank",
@@ -54,14 +54,8 @@ def maker_of_new_model(stage: str) -> dict[str, Any]:
 
 def changed_libraries(params: Params) -> Iterator[str]:
     """A line for each library whose installed version did not make some output or checkpoint."""
-    sections: dict[str, Iterable[str]] = {"clean": params.sources, "label": params.silver}
-    sections |= {
-        "pretrain": params.encoders,
-        "glove": params.vectors,
-        "train": params.parsers,
-        "export": params.exports,
-    }
-    stages = [f"{kind}@{name}" for kind, names in sections.items() for name in names]
+    kinds = ("clean", "label", *MODELS)
+    stages = [f"{kind}@{name}" for kind in kinds for name in getattr(params, SECTIONS[kind])]
     makers = [(stage, maker_of(stage)) for stage in ("dedup", "analyze", "vocab", "pack", *stages)]
     for stage in checkpoint_roots().keys() & stages:
         if (run := present_run(stage)) and not run.finished:

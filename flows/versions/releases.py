@@ -1,6 +1,7 @@
 """Releasing a candidate, and going back to an earlier release."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from gumun.base.atomic import write_if_changed
 from gumun.base.digests import digest, file_digest
 from gumun.base.errors import GumunError, require
+from gumun.base.files import list_files
 from gumun.corpus.held_out import write_held_out
 from gumun.corpus.sketch import Sketch, changed_share, sketch_corpus
 from gumun.flows.versions import git
@@ -17,12 +19,15 @@ from gumun.flows.versions.tracked import pointed_at, prepare_tracked, restore_tr
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params, edit_params
 from gumun.flows.workspace.pins import Pins
+from gumun.flows.workspace.starts import own_starts
 from gumun.parsing.treebanks.reading import read_trees
 
 _TAG = "release-"
 _ENCODERS = Path("encoders")
 # Those before them count by how much of the corpus they change.
-_DECISIVE = ("analyze", "vocab", "pack", "pretrain", "glove", "train", "label", "select")
+_DECISIVE = (
+    *("analyze", "vocab", "pack", "pretrain", "glove", "train", "label", "select", "bundled"),
+)
 
 
 def reason_to_wait(params: Params) -> str | None:
@@ -165,4 +170,12 @@ def _recipe(params: Params) -> str:
     treebank = [file_digest(layout.TREEBANK / f"{side}.conllu") for side in ("train", "dev")]
     pins = Pins.read().revisions
     adopted = [(stage, pins[stage]) for stage in _DECISIVE if pins[stage] > 1]
-    return digest(settings, treebank, *adopted)
+    return digest(settings, treebank, *adopted, *_own_inputs(params))
+
+
+def _own_inputs(params: Params) -> Iterator[object]:
+    """What the user's other files hold. There is nothing for a workspace that names none."""
+    if words := params.user_dictionary():
+        yield words.to_json()
+    for folder in own_starts(params).values():
+        yield list(map(file_digest, list_files(folder)))

@@ -5,6 +5,7 @@ import shutil
 from contextlib import chdir
 from pathlib import Path
 
+from gumun.base.dictionary import UserDictionary
 from gumun.base.errors import require
 from gumun.flows.versions import git
 from gumun.flows.workspace import layout
@@ -36,6 +37,8 @@ def create_workspace(folder: Path, profile: str, inputs: Inputs) -> Params:
         require(not (folder / name).exists(), f"{folder} already has a {name}; choose a new folder")
     for path in [*inputs.corpora, *inputs.train, *inputs.dev, *inputs.test]:
         require(path.exists(), f"{path} does not exist; check the path")
+    if inputs.dictionary:
+        UserDictionary.read(inputs.dictionary)
     document = tailor_profile(profile, inputs, links := Links(folder))
     params = validate_params(document)
     given = [

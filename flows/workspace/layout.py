@@ -11,6 +11,8 @@ REMOTES = Path("remotes.yaml")
 RELEASES = Path("releases.json")
 # DVC wants a file for every dependency, so an empty slot in params.yaml names this one.
 NONE = Path("none")
+# What `start_from: bundled` names: the workspace's copy of the bundled parser.
+BUNDLED = Path("bundled")
 
 # Links to the data that `gumun init` was given.
 INPUTS = Path("inputs")

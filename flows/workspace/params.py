@@ -20,6 +20,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from gumun.base.atomic import write_atomically
+from gumun.base.dictionary import NO_WORDS, UserDictionary
 from gumun.base.errors import GumunError, require
 from gumun.base.files import read_lines
 from gumun.corpus.dedup.settings import DedupSettings
@@ -51,8 +52,20 @@ from gumun.pretrain.settings import (
 # A name becomes a stage, a folder and a word of a command.
 NAME_PATTERN = r"^\w[\w-]*$"
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
+PARSER_SLOTS = (*INPUTS, "start_from")
 # The keys of each entry of a section that name an input, or say `none`.
-ITEM_SLOTS = {"encoders": ("start_from",), "parsers": INPUTS}
+ITEM_SLOTS = {"encoders": ("start_from",), "parsers": PARSER_SLOTS}
+# The section of params.yaml that a stage reads, where that is not the stage's own name.
+SECTIONS = {
+    "download": "downloads",
+    "lock": "sources",
+    "clean": "sources",
+    "pretrain": "encoders",
+    "glove": "vectors",
+    "train": "parsers",
+    "label": "silver",
+    "export": "exports",
+}
 
 
 def _locate(value: object, validate: Callable[[object], object]) -> object:
@@ -77,6 +90,7 @@ class Params(BaseModel):
     downloads: dict[Name, Section[Download]] = {}
     treebank: Section[TreebankSettings] | None = None
     held_out: str = "none"
+    dictionary: str = "none"
     dedup: Section[DedupSettings] = DedupSettings()
     vocab: Section[VocabSettings] = VocabSettings()
     pack: Section[PackSettings] = PackSettings()
@@ -103,6 +117,13 @@ class Params(BaseModel):
 
     def scheduled_flows(self) -> tuple[str, ...]:
         return SCHEDULED_FLOWS if self.parsers else ("refresh",)
+
+    @property
+    def starts_from_bundled(self) -> bool:
+        return any(Path(parser.start_from) == layout.BUNDLED for parser in self.parsers.values())
+
+    def user_dictionary(self) -> UserDictionary:
+        return UserDictionary.read(path) if (path := layout.slot(self.dictionary)) else NO_WORDS
 
     def treebank_settings(self) -> TreebankSettings:
         if not self.treebank:
@@ -134,6 +155,20 @@ def read_document(path: Path | None = None) -> Any:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
         line = f", line {mark.line + 1}" if mark else ""
         raise GumunError(f"{path}{line}: {str(problem).splitlines()[0]}; mend the YAML") from error
+
+
+def look_up(document: Any, key: str) -> Any:
+    """The value of a key with dots, as DVC names it. None if it is left out."""
+    for part in key.split("."):
+        document = document.get(part) if isinstance(document, dict) else None
+    return document
+
+
+def settings_of(document: Any, stage: str) -> Any:
+    """The section, or the entry of one, that a stage such as `train@small` reads."""
+    kind, _, name = stage.partition("@")
+    section = look_up(document, SECTIONS.get(kind, kind)) or {}
+    return section.get(name) if name else section
 
 
 def write_document(document: Any, path: Path = layout.PARAMS) -> None:

@@ -13,7 +13,7 @@ from gumun.flows.workspace import layout
 
 FORMAT = 1
 # Rises with each release whose dvc.yaml or stage.sh differs from the last one's.
-PIPELINE = 2
+PIPELINE = 3
 FORGOTTEN = "this workspace is of an earlier gumun; run `gumun upgrade`, which redoes nothing"
 _HEADER = "# The revision of each stage that this workspace has adopted. See `gumun upgrade`.\n"
 # The first pipeline depended on the source files under this link, and was written as these blobs.
@@ -63,6 +63,11 @@ class Pins:
         for record in read_records().values():
             pins.revisions |= recorded_params(record, layout.PINS)
         return pins
+
+    @property
+    def must_move(self) -> bool:
+        """No stage runs in the first pipeline. A later one lacks only lines that `check` adds."""
+        return self.pipeline == 1
 
     def write(self) -> None:
         saved = {"format": FORMAT, **self.revisions, "pipeline": self.pipeline, "files": self.files}

@@ -12,8 +12,8 @@ from gumun.corpus.sources.locations import check_source
 from gumun.corpus.sources.lock import address_of, read_lock
 from gumun.flows.dvc.records import RECORDS
 from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
-from gumun.parsing.settings import INPUTS
+from gumun.flows.workspace.params import PARSER_SLOTS, Params
+from gumun.flows.workspace.starts import check_starts
 
 
 def check_references(params: Params) -> None:
@@ -25,6 +25,8 @@ def check_references(params: Params) -> None:
             require_outside_outputs(key, location)
         for key, value in _slots(params):
             _check_path(key, Path(value), params)
+        check_starts(params)
+        params.user_dictionary()
     except GumunError as error:
         raise GumunError(f"{layout.PARAMS}: {error}") from error
     lock = read_lock(layout.SOURCES_LOCK)
@@ -54,7 +56,8 @@ def _own_data(params: Params) -> Iterator[tuple[str, str]]:
     for name, source in params.sources.items():
         yield from ((f"source {name}", path) for path in (source.location, *source.own_files()))
     yield from (("a file of dedup", path) for path in params.dedup.own_files())
-    yield from ((k, v) for k, v in _slots(params) if k.startswith("treebank.") and v != "none")
+    own = ("treebank.", "dictionary")
+    yield from ((k, v) for k, v in _slots(params) if k.startswith(own) and v != "none")
 
 
 def _check_names(params: Params) -> None:
@@ -98,11 +101,12 @@ def _slots(params: Params) -> Iterator[tuple[str, str]]:
         yield f"treebank.{side}", getattr(params.treebank, side)
     yield from (("a file of dedup", path) for path in params.dedup.own_files())
     yield "held_out", params.held_out
+    yield "dictionary", params.dictionary
     yield "vocab.frozen", params.vocab.frozen
     for name, encoder in params.encoders.items():
         yield f"encoders.{name}.start_from", encoder.start_from
     for name, parser in params.parsers.items():
-        yield from ((f"parsers.{name}.{key}", getattr(parser, key)) for key in INPUTS)
+        yield from ((f"parsers.{name}.{key}", getattr(parser, key)) for key in PARSER_SLOTS)
     for name, silver in params.silver.items():
         yield f"silver.{name}.teacher", silver.teacher
     for name, export in params.exports.items():
@@ -116,7 +120,10 @@ def _check_path(key: str, path: Path, params: Params) -> None:
         layout.VECTORS: ("vectors", list(params.vectors)),
         layout.PARSERS: ("parsers", list(params.parsers)),
         layout.SILVER: ("silver", list(params.silver)),
+        layout.EXPORTS: ("exports", list(params.exports)),
     }
+    if path == layout.BUNDLED and params.starts_from_bundled:
+        return
     if path.parent in made_in:
         section, names = made_in[path.parent]
         require(path.name in names, f"{key} is {path}; add {path.name} to {section} first")

@@ -4,10 +4,17 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from gumun.flows.dvc.records import read_records, write_records
+from gumun.flows.dvc.records import (
+    Record,
+    hashes,
+    kind_of,
+    read_records,
+    recorded_params,
+    write_records,
+)
 from gumun.flows.workspace import layout
-from gumun.flows.workspace.fitting import missing_slots
-from gumun.flows.workspace.params import edit_params, read_document
+from gumun.flows.workspace.fitting import LONE_KEYS, is_set, missing_slots, slots_in_use
+from gumun.flows.workspace.params import SECTIONS, edit_params, look_up, read_document, settings_of
 
 
 def fill_slots() -> None:
@@ -29,21 +36,44 @@ def fill_slots() -> None:
     ]
     for recorded, key, section in respelt:
         recorded[key] = section
-    if respelt:
+    if _add_stand_ins(records, document) or respelt:
         write_records(records)
+
+
+def forget_unset_keys() -> None:
+    """DVC overlooks a dependency that has left dvc.yaml, so forget the runs that had one."""
+    records, document = read_records(), read_document()
+    unset = [key for key in LONE_KEYS if not is_set(look_up(document, key))]
+    kept = {
+        stage: record
+        for stage, record in records.items()
+        if not any(is_set(recorded_params(record, layout.PARAMS).get(key)) for key in unset)
+    }
+    if len(kept) < len(records):
+        write_records(kept)
+
+
+def _add_stand_ins(records: dict[str, Record], document: Any) -> bool:
+    """Record the file `none` as read by each stage that now names it. Returns whether any does."""
+    stand_in = records.get("check", {}).get("outs", ())
+    added = False
+    for stage, record in records.items() if stand_in else ():
+        section, entry = SECTIONS.get(kind_of(stage), ""), settings_of(document, stage) or {}
+        names_it = any(entry.get(slot) == "none" for slot in slots_in_use(document, section))
+        if names_it and str(layout.NONE) not in hashes(record, "deps"):
+            record["deps"], added = [*record.get("deps", ()), *map(dict, stand_in)], True
+    return added
 
 
 def _fill(document: Any) -> None:
     for section, name, slot in missing_slots(document):
-        document[section][name][slot] = "none"
+        look_up(document, section)[name][slot] = "none"
 
 
 def _sections(document: Any, keys: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for key in keys:
-        section, _, name = key.partition(".")
-        if section in ("treebank", "vocab", "encoders", "parsers"):
-            found = document.get(section, {})
-            yield key, _plain(found.get(name) if name else found)
+        if key.partition(".")[0] in ("treebank", "vocab", "encoders", "parsers"):
+            yield key, _plain(look_up(document, key))
 
 
 def _in_use(value: Any) -> Any:

@@ -31,6 +31,7 @@ class Inputs:
     dev: Sequence[Path] = ()
     test: Sequence[Path] = ()
     encoder: str | None = None
+    dictionary: Path | None = None
 
 
 @dataclass
@@ -71,6 +72,8 @@ def tailor_profile(profile: str, inputs: Inputs, links: Links) -> Any:
     document.pop("anchors", None)
     if inputs.corpora:
         _use_corpora(document, inputs.corpora, links, capped=profile == "cpu")
+    if inputs.dictionary:
+        document.insert(1, "dictionary", links.to(inputs.dictionary))
     if profile == "corpus":
         given = inputs.train or inputs.dev or inputs.test or inputs.encoder
         require(not given, "the corpus profile trains nothing; give it --corpus alone")

@@ -21,10 +21,10 @@ from gumun.flows.workspace import first_release, layout
 from gumun.flows.workspace.fitting import fit_pipeline
 from gumun.flows.workspace.installation import TEMPLATES, link_programs
 from gumun.flows.workspace.merging import Conflict, blob_hash, carry_over, remember
-from gumun.flows.workspace.params import load_params, read_document
+from gumun.flows.workspace.params import load_params, read_document, validate_params
 from gumun.flows.workspace.pins import PIPELINE, Pins
 from gumun.flows.workspace.remotes import write_remotes
-from gumun.flows.workspace.slots import fill_slots
+from gumun.flows.workspace.slots import fill_slots, forget_unset_keys
 
 EVERY_STAGE = "all"
 
@@ -64,11 +64,11 @@ def upgrade(*, adopt: Collection[str] = (), overwrite: bool = False) -> Plan:
     mend_dvc_files()
     _require_idle()
     plan, pins = plan_upgrade(overwrite=overwrite), Pins.read()
-    if pins.pipeline == 1:
+    if pins.must_move:
         pins.write()
         first_release.pin_records(pins)
     _apply(plan.rewrites, pins)
-    if pins.pipeline == 1:
+    if pins.must_move:
         first_release.finish_move()
     pins.revisions |= {stage: revision(stage) for stage in adopt}
     pins.pipeline = PIPELINE
@@ -80,7 +80,7 @@ def _require_idle() -> None:
     """The first pipeline's DVC would record a stage that is under way in the old manner."""
     stages = [name for name in held_locks() if kind_of(name) in IMPROVEMENTS]
     require(
-        not stages or Pins.read().pipeline == PIPELINE,
+        not stages or not Pins.read().must_move,
         f"{', '.join(stages)} is running; let it end, or stop it: it will resume",
     )
 
@@ -96,13 +96,14 @@ def upgrade_unasked() -> None:
 
 
 def refit() -> None:
-    """Follow a change of params.yaml. A workspace of an earlier gumun is left for `upgrade`."""
+    """Follow a change of params.yaml. A workspace of the first gumun is left for `upgrade`."""
     pins = Pins.read()
-    if pins.pipeline == PIPELINE:
-        _apply(list(_rewrites(pins, False)), pins)
-        pins.write()
-    else:
+    if pins.must_move:
         write_remotes(load_params())
+        return
+    _apply(list(_rewrites(pins, False)), pins)
+    pins.pipeline = PIPELINE
+    pins.write()
 
 
 def chosen_stages(names: Collection[str]) -> list[str]:
@@ -115,12 +116,12 @@ def chosen_stages(names: Collection[str]) -> list[str]:
 
 
 def _rewrites(pins: Pins, overwrite: bool) -> Iterator[Rewrite]:
-    document = read_document()
+    params = validate_params(document := read_document())
     for name in (str(layout.PIPELINE), "stage.sh"):
         given = TEMPLATES[name].read_text(encoding="utf-8")
         if name == str(layout.PIPELINE):
             is_template = TEMPLATES[name].resolve() == Path(name).resolve()
-            given = fit_pipeline(given, document, load_params(), whole=is_template)
+            given = fit_pipeline(given, document, params, whole=is_template)
             if is_template:  # In a checkout, the file is gumun's own however it is edited.
                 yield Rewrite(name, given, given)
                 continue
@@ -137,6 +138,7 @@ def _apply(rewrites: Collection[Rewrite], pins: Pins) -> None:
     start_blocklist(layout.BLOCKLIST)
     start_ledger()
     fill_slots()
+    forget_unset_keys()
     write_remotes(load_params())
     for rewrite in rewrites:
         file = Path(rewrite.name)

@@ -30,6 +30,7 @@ IMPROVEMENTS: dict[str, tuple[str, ...]] = {
     "pack": (),
     "pretrain": ("Trains ELECTRA's second segment, and never samples padding.",),
     "glove": (),
+    "bundled": (),
     "train": ("Learns from truer morphemes.",),
     "label": ("Parses truer morphemes, faster.",),
     "export": ("Writes graphs that run faster, and that a new parser can start from.",),

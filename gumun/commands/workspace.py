@@ -39,6 +39,9 @@ def init(
         str | None,
         Option(help="A hub model (NAME or NAME@REVISION) or a folder; skips pretraining."),
     ] = None,
+    dictionary: Annotated[
+        Path | None, Option(help="A file of words to keep whole, one a line.")
+    ] = None,
 ) -> None:
     """Make a workspace, in which `dvc repro` trains everything.
 
@@ -60,7 +63,12 @@ def init(
     from gumun.flows.workspace.tailoring import Inputs
 
     inputs = Inputs(
-        corpora=corpus or (), train=train or (), dev=dev or (), test=test or (), encoder=encoder
+        corpora=corpus or (),
+        train=train or (),
+        dev=dev or (),
+        test=test or (),
+        encoder=encoder,
+        dictionary=dictionary,
     )
     params = create_workspace(folder, profile, inputs)
     step = "dvc repro" if params.sources or params.parsers else "gumun source add NAME LOCATION"
