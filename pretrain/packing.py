@@ -2,38 +2,46 @@
 
 import hashlib
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable
 from concurrent.futures import Executor
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
-from tqdm import tqdm
 
 from gumun.base.errors import require
+from gumun.base.progress import track
 from gumun.pretrain import packed
 from gumun.pretrain.analyzed import read_documents, shards_by_source
+from gumun.pretrain.eojeols import EojeolTokenizer
 from gumun.pretrain.settings import PackSettings
 from gumun.pretrain.tokenization import (
-    SEPARATOR,
+    CONFIG_FILE,
     TOKENIZER_FILE,
     copy_tokenizer,
     load_special_ids,
     load_tokenizer,
-    reads_morphemes,
 )
 
-EOJEOLS_AT_ONCE = 20_000
+Sift = Callable[[pa.ListArray], pa.ListArray]
 
 
 def pack(
-    analyzed: Path, vocabulary: Path, folder: Path, settings: PackSettings, executor: Executor
+    analyzed: Path,
+    vocabulary: Path,
+    folder: Path,
+    settings: PackSettings,
+    executor: Executor,
+    *,
+    sift: Sift | None = None,
 ) -> dict[str, object]:
-    """Write the packed corpus to `folder`, and return its counts."""
+    """Write the packed corpus to `folder`, and return its counts.
+
+    `sift` takes sentences out of a batch of documents. It runs in the workers.
+    """
     sources = shards_by_source(analyzed)
     shards = [shard for group in sources.values() for shard in group]
     pieces = load_tokenizer(vocabulary).get_vocab_size()
@@ -45,16 +53,18 @@ def pack(
     # Absolute, because a cluster's workers have working directories of their own.
     parts = [scratch.resolve() / f"{index}.npz" for index in range(len(shards))]
     paths = [shard.path.resolve() for shard in shards]
-    done = iter(executor.map(partial(_pack_shard, vocabulary.resolve()), paths, parts))
+    digest = hashlib.sha256((folder / TOKENIZER_FILE).read_bytes())
+    version = digest.digest() + (folder / CONFIG_FILE).read_bytes()
+    task = partial(_pack_shard, vocabulary.resolve(), version, sift)
+    done = iter(executor.map(task, paths, parts))
 
     counts = np.zeros(pieces, np.int64)
-    digest = hashlib.sha256((folder / TOKENIZER_FILE).read_bytes())
     ends = {}
     with (
         (folder / packed.TOKENS_FILE).open("wb") as token_file,
         (folder / packed.BOUNDARIES_FILE).open("wb") as boundary_file,
     ):
-        for shard in tqdm(shards, desc="pack", unit=" shards", disable=None):
+        for shard in track(shards, "pack", unit="shards"):
             path = next(done)
             with np.load(path) as part:
                 tokens, boundaries = part["tokens"], part["boundaries"]
@@ -82,18 +92,11 @@ def pack(
 
 
 def encode_documents(
-    documents: pa.ListArray, tokenizer: Tokenizer, sep: int
+    documents: pa.ListArray, tokenizer: EojeolTokenizer, sep: int
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
-    """The token ids of documents, each closed by `sep`, and each token's boundary.
-
-    Most eojeols recur, so each distinct one is tokenised once.
-    """
-    sentences = documents.flatten()
-    if not reads_morphemes(tokenizer):
-        sentences = pc.replace_substring(sentences, SEPARATOR, "")
-    eojeols = pc.split_pattern(sentences, " ")
-    distinct = eojeols.flatten().dictionary_encode()
-    tokens = _encode_eojeols(distinct.dictionary.to_pylist(), tokenizer).take(distinct.indices)
+    """The token ids of documents, each closed by `sep`, and each token's boundary."""
+    eojeols = pc.split_pattern(documents.flatten(), " ")
+    tokens = tokenizer.encode(eojeols.flatten())
 
     # Where each unit starts, in tokens, with the end of the last one at the end.
     eojeol_starts = _starts(tokens)
@@ -109,24 +112,26 @@ def encode_documents(
     )
 
 
-def _encode_eojeols(eojeols: Sequence[str], tokenizer: Tokenizer) -> pa.ListArray:
-    ids: list[list[int]] = []
-    for start in range(0, len(eojeols), EOJEOLS_AT_ONCE):
-        some = eojeols[start : start + EOJEOLS_AT_ONCE]
-        ids += (e.ids for e in tokenizer.encode_batch_fast(some, add_special_tokens=False))
-    return pa.array(ids, pa.list_(pa.uint32()))
-
-
 def _starts(lists: pa.ListArray) -> NDArray[np.int64]:
     offsets = lists.offsets.to_numpy().astype(np.int64)
     return offsets - offsets[0]
 
 
-def _pack_shard(vocabulary: Path, shard: Path, part: Path) -> Path:
-    tokenizer, sep = load_tokenizer(vocabulary), load_special_ids(vocabulary).sep
-    batches = (encode_documents(d, tokenizer, sep) for d in read_documents(shard, "sentences"))
-    tokens, boundaries = map(np.concatenate, zip(*batches, strict=True))
+@lru_cache(maxsize=1)
+def _open_vocabulary(folder: Path, _version: bytes) -> tuple[EojeolTokenizer, int, str]:
+    """A worker keeps these from shard to shard. A cluster's outlives the files in `folder`."""
+    tokenizer = load_tokenizer(folder)
     dtype = packed.token_dtype(tokenizer.get_vocab_size())
+    return EojeolTokenizer(tokenizer), load_special_ids(folder).sep, dtype
+
+
+def _pack_shard(
+    vocabulary: Path, version: bytes, sift: Sift | None, shard: Path, part: Path
+) -> Path:
+    tokenizer, sep, dtype = _open_vocabulary(vocabulary, version)
+    documents = read_documents(shard, "sentences")
+    batches = (encode_documents(sift(d) if sift else d, tokenizer, sep) for d in documents)
+    tokens, boundaries = map(np.concatenate, zip(*batches, strict=True))
     np.savez(part, tokens=tokens.astype(dtype), boundaries=boundaries)
     return part
 
