@@ -6,6 +6,8 @@ from typing import Literal
 from gumun.base.errors import require
 
 Masking = Literal["spans", "tokens"]
+# The settings that mean nothing to an objective.
+UNUSED = {"albert": ("generator_width",), "electra": ("layer_groups", "order_weight")}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +27,7 @@ class Recipe:
 
     masking: Masking
     mask_share: float = 0.15
+    order_weight: float = 1.0
     weights: dict[str, float] = field(default_factory=dict)
 
     steps: int
@@ -42,7 +45,7 @@ class Recipe:
         widths = ("embedding_width", "hidden_width", "generator_width")
         for name in (*widths, "layers", "heads", "layer_groups", "batch", "learning_rate"):
             require(getattr(self, name) > 0, f"an encoder's {name} must be above 0")
-        for name in ("steps", "seed"):
+        for name in ("steps", "seed", "order_weight"):
             require(getattr(self, name) >= 0, f"an encoder's {name} must be 0 or more")
         for name in ("length", "long_length"):
             require(getattr(self, name) >= 16, f"an encoder's {name} must be 16 or more")

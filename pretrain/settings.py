@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from gumun.base.errors import require
-from gumun.pretrain.presets import PRESETS, Recipe
+from gumun.pretrain.presets import PRESETS, UNUSED, Recipe
 
 # The five special tokens and the 256 bytes.
 SMALLEST_VOCABULARY = 261
@@ -69,8 +69,8 @@ class EncoderSettings:
             self.preset in PRESETS,
             f"there is no preset {self.preset!r}: choose one of {', '.join(PRESETS)}",
         )
-        unused = "generator_width" if self.recipe().objective == "albert" else "layer_groups"
-        require(getattr(self, unused) is None, f"{self.preset} has no {unused}: remove it")
+        for unused in UNUSED[self.recipe().objective]:
+            require(getattr(self, unused) is None, f"{self.preset} has no {unused}: remove it")
 
     def recipe(self) -> Recipe:
         """The preset with these overrides."""

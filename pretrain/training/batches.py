@@ -8,10 +8,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from gumun.pretrain.packed import DOCUMENT, PackedCorpus
+from gumun.pretrain.packed import PackedCorpus
 from gumun.pretrain.presets import Recipe
-from gumun.pretrain.training.masking import choose_spans, choose_tokens, count_slots
-from gumun.pretrain.training.sentence_order import UNLABELLED, Pairs, make_pairs
+from gumun.pretrain.training.masking import choose_spans, choose_tokens, count_slots, marks
+from gumun.pretrain.training.passages import REACH, lay_out
+from gumun.pretrain.training.sentence_order import UNLABELLED
 from gumun.pretrain.training.windows import Windows
 
 # The shares of masked positions that show [MASK], and a random token. The rest are unchanged.
@@ -20,7 +21,7 @@ HELD_OUT_MASK_SHARE = 0.15
 
 
 class Batch(NamedTuple):
-    """Full rows, `[CLS] ... [SEP]`, so there is no padding and no attention mask."""
+    """Full rows of one or more passages, `[CLS] ... [SEP]`, so there is no padding."""
 
     tokens: Tensor  # [rows, length]
     masked: Tensor  # [rows, length]: the tokens, corrupted.
@@ -29,6 +30,7 @@ class Batch(NamedTuple):
     targets: Tensor  # [rows, slots], UNLABELLED in an unused slot.
     draws: Tensor  # [rows, slots], uniform: what ELECTRA's generator samples with.
     swapped: Tensor  # [rows], UNLABELLED where there is no sentence pair.
+    places: Tensor  # [rows, length]: each token's position in its passage.
 
     def to(self, device: torch.device) -> "Batch":
         if device.type == "cpu":
@@ -63,15 +65,11 @@ class Batches:
             rows, 2, 2 * self._length, slots, slots
         )
 
-        tokens, boundaries = self.windows.read(rows)
-        if self._recipe.objective == "albert":
-            pairs = make_pairs(tokens, boundaries, order_draws, special.sep)
-        else:
-            pairs = Pairs(tokens, boundaries, np.zeros_like(tokens), np.full(len(rows), UNLABELLED))
-        ends = ((0, 0), (1, 1))
-        tokens = np.pad(pairs.tokens, ends, constant_values=(special.cls, special.sep))
-        boundaries = np.pad(pairs.boundaries, ends, constant_values=DOCUMENT)
-        segments = np.pad(pairs.segments, ends, mode="edge")
+        swaps = (order_draws[:, 1] < 0.5) & (self._recipe.objective == "albert")
+        windows = self.windows.read(rows, REACH * self._length)
+        tokens, boundaries, segments, places, swapped = lay_out(
+            *windows, order_draws[:, 0], swaps, special
+        )
 
         if self._recipe.masking == "spans":
             positions, used = choose_spans(boundaries, choice_draws, slots)
@@ -79,16 +77,17 @@ class Batches:
             positions, used = choose_tokens(boundaries, choice_draws[:, : self._length], slots)
         originals = np.take_along_axis(tokens, positions, axis=1)
         hidden, random = self._corruption
+        others = (draws * self._corpus.pieces).astype(np.int64)
         shown = np.select(
-            [~used | (fates >= hidden + random), fates < hidden],
-            [originals, special.mask],
-            default=(draws * self._corpus.pieces).astype(np.int64),
+            [~used | (fates >= hidden + random), fates < hidden, np.isin(others, marks(special))],
+            [originals, special.mask, originals],
+            default=others,
         )
         masked = tokens.copy()
         np.put_along_axis(masked, positions, shown, axis=1)
 
         targets = np.where(used, originals, UNLABELLED)
-        parts = (tokens, masked, segments, positions, targets, draws.astype("f4"), pairs.swapped)
+        parts = (tokens, masked, segments, positions, targets, draws.astype("f4"), swapped, places)
         return Batch(*(torch.from_numpy(np.ascontiguousarray(part)) for part in parts))
 
     def _draw(self, rows: range, *widths: int) -> list[NDArray[np.float64]]:

@@ -40,12 +40,13 @@ def _attend(
     query: Tensor,
     key: Tensor,
     value: Tensor,
-    _mask: None,
+    mask: Tensor | None,
     *,
     scaling: float,
     dropout: float,
     **_: object,
 ) -> tuple[Tensor, None]:
-    """Each is [rows, heads, length, width]. Rows are full, so there is no mask."""
-    weights = ((query * scaling) @ key.mT).softmax(-1)
+    """Each is [rows, heads, length, width]. `mask` is added to the logits."""
+    logits = (query * scaling) @ key.mT
+    weights = (logits if mask is None else logits.add_(mask)).softmax(-1)
     return (drop(weights, dropout) @ value).transpose(1, 2), None

@@ -12,7 +12,7 @@ from transformers import PreTrainedModel
 from gumun.base.errors import GumunError
 from gumun.pretrain.markdown import markdown_table
 from gumun.pretrain.packed import PackedCorpus
-from gumun.pretrain.presets import Recipe
+from gumun.pretrain.presets import UNUSED, Recipe
 from gumun.pretrain.tokenization import CONFIG_FILE, copy_tokenizer, load_tokenizer, reads_morphemes
 from gumun.pretrain.training.models import GENERATOR_FOLDER
 from gumun.pretrain.training.objectives import Electra, Objective
@@ -116,7 +116,7 @@ def _card(
         )
         for source, extent in corpus.sources.items()
     ]
-    unused = {"weights", "generator_width" if recipe.objective == "albert" else "layer_groups"}
+    unused = {"weights", *UNUSED[recipe.objective]}
     if start_from:
         unused |= {*SHAPE, "initialization"}
     if not recipe.long_share:

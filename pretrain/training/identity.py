@@ -14,7 +14,8 @@ KEYED = KeyedSettings(
         *("generator_width", "dropout", "initialization", "masking", "mask_share", "weights"),
         *("steps", "batch", "length", "learning_rate", "warmup_share", "betas"),
         *("long_share", "long_length", "long_learning_rate", "seed"),
-    )
+    ),
+    later={"order_weight": 1.0},
 )
 
 

@@ -5,11 +5,17 @@ from numpy.typing import NDArray
 
 from gumun.pretrain.packed import DOCUMENT, EOJEOL
 from gumun.pretrain.presets import Masking
+from gumun.pretrain.tokenization import SpecialIds
 
 Choice = tuple[NDArray[np.int64], NDArray[np.bool_]]
 
 # ALBERT's spans are 1, 2 or 3 eojeols long with probability 6/11, 3/11 and 2/11.
 SPAN_LENGTH_CDF = (6 / 11, 9 / 11)
+
+
+def marks(special: SpecialIds) -> list[int]:
+    """The ids that no text has, and that therefore never replace a piece."""
+    return [special.pad, special.cls, special.sep, special.mask]
 
 
 def count_slots(masking: Masking, share: float, length: int) -> int:

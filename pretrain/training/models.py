@@ -62,9 +62,9 @@ def new_objective(recipe: Recipe, pieces: int, special: SpecialIds) -> Objective
     }
     if recipe.objective == "albert":
         config = AlbertConfig(num_hidden_groups=recipe.layer_groups, **shape)
-        return Albert(AlbertForPreTraining(config))
+        return Albert(AlbertForPreTraining(config), recipe.order_weight)
     encoder = ElectraForPreTraining(ElectraConfig(**shape))
-    return Electra(encoder, _new_generator(encoder.config, recipe.generator_width))
+    return Electra(encoder, _new_generator(encoder.config, recipe.generator_width), special)
 
 
 def _dropout(recipe: Recipe) -> dict[str, float]:
@@ -86,18 +86,19 @@ def _new_generator(encoder: ElectraConfig, width: int) -> ElectraForMaskedLM:
 def _continued(recipe: Recipe, corpus: PackedCorpus, folder: Path) -> Objective:
     _check_fit(recipe, corpus, folder)
     if recipe.objective == "albert":
-        return Albert(_load(AlbertForPreTraining, folder, recipe))
+        return Albert(_load(AlbertForPreTraining, folder, recipe), recipe.order_weight)
     encoder = _load(ElectraForPreTraining, folder, recipe)
     if not (folder / GENERATOR_FOLDER).is_dir():
         log.warning("%s has no %s/, so a new generator is trained", folder, GENERATOR_FOLDER)
-        return Electra(encoder, _new_generator(encoder.config, recipe.generator_width))
+        generator = _new_generator(encoder.config, recipe.generator_width)
+        return Electra(encoder, generator, corpus.special)
     generator = _load(ElectraForMaskedLM, folder / GENERATOR_FOLDER, recipe)
     require(
         generator.get_input_embeddings().weight.shape
         == encoder.get_input_embeddings().weight.shape,
         f"{folder / GENERATOR_FOLDER} cannot share the encoder's embeddings: remove it",
     )
-    return Electra(encoder, generator)
+    return Electra(encoder, generator, corpus.special)
 
 
 def _check_fit(recipe: Recipe, corpus: PackedCorpus, folder: Path) -> None:

@@ -4,12 +4,17 @@ An objective returns the sum of its rows' losses, each normalised by its fixed n
 the gradient of a step does not depend on how its rows are split over passes and ranks.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import AlbertForPreTraining, ElectraForMaskedLM, ElectraForPreTraining
 
+from gumun.pretrain.tokenization import SpecialIds
 from gumun.pretrain.training.batches import Batch
+from gumun.pretrain.training.guessing import NEVER, Sampling, guess_pieces, tally_classes
+from gumun.pretrain.training.masking import marks
 from gumun.pretrain.training.sentence_order import UNLABELLED
 
 DISCRIMINATOR_WEIGHT = 50.0
@@ -20,21 +25,21 @@ class Albert(nn.Module):
 
     tasks = ("masked", "order")
 
-    def __init__(self, encoder: AlbertForPreTraining) -> None:
+    def __init__(self, encoder: AlbertForPreTraining, order_weight: float = 1.0) -> None:
         super().__init__()
-        self.encoder = encoder
+        self.encoder, self._order_weight = encoder, order_weight
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Returns the loss, and a tally for each task: [tasks, 3]."""
-        output = self.encoder.albert(batch.masked, token_type_ids=batch.segments)
+        body: Any = self.encoder.albert
         head = self.encoder.predictions
-        states = head.dense(gather_slots(output.last_hidden_state, batch.positions))
-        log_probs = predict_pieces(head.LayerNorm(head.activation(states)), head.decoder)
-        masked = tally_classes(log_probs, batch.targets.flatten())
+        states = _read_albert_at(body, batch, torch.cat([find_pairs(batch), batch.positions], 1))
+        slots = head.LayerNorm(head.activation(head.dense(states[:, 1:].flatten(0, 1))))
+        masked, _ = guess_pieces(slots, head.decoder, batch.targets.flatten())
 
-        order_logits = self.encoder.sop_classifier(output.pooler_output)
+        order_logits = self.encoder.sop_classifier(body.pooler(states[:, 0]).tanh())
         order = tally_classes(order_logits.float().log_softmax(-1), batch.swapped)
-        loss = masked[0] / batch.positions.size(1) + order[0]
+        loss = masked[0] / batch.positions.size(1) + self._order_weight * order[0]
         return loss, torch.stack([masked, order]).detach()
 
 
@@ -42,10 +47,14 @@ class Electra(nn.Module):
     """A generator fills the masks, and the encoder finds what it changed (Clark et al. 2020)."""
 
     tasks = ("masked", "discriminator")
+    marks: Tensor
 
-    def __init__(self, encoder: ElectraForPreTraining, generator: ElectraForMaskedLM) -> None:
+    def __init__(
+        self, encoder: ElectraForPreTraining, generator: ElectraForMaskedLM, special: SpecialIds
+    ) -> None:
         super().__init__()
         self.encoder, self.generator = encoder, generator
+        self.register_buffer("marks", torch.tensor(marks(special)), persistent=False)
         shared, own = encoder.electra.embeddings, generator.electra.embeddings
         own.word_embeddings = shared.word_embeddings
         own.position_embeddings = shared.position_embeddings
@@ -54,18 +63,24 @@ class Electra(nn.Module):
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Returns the loss, and a tally for each task: [tasks, 3]."""
-        states = self.generator.electra(batch.masked).last_hidden_state
-        states = self.generator.generator_predictions(gather_slots(states, batch.positions))
-        log_probs = predict_pieces(states, self.generator.generator_lm_head)
-        masked = tally_classes(log_probs, batch.targets.flatten())
-
-        samples = sample_pieces(log_probs.detach(), batch.draws.flatten()).view_as(batch.targets)
+        passages = {
+            "attention_mask": keep_apart(batch.places),
+            "token_type_ids": batch.segments,
+            "position_ids": batch.places,
+        }
+        states = self.generator.electra(batch.masked, **passages).last_hidden_state
+        masked, samples = guess_pieces(
+            self.generator.generator_predictions(_gather(states, batch.positions).flatten(0, 1)),
+            self.generator.generator_lm_head,
+            batch.targets.flatten(),
+            Sampling(batch.draws.flatten(), self.marks),
+        )
         originals = batch.tokens.gather(1, batch.positions)
-        samples = torch.where(batch.targets == UNLABELLED, originals, samples)
+        samples = torch.where(batch.targets == UNLABELLED, originals, samples.view_as(originals))
         filled = batch.tokens.scatter(1, batch.positions, samples)
         replaced = filled != batch.tokens
 
-        logits = self.encoder(filled).logits.float()
+        logits = self.encoder(filled, **passages).logits.float()
         error = F.binary_cross_entropy_with_logits(logits, replaced.float(), reduction="sum")
         right = ((logits > 0) == replaced).sum()
         discriminator = torch.stack([error, right, error.new_full((), replaced.numel())])
@@ -76,47 +91,46 @@ class Electra(nn.Module):
 Objective = Albert | Electra
 
 
-def gather_slots(states: Tensor, positions: Tensor) -> Tensor:
-    """Keep the masked positions alone, since scoring the vocabulary is the costliest layer.
+def keep_apart(places: Tensor) -> Tensor:
+    """What to add to attention's logits, for passages to read only themselves.
 
-    states: [rows, length, width]. positions: [rows, slots]. Returns [rows * slots, width].
+    places: [rows, length]. Returns [rows, 1, length, length].
     """
-    return states.gather(1, positions[..., None].expand(-1, -1, states.size(-1))).flatten(0, 1)
+    passages = (places == 0).cumsum(1)
+    return (passages[:, None, :, None] != passages[:, None, None, :]) * NEVER
 
 
-def predict_pieces(states: Tensor, decoder: nn.Linear) -> Tensor:
-    """Log-probabilities in fp32. states: [slots, width]. Returns [slots, pieces or a few more].
+def find_pairs(batch: Batch) -> Tensor:
+    """The [CLS] of each row's pair, or the row's first if it has none. Returns [rows, 1]."""
+    second = batch.segments.argmax(1, keepdim=True)
+    return second - batch.places.gather(1, second)
 
-    A GPU multiplies fastest at a multiple of 64 columns. The extra ones exist only here, with
-    probability 0, so they are never sampled and never exported.
+
+def _read_albert_at(body: Any, batch: Batch, wanted: Tensor) -> Tensor:
+    """The last layer's states at `wanted` [rows, n]. Of the others it needs only keys and values.
+
+    Returns [rows, n, width].
     """
-    own = decoder.weight, decoder.bias
-    weight, bias = pad_vocabulary(*own) if states.is_cuda else own
-    return F.linear(states, weight, bias).log_softmax(-1, dtype=torch.float32)
+    groups, depth = body.encoder.albert_layer_groups, body.config.num_hidden_layers
+    *layers, last = (
+        layer for n in range(depth) for layer in groups[n * len(groups) // depth].albert_layers
+    )
+    states = body.embeddings(batch.masked, token_type_ids=batch.segments, position_ids=batch.places)
+    states, mask = body.encoder.embedding_hidden_mapping_in(states), keep_apart(batch.places)
+    for layer in layers:
+        states = layer(states, mask)
+
+    attention, own = last.attention, _gather(states, wanted)
+    query, key, value = (
+        projected.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
+        for projected in (attention.query(own), attention.key(states), attention.value(states))
+    )
+    logits = (query * query.size(-1) ** -0.5) @ key.mT + _gather(mask[:, 0], wanted)[:, None]
+    read = (attention.attention_dropout(logits.softmax(-1)) @ value).transpose(1, 2).flatten(2)
+    own = attention.LayerNorm(own + attention.output_dropout(attention.dense(read)))
+    return last.full_layer_layer_norm(own + last.ffn_output(last.activation(last.ffn(own))))
 
 
-def pad_vocabulary(weight: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
-    """weight: [pieces, width]. bias: [pieces]. Returns both with a multiple of 64 pieces."""
-    extra = -len(bias) % 64
-    return F.pad(weight, (0, 0, 0, extra)), F.pad(bias, (0, extra), value=-1e9)
-
-
-def sample_pieces(log_probs: Tensor, draws: Tensor) -> Tensor:
-    """Sample by the inverse CDF: one random number a slot, where Gumbel noise takes one a piece.
-
-    log_probs: [slots, pieces]. draws: [slots], uniform in [0, 1]. Returns [slots].
-    """
-    cdf = log_probs.exp().cumsum_(-1)
-    found = torch.searchsorted(cdf, draws[:, None] * cdf[:, -1:])[:, 0]
-    # A NaN sorts past the end. The step is then skipped, but its index must be valid.
-    return torch.where(cdf[:, -1].isnan(), 0, found)
-
-
-def tally_classes(log_probs: Tensor, targets: Tensor) -> Tensor:
-    """Summed loss, right answers and count. log_probs: [n, classes]. targets: [n]. Returns [3]."""
-    loss = F.nll_loss(log_probs, targets, ignore_index=UNLABELLED, reduction="sum")
-    labelled = targets != UNLABELLED
-    # Several times faster than argmax on a CPU.
-    scores = log_probs.detach()
-    right = scores.gather(1, targets.clamp(min=0)[:, None])[:, 0] >= scores.amax(-1)
-    return torch.stack([loss, (right & labelled).sum(), labelled.sum()])
+def _gather(states: Tensor, positions: Tensor) -> Tensor:
+    """states: [rows, length, width]. positions: [rows, n]. Returns [rows, n, width]."""
+    return states.gather(1, positions[..., None].expand(-1, -1, states.size(-1)))

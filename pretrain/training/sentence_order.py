@@ -1,54 +1,36 @@
-"""ALBERT's sentence pairs, cut from windows that may hold several documents."""
+"""Two segments of one document, cut so that nothing but their words tells which came first."""
 
-from dataclasses import dataclass
-
-import numpy as np
-from numpy.typing import NDArray
-
-from gumun.pretrain.packed import DOCUMENT, SENTENCE
+from bisect import bisect_right
+from collections.abc import Sequence
 
 UNLABELLED = -100
 
-
-@dataclass(frozen=True)
-class Pairs:
-    """tokens, boundaries, segments: [windows, width]. swapped: [windows], or UNLABELLED."""
-
-    tokens: NDArray[np.int64]
-    boundaries: NDArray[np.uint8]
-    segments: NDArray[np.int64]
-    swapped: NDArray[np.int64]
+Pair = tuple[Sequence[int], Sequence[int]]
 
 
-def make_pairs(
-    tokens: NDArray[np.int64], boundaries: NDArray[np.uint8], draws: NDArray[np.float64], sep: int
-) -> Pairs:
-    """Cut one document of each window at a sentence, and swap the two sides half the time.
+def cut_pair(
+    edges: Sequence[int], end: int, room: int, cut: float, swap: bool, *, crop: bool
+) -> Pair | None:
+    """The places of two segments' tokens, `room` in all unless the document ends before.
 
-    Only whole sentences move: a broken one at the cut would give the answer away. A [SEP] goes in
-    at the cut, in place of the last token. A window in which no document has two whole
-    sentences stays as it is, unlabelled.
+    The whole sentences that fit are cut between two, at the share `cut` of the way. Only they
+    change sides, since a broken sentence would give the answer away; it fills the room after them.
+    If not even two fit, and `crop` allows it, those two lose their outer ends after the swap.
 
-    tokens, boundaries: [windows, width]. draws: [windows, 2], uniform in [0, 1).
+    edges: where the document's sentences start, then where the last whole one ends. end: where
+    the document does.
     """
-    unlabelled = np.full(len(tokens), UNLABELLED)
-    pairs = Pairs(tokens.copy(), boundaries.copy(), np.zeros_like(tokens), unlabelled)
-    for window, (place, coin) in enumerate(draws):
-        if not (cuts := _find_cuts(boundaries[window])):
-            continue
-        begin, cut, end = cuts[int(place * len(cuts))]
-        first, second = slice(begin, cut), slice(cut, end)
-        pairs.swapped[window] = coin < 0.5
-        if pairs.swapped[window]:
-            first, second = second, first
-        for row, joint in ((pairs.tokens[window], sep), (pairs.boundaries[window], DOCUMENT)):
-            row[begin:] = np.concatenate([row[first], [joint], row[second], row[end:-1]])
-        pairs.segments[window, begin + (first.stop - first.start) + 1 :] = 1
-    return pairs
-
-
-def _find_cuts(boundaries: NDArray[np.uint8]) -> list[tuple[int, int, int]]:
-    """Each (begin, cut, end): a document's whole sentences, and a place between two of them."""
-    edges = np.flatnonzero(boundaries >= SENTENCE)
-    documents = np.split(edges, np.flatnonzero(boundaries[edges] == DOCUMENT) + 1)
-    return [(own[0], cut, own[-1]) for own in documents for cut in own[1:-1]]
+    if len(edges) < 3:
+        return None
+    whole = bisect_right(edges, edges[0] + room) - 1
+    if whole < 2 and not crop:
+        return None
+    last = max(whole, 2)
+    middle = edges[1 + int(cut * (last - 1))]
+    first, second = range(edges[0], middle), range(middle, edges[last])
+    if swap:
+        first, second = second, first
+    if whole >= 2:
+        return first, [*second, *range(edges[last], min(end, edges[0] + room))]
+    kept = min(len(first), max(room // 2, room - len(second)))
+    return first[-kept:], second[: room - kept]

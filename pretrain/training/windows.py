@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumun.base.errors import require
-from gumun.pretrain.packed import SENTENCE, PackedCorpus
+from gumun.pretrain.packed import DOCUMENT, PackedCorpus
 
 Ints = NDArray[np.int64]
 
@@ -54,7 +54,6 @@ class Windows:
         """stretches: (start, end, weight) for each."""
         used = [(start, end, weight) for start, end, weight in stretches if end > start and weight]
         self._corpus, self._width = corpus, width
-        self._moves = np.array(sorted(range(-(width // 2), (width + 1) // 2), key=abs))
         self._starts = np.array([start for start, _, _ in used], np.int64)
         self._sizes = np.array([end - start for start, end, _ in used], np.int64)
         tiles = np.ceil(self._sizes * np.array([weight for _, _, weight in used]) / width)
@@ -84,8 +83,11 @@ class Windows:
         require(windows.per_epoch, "no text is held out: add text, or raise pack.held_out_share")
         return windows
 
-    def read(self, numbers: range) -> tuple[Ints, NDArray[np.uint8]]:
-        """These windows of the series. Returns tokens and boundaries, each [windows, width]."""
+    def read(self, numbers: range, reach: int | None = None) -> tuple[Ints, NDArray[np.uint8]]:
+        """These windows of the series, each read on to `reach` tokens if that is given.
+
+        Returns tokens and boundaries, each [windows, reach or width].
+        """
         epochs, places = np.divmod(np.arange(numbers.start, numbers.stop), self.per_epoch)
         keys = scramble(self._key + epochs.astype(np.uint64))
         tiles = shuffle(places, self.per_epoch, keys)
@@ -94,10 +96,10 @@ class Windows:
         # A stretch is a ring, which each epoch starts to tile at a new place.
         turn = (keys >> np.uint64(1)).astype(np.int64)[:, None] % size
         offset = turn + (tiles - self._first_tiles[stretch])[:, None] * self._width
-
-        # An encoder is later given whole sentences, so a window moves to the nearest one's start.
-        starts_sentence = self._corpus.boundaries[start + (offset + self._moves) % size] == SENTENCE
-        offset += self._moves[starts_sentence.argmax(axis=1), None]  # With none near, it stays.
-
-        index = start + (offset + np.arange(self._width)) % size
-        return self._corpus.tokens[index].astype(np.int64), self._corpus.boundaries[index]
+        around = (offset + np.arange(reach or self._width)) % size
+        index = start + around
+        # Held-out text may start inside a document, which must not run on into the ring's first.
+        boundaries = np.where(
+            around == size - 1, np.uint8(DOCUMENT), self._corpus.boundaries[index]
+        )
+        return self._corpus.tokens[index].astype(np.int64), boundaries

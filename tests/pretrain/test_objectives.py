@@ -9,15 +9,24 @@ from building import FP32, small_recipe
 from gumun.pretrain.packed import DOCUMENT, EOJEOL, INSIDE, SENTENCE, PackedCorpus
 from gumun.pretrain.presets import PRESETS
 from gumun.pretrain.tokenization import SpecialIds
+from gumun.pretrain.training import guessing
 from gumun.pretrain.training.batches import Batches
 from gumun.pretrain.training.cpu import drop, suit_cpu
+from gumun.pretrain.training.guessing import (
+    Sampling,
+    guess_pieces,
+    pad_vocabulary,
+    sample_pieces,
+    tally_classes,
+)
 from gumun.pretrain.training.lamb import Lamb
 from gumun.pretrain.training.masking import choose_spans, choose_tokens
 from gumun.pretrain.training.models import build_objective, new_objective
-from gumun.pretrain.training.objectives import pad_vocabulary, sample_pieces
+from gumun.pretrain.training.objectives import find_pairs, keep_apart
+from gumun.pretrain.training.passages import REACH, lay_out
 from gumun.pretrain.training.ranks import Ranks
 from gumun.pretrain.training.schedule import Phase, plan_phases
-from gumun.pretrain.training.sentence_order import UNLABELLED, make_pairs
+from gumun.pretrain.training.sentence_order import UNLABELLED
 from gumun.pretrain.training.trainer import Trainer
 from gumun.pretrain.training.windows import Windows, shuffle
 
@@ -78,21 +87,52 @@ def test_presets_have_the_published_models_parameters(preset, pieces, published)
     assert objective.encoder.base_model.num_parameters() == published
 
 
-def test_albert_s_loss_is_transformers_own(packed):
-    corpus, recipe = PackedCorpus(packed), small_recipe("albert")
-    objective, batch = (
-        build_objective(recipe, corpus, None),
-        Batches(corpus, recipe, 64).read(range(16)),
+@pytest.mark.parametrize(("layers", "groups"), [(1, 1), (4, 2)])
+def test_albert_s_loss_is_transformers_own(packed, layers, groups):
+    corpus, recipe = (
+        PackedCorpus(packed),
+        small_recipe("albert", layers=layers, layer_groups=groups),
     )
+    objective = build_objective(recipe, corpus, None)
+    batch = Batches(corpus, recipe, 64).read(range(16))
+    # transformers reads the order from the start of a row.
+    batch.swapped[find_pairs(batch)[:, 0] > 0] = UNLABELLED
     labels = torch.full_like(batch.tokens, UNLABELLED).scatter(1, batch.positions, batch.targets)
     stock = objective.encoder(
         batch.masked,
+        attention_mask=keep_apart(batch.places),
         token_type_ids=batch.segments,
+        position_ids=batch.places,
         labels=labels,
         sentence_order_label=batch.swapped,
     )
     tally = objective(batch)[1]
     assert (tally[:, 0] / tally[:, 2]).sum().item() == pytest.approx(stock.loss.item(), rel=1e-5)
+
+
+def test_order_weight_scales_the_loss_of_sentence_order(packed):
+    corpus, recipe = PackedCorpus(packed), small_recipe("albert", order_weight=0.25)
+    batch = Batches(corpus, recipe, 64).read(range(4))
+    loss, (masked, order) = build_objective(recipe, corpus, None)(batch)
+    assert order[0] > 0
+    assert loss.item() == pytest.approx(masked[0] / batch.positions.size(1) + order[0] / 4)
+
+
+def test_the_cpu_s_guesses_have_autograd_s_loss_gradients_and_samples(monkeypatch):
+    monkeypatch.setattr(guessing, "_LOGITS_AT_ONCE", 1)
+    torch.manual_seed(0)
+    decoder, states = torch.nn.Linear(8, 11), torch.randn(150, 8, requires_grad=True)
+    targets = torch.randint(11, (150,)).masked_fill(torch.rand(150) < 0.2, UNLABELLED)
+    sampling, inputs = (
+        Sampling(torch.rand(150), torch.tensor([0, 4])),
+        [states, *decoder.parameters()],
+    )
+    log_probs = decoder(states).log_softmax(-1)
+    ours, samples = guess_pieces(states, decoder, targets, sampling)
+    plain = tally_classes(log_probs, targets)
+    torch.testing.assert_close(ours, plain)
+    torch.testing.assert_close(*(torch.autograd.grad(t[0] / 7, inputs) for t in (ours, plain)))
+    assert torch.equal(samples, sample_pieces(log_probs.detach().exp(), *sampling))
 
 
 def test_electra_shares_embeddings_and_weighs_the_discriminator_50_times(packed):
@@ -140,10 +180,12 @@ def test_the_cpu_s_dropout_drops_its_share_and_keeps_the_mean():
 
 
 def test_samples_follow_the_distribution_and_never_the_padding():
-    weight, bias = pad_vocabulary(torch.zeros(3, 1), torch.tensor([0.2, 0.3, 0.5]).log())
-    samples = sample_pieces(bias.expand(1000, -1), torch.linspace(0, 1, 1000))
+    weight, bias = pad_vocabulary(torch.zeros(4, 1), torch.tensor([9, 0.2, 0.3, 0.5]).log())
+    weights, draws = bias.exp().expand(1000, -1), torch.linspace(0, 1, 1000)
+    samples = sample_pieces(weights, draws, barred=torch.tensor([0]))
     assert len(weight) == 64
-    assert samples.bincount().tolist() == pytest.approx([200, 300, 500], abs=1)
+    assert samples.min() == 1
+    assert samples.bincount()[1:].tolist() == pytest.approx([200, 300, 500], abs=1)
 
 
 def test_spans_mask_whole_eojeols_only():
@@ -184,24 +226,6 @@ def test_shares_of_corruption(packed, name, hidden, same):
     assert (shown == batch.targets).float().mean() == pytest.approx(same, abs=0.02)
 
 
-def test_a_pair_swaps_whole_sentences_of_one_document():
-    tokens = np.array([[10, 11, 20, 21, 22, 3, 30, 31]] * 2)
-    boundaries = np.array([[SENTENCE, 0, SENTENCE, 0, 0, DOCUMENT, SENTENCE, 0]] * 2, np.uint8)
-    pairs = make_pairs(tokens, boundaries, np.array([[0, 0.9], [0, 0.1]]), 3)
-    assert pairs.tokens.tolist() == [[10, 11, 3, 20, 21, 22, 3, 30], [20, 21, 22, 3, 10, 11, 3, 30]]
-    assert pairs.swapped.tolist() == [0, 1]
-    assert pairs.segments.tolist() == [[0, 0, 0, 1, 1, 1, 1, 1], [0, 0, 0, 0, 1, 1, 1, 1]]
-    assert ((pairs.boundaries == DOCUMENT) == (pairs.tokens == 3)).all()
-
-
-def test_a_window_without_two_whole_sentences_in_a_document_is_left_alone():
-    tokens = np.arange(8)[None]
-    boundaries = np.array([[0, SENTENCE, 0, DOCUMENT, SENTENCE, 0, SENTENCE, 0]], np.uint8)
-    pairs = make_pairs(tokens, boundaries, np.zeros((1, 2)), 3)
-    assert (pairs.tokens == tokens).all()
-    assert (pairs.swapped.tolist(), pairs.segments.any()) == ([UNLABELLED], False)
-
-
 @pytest.mark.parametrize("count", [1, 2, 17, 1000])
 def test_an_epoch_reads_each_window_once(count):
     order = shuffle(np.arange(count), count, np.full(count, 7, np.uint64))
@@ -216,15 +240,17 @@ def test_a_source_s_weight_scales_its_windows(packed):
     assert twice.per_epoch == pytest.approx(2 * once.per_epoch, abs=1)
 
 
-def test_windows_start_at_sentences_and_training_never_reads_held_out_text(packed):
+def test_rows_start_at_sentences_and_training_never_reads_held_out_text(packed):
     corpus = PackedCorpus(packed)
     corpus.tokens = np.arange(len(corpus.tokens))
     held_out = {n for extent in corpus.sources.values() for n in range(extent.held_out, extent.end)}
     training, scoring = Windows.for_training(corpus, {}, 126, [0]), Windows.held_out(corpus, 30)
-    places, boundaries = training.read(range(3 * training.per_epoch))
-    assert held_out.isdisjoint(places.flat)
+    windows = training.read(range(3 * training.per_epoch), REACH * 128)
+    cuts = np.zeros(len(windows[0]))
+    places, boundaries, *_ = lay_out(*windows, cuts, cuts > 0, corpus.special)
+    assert held_out.isdisjoint(windows[0].flat)
     assert len(set(places.flat)) > 0.95 * (len(corpus.tokens) - len(held_out))
-    assert (boundaries[:, 0] == SENTENCE).mean() > 0.95
+    assert (boundaries[:, 1] == SENTENCE).mean() > 0.95
     assert held_out.issuperset(scoring.read(range(scoring.per_epoch))[0].flat)
 
 
