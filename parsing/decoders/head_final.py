@@ -1,23 +1,49 @@
-"""The best head-final, projective, single-root tree, exactly."""
+"""The best head-final, projective, single-root tree, exactly.
+
+In such a tree over words i..j, j is the root and i is a leaf. If i's head is h, the rest is a tree
+over i+1..h and a tree over h..j. So the spans that start at i follow from those that start later,
+in one numpy step for a whole batch. Time grows as words³ at worst, and memory as words².
+"""
 
 import numpy as np
 
 from gumun.parsing.decoders import Indices, Scores
-from gumun.parsing.decoders.chart import fill_chart
+
+_HEADS_AT_ONCE = 32
 
 
 def decode_head_final(scores: Scores, lengths: Indices) -> Indices:
-    """Find each span's best score; then, from whole sentences down, the split that gave it."""
+    """Find each span's best score; then, from the first word on, the head that gave it."""
     sentences, words, _ = scores.shape
-    by_start, with_arc = fill_chart(scores, np.maximum.reduce)
-    heads = np.tile(np.arange(words), (sentences, 1))
-    spans = np.stack([np.arange(sentences), np.zeros_like(lengths), lengths - 1])
-    while (spans := spans[:, spans[1] < spans[2]]).size:
-        sentence, first, last = spans
-        widths = last - first
-        lefts = np.minimum(np.arange(widths.max())[:, None], widths - 1)
-        splits = by_start[lefts, first, sentence] + with_arc[widths - 1 - lefts, last, sentence]
-        dependent = first + splits.argmax(0)
-        heads[sentence, dependent] = last
-        spans = np.hstack([[sentence, first, dependent], [sentence, dependent + 1, last]])
-    return heads
+    arcs = np.ascontiguousarray(scores.transpose(1, 2, 0))
+    best, each = _best_spans(arcs), np.arange(sentences)
+    heads = np.tile(np.arange(words)[:, None], sentences)
+    lasts = np.zeros_like(heads)  # The end of the span that each word starts.
+    lasts[0] = lengths - 1
+    for word in range(words - 1):
+        last, later = lasts[word], slice(None, word, -1)  # A tie goes to the farthest head.
+        totals = arcs[word, later] + best[word + 1, later] + best[later][:, last, each]
+        head = np.where(last > word, words - 1 - totals.argmax(0), word)
+        heads[word] = head
+        lasts[head, each] = np.maximum(lasts[head, each], last)
+        lasts[word + 1] = np.maximum(lasts[word + 1], head)
+    return np.ascontiguousarray(heads.T)
+
+
+def _best_spans(arcs: Scores) -> Scores:
+    """[first word, last word, sentences], as `arcs` is: numpy's inner loops are then long."""
+    words = len(arcs)
+    best = np.full_like(arcs, -np.inf)
+    best[np.arange(words), np.arange(words)] = 0
+    for word in range(words - 2, -1, -1):
+        later = slice(word + 1, None)
+        to_head = arcs[word, later] + best[word + 1, later]
+        row, rest = best[word, later], best[later, later]
+        (to_head[:_HEADS_AT_ONCE, None] + rest[:_HEADS_AT_ONCE]).max(0, out=row)
+        heads = np.arange(_HEADS_AT_ONCE, len(row))
+        # A head that is not the best for the span that it ends is not for any longer span.
+        while heads.size and (heads := heads[(to_head[heads] > row[heads]).any(1)]).size:
+            some, heads = heads[:_HEADS_AT_ONCE], heads[_HEADS_AT_ONCE:]
+            reached = row[some[0] :]
+            np.maximum(reached, (to_head[some, None] + rest[some, some[0] :]).max(0), out=reached)
+    return best

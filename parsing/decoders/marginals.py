@@ -6,25 +6,55 @@ Both functions return [sentences, words, heads], laid out as the scores are.
 import numpy as np
 
 from gumun.parsing.decoders import Indices, Scores
-from gumun.parsing.decoders.chart import Chart, fill_chart
+from gumun.parsing.decoders.tiles import TILE, TINY, WORST_ARC, tiled_marginals
 
 
 def head_final_marginals(scores: Scores, lengths: Indices) -> Scores:
-    """Weigh every span; then, from whole sentences down, deal each one's share to its splits."""
+    """Weigh every span, by the recursion of `decode_head_final`; then take its gradient."""
     sentences, words, _ = scores.shape
-    weights, shares = fill_chart(scores, _log_sum_exp), Chart.of_zeros(scores)
-    marginals = np.zeros_like(scores)
+    weights, marginals = _weights(scores, lengths), np.zeros_like(scores)
+    if words <= TILE:
+        marginals[:] = _batched_marginals(weights).transpose(2, 0, 1)
+    else:
+        for sentence, own in enumerate(map(slice, lengths)):
+            marginals[sentence, own, own] = tiled_marginals(weights[own, own, sentence])
+    marginals[np.arange(words) >= lengths[:, None] - 1] = 0
     marginals[np.arange(sentences), lengths - 1, lengths - 1] = 1
-    shares.by_start[lengths - 1, 0, np.arange(sentences)] = 1
-    for width in range(words - 1, 0, -1):
-        splits = np.exp(np.add(*weights.halves(width)) - weights.by_start[width, :-width])
-        splits *= shares.by_start[width, :-width]
-        for half in shares.halves(width):
-            half += splits
-        arcs = shares.with_arc[width - 1, width:]
-        shares.by_start[width - 1, 1 : words - width + 1] += arcs
-        marginals[:, np.arange(words - width), np.arange(width, words)] = arcs.T
-    return marginals.clip(0, 1)
+    return marginals.clip(0, 1, out=marginals)
+
+
+def _weights(scores: Scores, lengths: Indices) -> Scores:
+    """[words, heads, sentences]. The root and the padding make a chain, which changes no share."""
+    words, heads = np.arange(scores.shape[1])[:, None, None], np.arange(scores.shape[1])[:, None]
+    allowed = (words < heads) & (heads <= np.maximum(words + 1, lengths - 1))
+    arcs = np.ascontiguousarray(scores.transpose(1, 2, 0))
+    arcs = np.where(allowed, arcs, np.finfo(arcs.dtype).min / 2)
+    arcs -= arcs.max(1, keepdims=True)
+    return np.exp(np.maximum(arcs, WORST_ARC, out=arcs), out=arcs) * allowed
+
+
+def _batched_marginals(weights: Scores) -> Scores:
+    """Scaled to be probabilities, the weights of arcs and spans need no logarithms.
+
+    Were i the first word, `heads[i, j]` is the probability that j is its head, and
+    `ancestors[i, j]` that j is above it. `gains[i, j]` is how many times likelier the words
+    before i make that head. All are [words, heads, sentences].
+    """
+    words = len(weights)
+    heads, ancestors, gains = np.zeros((3, *weights.shape))
+    ancestors[np.arange(words), np.arange(words)] = 1
+    for word in range(words - 2, -1, -1):
+        later = slice(word + 1, None)
+        own = weights[word, later] * ancestors[word + 1, later]
+        own = np.maximum(own / own.sum(0), TINY, out=heads[word, later])
+        np.einsum("hs,hjs->js", own, ancestors[later, later], out=ancestors[word, later])
+    gains[0] = 1
+    for word in range(1, words - 1):
+        later = slice(word + 1, None)
+        spanning = heads[word - 1, later] * gains[word - 1, later] / ancestors[word, later]
+        np.einsum("js,hjs->hs", spanning, ancestors[later, later], out=gains[word, later])
+        gains[word, later] += np.einsum("ds,dhs->hs", heads[:word, word], gains[:word, later])
+    return np.multiply(heads, gains, out=gains)
 
 
 def spanning_marginals(scores: Scores, lengths: Indices) -> Scores:
@@ -44,8 +74,3 @@ def spanning_marginals(scores: Scores, lengths: Indices) -> Scores:
         shares = weights * (np.diagonal(gradient)[:, None] - gradient)
         marginals[sentence, :words, :words] = shares + np.diag(root_shares)
     return marginals.clip(0, 1)
-
-
-def _log_sum_exp(splits: Scores) -> Scores:
-    top = splits.max(0)
-    return top + np.log(np.exp(splits - top).sum(0))

@@ -81,3 +81,44 @@ def test_the_crf_loss_is_the_gold_tree_s_share(scores):
     for row, heads, words, loss in zip(scores, gold, LENGTHS, losses.tolist(), strict=True):
         own = row[np.arange(words), heads[:words]].sum()
         assert loss == pytest.approx(np.logaddexp.reduce(totals(row, words, True)[1]) - own)
+
+
+def by_spans(scores, combine):
+    """The score of all trees by their roots' leftmost dependents, which the decoders do not use."""
+    spans = np.zeros_like(scores)
+    for last in range(len(scores)):
+        for first in reversed(range(last)):
+            left, right = spans[first, first:last], spans[first + 1 : last + 1, last]
+            spans[first, last] = combine(left + scores[first:last, last] + right)
+    return spans[0, -1]
+
+
+@pytest.mark.parametrize("spread", [0.1, 3, 12])
+def test_long_sentences_are_decoded_and_weighed_exactly(spread, monkeypatch):
+    random, lengths = np.random.default_rng(0), np.array([90, 41, 1])
+    scores = spread * random.normal(size=(3, 90, 90))
+    found = head_final_marginals(scores, lengths)
+    for row, heads, shares, words in zip(
+        scores, decode_head_final(scores, lengths), found, lengths, strict=True
+    ):
+        own, step = row[:words, :words], 1e-6 * random.normal(size=(words, words))
+        assert own[np.arange(words - 1), heads[: words - 1]].sum() == pytest.approx(
+            by_spans(own, np.max)
+        )
+        before, after = (by_spans(some, np.logaddexp.reduce) for some in (own, own + step))
+        gain = np.triu(shares[:words, :words] * step, 1).sum()
+        assert gain == pytest.approx(after - before, abs=1e-9)
+    for module in ("marginals", "tiles"):
+        monkeypatch.setattr(f"gumun.parsing.decoders.{module}.TILE", 13)
+    assert np.allclose(head_final_marginals(scores, lengths), found)
+
+
+@pytest.mark.parametrize("words", [100, 300])
+def test_scores_of_any_size_give_probabilities(words):
+    scores = 1e4 * np.random.default_rng(0).normal(size=(1, words, words)).astype(np.float32)
+    with np.errstate(over="raise", invalid="raise", divide="raise"):
+        assert np.allclose(head_final_marginals(scores, np.array([words])).sum(2), 1, atol=1e-3)
+
+
+def test_a_tie_goes_to_the_farthest_head():
+    assert decode_head_final(np.zeros((1, 4, 4)), np.array([4])).tolist() == [[3, 3, 3, 3]]
