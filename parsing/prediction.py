@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from gumun.base.dictionary import NO_WORDS, UserDictionary
 from gumun.base.morphemes import Analysis, analyze
 from gumun.parsing.decoders import Indices, Scores
 from gumun.parsing.decoders.beam import decode_beam
@@ -24,9 +25,11 @@ _DECODED_AT_ONCE = 4096
 
 
 class Backend(Protocol):
-    """`batch_cost` is how many eojeols or pieces it is best given at once."""
+    """What runs a network."""
 
-    batch_cost: int
+    @property
+    def batch_cost(self) -> int:
+        """How many eojeols or pieces it is best given at once."""
 
     def score(self, batch: Batch[Array]) -> tuple[Scores, Labeller]:
         """Each head's log-probability [sentences, words, heads], and what labels chosen heads."""
@@ -42,12 +45,13 @@ class Arcs(NamedTuple):
 
 @dataclass(frozen=True)
 class Predictor:
-    """`settings.decoder` is never `auto` here. `temperature` calibrates the confidences."""
+    """No setting is `auto` here. `temperature` calibrates the confidences."""
 
     settings: ParserSettings
     indexer: Indexer
     backend: Backend
     temperature: float = 1.0
+    dictionary: UserDictionary = NO_WORDS
 
     def predict(self, examples: Sequence[Example], *, confidences: bool = False) -> list[Arcs]:
         """The arcs of each example, in order."""
@@ -66,20 +70,21 @@ class Predictor:
                 results[number] = Arcs(own[:n], labels[:n], sure[:n])
         return [results[number] for number in range(len(examples))]
 
-    def scored(self, examples: Sequence[Example], *, cost: int) -> Iterator[Scored]:
+    def scored(self, examples: Sequence[Example], *, cost: int = 0) -> Iterator[Scored]:
         """Batches of examples: their numbers, arc scores and lengths, and what labels heads."""
-        for numbers in bounded_batches(examples, cost=cost):
+        for numbers in bounded_batches(examples, cost=max(cost, self.backend.batch_cost)):
             some = [examples[number] for number in numbers]
             scores, label = self._score(some)
             yield numbers, scores, np.array([len(example) for example in some]), label
 
     def parse(self, sentences: Sequence[Sequence[str]]) -> list[Tree]:
         """The tree of each sentence of eojeols."""
-        return self._trees(sentences, analyze(sentences))
+        return self._trees(sentences, analyze(sentences, self.dictionary))
 
     def reparse(self, gold: Sequence[Tree]) -> list[Tree]:
         """Parse a treebank's sentences, with the morphemes that the parser was trained on."""
-        return self._trees([tree.forms for tree in gold], analyze_trees(gold, self.settings))
+        analyses = analyze_trees(gold, self.settings, self.dictionary)
+        return self._trees([tree.forms for tree in gold], analyses)
 
     def decode(self, scores: Scores, lengths: Indices) -> Indices:
         """Run the decoder that the settings name."""
@@ -91,10 +96,14 @@ class Predictor:
 
     def weigh(self, scores: Scores, lengths: Indices, heads: Indices) -> Scores:
         """The marginal probability of each of `heads`. Returns [sentences, words]."""
+        shares = self.marginals(scores, lengths)
+        return np.take_along_axis(shares, heads[..., None], axis=2)[..., 0]
+
+    def marginals(self, scores: Scores, lengths: Indices) -> Scores:
+        """The calibrated probability of every arc. Returns [sentences, words, heads]."""
         spanning = self.settings.decoder == "spanning"
         marginals = spanning_marginals if spanning else head_final_marginals
-        shares = marginals(scores / self.temperature, lengths)
-        return np.take_along_axis(shares, heads[..., None], axis=2)[..., 0]
+        return marginals(scores / self.temperature, lengths)
 
     def _score(self, examples: Sequence[Example]) -> tuple[Scores, Labeller]:
         """What the backend gives for several of its batches, as if for one."""
@@ -124,9 +133,11 @@ class Predictor:
         ]
 
 
-def analyze_trees(trees: Sequence[Tree], settings: ParserSettings) -> list[list[Analysis]]:
+def analyze_trees(
+    trees: Sequence[Tree], settings: ParserSettings, dictionary: UserDictionary = NO_WORDS
+) -> list[list[Analysis]]:
     """MeCab's morphemes or, with `analysis: gold`, the treebank's wherever it has them."""
-    sentences = analyze([tree.forms for tree in trees])
+    sentences = analyze([tree.forms for tree in trees], dictionary)
     if settings.features.analysis == "predicted":
         return sentences
     return [

@@ -57,6 +57,7 @@ class NetworkSettings:
     """What turns eojeol features into scores of arcs and labels."""
 
     scorer: Scorer = "biaffine"
+    projection_width: int = 0
     lstm_layers: int = 0
     lstm_width: int = 256
     arc_width: int = 256
@@ -68,7 +69,7 @@ class NetworkSettings:
     distances: bool = False
 
     def __post_init__(self) -> None:
-        _require_at_least(0, self, "lstm_layers")
+        _require_at_least(0, self, "projection_width", "lstm_layers")
         _require_at_least(1, self, "lstm_width", "arc_width", "label_width")
         _require_at_least(1, self, "transformer_layers", "attention_heads")
         _require_share(self, "dropout", "transformer_dropout")
@@ -87,7 +88,7 @@ class NetworkSettings:
 class TrainingSettings:
     """The loss, the optimiser, and when to stop."""
 
-    loss: Loss = "mgp"
+    loss: Loss | Literal["auto"] = "mgp"
     margin: float = 1.0
     mgp_steps: int = 0
     mask_leftward: bool = True
@@ -103,21 +104,29 @@ class TrainingSettings:
     schedule: Literal["linear", "plateau"] = "linear"
     averaging: float = 0.0
     gold_repeats: int = 1
+    soft_targets: bool = False
     seed: int = 0
 
     def __post_init__(self) -> None:
-        _require_at_least(1, self, "epochs", "patience", "batch", "gold_repeats")
-        _require_at_least(0, self, "mgp_steps", "seed")
+        _require_at_least(1, self, "patience", "batch", "gold_repeats")
+        _require_at_least(0, self, "epochs", "mgp_steps", "seed")
         _require_share(self, "averaging")
         require(self.most_steps is None or self.most_steps > 0, "most_steps must be above 0")
         for name in ("margin", "learning_rate", "encoder_learning_rate", "clip"):
             require(getattr(self, name) > 0, f"{name} must be above 0")
         require(all(0 <= beta < 1 for beta in self.betas), "betas must be from 0 to below 1")
+        require(
+            not self.soft_targets or self.loss in ("auto", "mgp", "crf"),
+            "soft_targets needs the loss mgp or crf",
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
 class ParserSettings:
-    """Eojeol features × scorer × loss × decoder. The INPUTS are folders, or `none`."""
+    """Eojeol features × scorer × loss × decoder. The INPUTS are folders, or `none`.
+
+    `start_from` is one too, or `bundled`. That parser's features and network are then this one's.
+    """
 
     encoder: str = "none"
     vectors: str = "none"
@@ -133,9 +142,13 @@ class ParserSettings:
         _require_at_least(1, self, "beam")
         features = self.features
         require(
-            {self.encoder, self.vectors} != {"none"}
+            {self.encoder, self.vectors, self.start_from} != {"none"}
             or features.morpheme_width + features.tag_width + features.character_width,
             "a parser needs an encoder, vectors, or one of the features' widths above 0",
+        )
+        require(
+            self.training.epochs or self.start_from != "none",
+            "epochs must be 1 or more, unless the parser has a start_from",
         )
         require(
             self.training.loss != "crf" or self.decoder != "spanning",
@@ -161,11 +174,14 @@ class SilverSettings:
     sentences: dict[str, int]
     min_eojeols: int = 3
     max_eojeols: int = 40
+    min_confidence: float = 0.0
+    int8: bool = False
     seed: int = 0
 
     def __post_init__(self) -> None:
         _require_at_least(1, self, "min_eojeols")
         _require_at_least(self.min_eojeols, self, "max_eojeols")
+        _require_share(self, "min_confidence")
         require(min(self.sentences.values(), default=0) > 0, "ask for 1 or more of each source")
 
 

@@ -3,7 +3,7 @@
 from gumun.flows.dvc.metrics import write_metrics
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params
-from gumun.parsing.silver import label_corpus
+from gumun.parsing.silver.labelling import label_corpus
 
 
 def run(params: Params, name: str) -> None:

@@ -6,6 +6,7 @@ from gumun.flows.dvc.metrics import write_json
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params
 from gumun.flows.workspace.pins import pinned
+from gumun.parsing.silver.trees import read_silver
 from gumun.parsing.storage.weights import save_parser
 from gumun.parsing.training.card import write_card
 from gumun.parsing.training.trainer import train_parser
@@ -19,7 +20,7 @@ def run(params: Params, name: str) -> None:
         params.parsers[name],
         train,
         dev,
-        silver=read_trees(silver) if silver else (),
+        silver=read_silver(silver) if silver else (),
         compute=params.compute,
         checkpoints=layout.CHECKPOINTS / "parsers" / name,
         cache=layout.CACHE / "states",

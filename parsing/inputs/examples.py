@@ -76,16 +76,20 @@ class Indexer:
 
 
 def build_lexicon(
-    sentences: Sequence[Sequence[Analysis]], labels: set[str], vector_keys: Sequence[str]
+    sentences: Sequence[Sequence[Analysis]],
+    labels: set[str],
+    vector_keys: Sequence[str],
+    *,
+    at_least: int = 2,
 ) -> Lexicon:
-    """The lexicon of the training sentences."""
+    """The lexicon of what the training sentences hold `at_least` so many times."""
     eojeols = list(chain.from_iterable(sentences))
     morphemes, places = fill_slots(eojeols)
     used = [morphemes[place] for row in places.tolist() for place in set(row)]
     return Lexicon(
-        morphemes=Index.count(map(morpheme_key, used), at_least=2),
-        tags=Index.count((morpheme.tag for morpheme in used), at_least=2),
-        characters=Index.count("".join(map(_ending, eojeols)), at_least=2),
+        morphemes=Index.count(map(morpheme_key, used), at_least=at_least),
+        tags=Index.count((morpheme.tag for morpheme in used), at_least=at_least),
+        characters=Index.count("".join(map(_ending, eojeols)), at_least=at_least),
         vectors=Index(vector_keys),
         labels=sorted(labels),
     )

@@ -28,6 +28,10 @@ class Index:
         """Index the items seen often enough. The rarer ones teach the UNKNOWN embedding."""
         return cls(sorted(item for item, seen in Counter(items).items() if seen >= at_least))
 
+    def __or__(self, other: "Index") -> "Index":
+        """These entries under their numbers, then the other's new ones."""
+        return Index(list(dict.fromkeys([*self.entries, *other.entries])))
+
     def __len__(self) -> int:
         return RESERVED + len(self.entries)
 
@@ -48,6 +52,10 @@ class Lexicon:
     characters: Index
     vectors: Index
     labels: Sequence[str]
+
+    def __or__(self, other: "Lexicon") -> "Lexicon":
+        indexes = {name: getattr(self, name) | getattr(other, name) for name in _INDEXES}
+        return Lexicon(**indexes, labels=list(dict.fromkeys([*self.labels, *other.labels])))
 
     def to_json(self) -> dict[str, Sequence[str]]:
         indexes = {name: getattr(self, name).entries for name in _INDEXES}

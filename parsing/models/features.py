@@ -1,5 +1,7 @@
 """Eojeol features, concatenated: an encoder, vectors, morphemes, tags and a character CNN."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -45,6 +47,11 @@ class EojeolFeatures(nn.Module):
     @property
     def encoder(self) -> EncoderFeature | None:
         return getattr(self.parts, "encoder", None)
+
+    def encoder_configuration(self) -> dict[str, Any]:
+        """What `empty_encoder` takes; empty if there is no encoder."""
+        config = self.encoder.config.to_dict() if self.encoder else {}
+        return {key: value for key, value in config.items() if not key.startswith("_")}
 
     def forward(self, batch: Batch[Tensor]) -> Tensor:
         """Returns [sentences, eojeols, width]."""

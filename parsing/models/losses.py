@@ -7,6 +7,8 @@ from gumun.parsing.settings import TrainingSettings
 
 # The score of a head that may not be chosen. Finite, so that no difference of two is NaN.
 FORBIDDEN = -1e9
+# Of padding, and of a dev label that training never saw.
+NO_LABEL = -100
 
 
 def arc_loss(scores: Tensor, gold: Tensor, mask: Tensor, settings: TrainingSettings) -> Tensor:
@@ -17,6 +19,19 @@ def arc_loss(scores: Tensor, gold: Tensor, mask: Tensor, settings: TrainingSetti
     if settings.loss == "hinge":
         return local_hinge(log_probs, gold, margin=settings.margin).sum()
     return (cross_entropy if settings.loss == "ce" else gold_probability)(log_probs, gold).sum()
+
+
+def soft_arc_loss(
+    scores: Tensor, shares: Tensor, mask: Tensor, settings: TrainingSettings
+) -> Tensor:
+    """Cross-entropy with a teacher, over whole trees for `crf` and over each word's heads else.
+
+    A tree's score is the sum of its arcs', so the teacher's marginals are all that it takes.
+    shares: like `scores`, and 0 on padding. Returns the batch's sum.
+    """
+    if settings.loss != "crf":
+        return -(shares * scores.log_softmax(-1)).sum()
+    return log_partition(scores, mask.sum(1)).sum() - (shares * scores).triu(1).sum()
 
 
 def gold_probability(log_probs: Tensor, gold: Tensor) -> Tensor:

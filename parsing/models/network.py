@@ -9,7 +9,7 @@ from gumun.parsing.inputs.lexicon import Lexicon
 from gumun.parsing.models.encoder import EncoderFeature
 from gumun.parsing.models.features import EojeolFeatures
 from gumun.parsing.models.layers import Attention, select
-from gumun.parsing.models.losses import FORBIDDEN, arc_loss
+from gumun.parsing.models.losses import FORBIDDEN, NO_LABEL, arc_loss, soft_arc_loss
 from gumun.parsing.models.roles import EluRoles, Pointer, Roles, SpecificAbstraction
 from gumun.parsing.prediction import Labeller
 from gumun.parsing.settings import ParserSettings, Scorer, TrainingSettings
@@ -22,12 +22,11 @@ _ROLES: dict[Scorer, type[nn.Module]] = {
     "pointer": Pointer,
 }
 _FARTHEST = 16
+_GPU_BATCH_COST = 16_384
 
 
 class Network(nn.Module):
     """Heads count from 0 here, and the root points at itself."""
-
-    batch_cost = BATCH_COST
 
     def __init__(
         self,
@@ -48,6 +47,14 @@ class Network(nn.Module):
         distances = 2 * _FARTHEST + 1
         self.distances = nn.Linear(settings.arc_width, distances) if settings.distances else None
         self.rightward = parser.training.mask_leftward and parser.decoder != "spanning"
+
+    @property
+    def batch_cost(self) -> int:
+        return _GPU_BATCH_COST if self.arc_attention.weight.is_cuda else BATCH_COST
+
+    def move(self, device: torch.device) -> None:
+        """Go to `device`, with the attention that is quickest there."""
+        self.to(device)
 
     def tensor(self, array: Array) -> Tensor:
         """`array`, on the network's device."""
@@ -75,12 +82,24 @@ class Network(nn.Module):
         return self.label_attention.between_pairs(modifiers, select(headers, heads)).float()
 
     def loss(
-        self, batch: Batch[Tensor], heads: Tensor, labels: Tensor, settings: TrainingSettings
+        self,
+        batch: Batch[Tensor],
+        heads: Tensor,
+        labels: Tensor,
+        settings: TrainingSettings,
+        shares: Tensor | None = None,
     ) -> Tensor:
-        """The loss of arcs, plus that of labels on the gold arcs, summed over eojeols."""
+        """The loss of arcs, plus that of labels on the gold arcs, summed over eojeols.
+
+        `shares` [sentences, words, heads] are soft targets, which stand in for the gold arcs.
+        """
         scores, roles = self(batch)
-        found = self.label_scores(roles.label_modifiers, roles.label_headers, heads)[batch.mask]
-        label_loss = nn.functional.cross_entropy(found, labels[batch.mask], reduction="sum")
+        found = self.label_scores(roles.label_modifiers, roles.label_headers, heads).flatten(0, 1)
+        label_loss = nn.functional.cross_entropy(
+            found, labels.flatten(), ignore_index=NO_LABEL, reduction="sum"
+        )
+        if shares is not None:
+            return soft_arc_loss(scores, shares, batch.mask, settings) + label_loss
         return arc_loss(scores, heads, batch.mask, settings) + label_loss
 
     @torch.no_grad()

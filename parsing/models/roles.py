@@ -26,17 +26,23 @@ class Roles(NamedTuple):
 
 
 class Context(nn.Module):
-    """The optional BiLSTM between the features and the roles."""
+    """Between the features and the roles: a projection and a BiLSTM, each optional.
+
+    Every gate of an LSTM reads all its inputs, so narrowing them first saves much of its time.
+    """
 
     def __init__(self, inputs: int, settings: NetworkSettings) -> None:
         super().__init__()
         layers, width = settings.lstm_layers, settings.lstm_width
         self.dropout = Dropout(settings.dropout)
+        narrow = settings.projection_width
+        self.projection = nn.Linear(inputs, narrow) if narrow else nn.Identity()
+        inputs = narrow or inputs
         self.lstm = BiLSTM(inputs, width, layers, settings.dropout) if layers else None
         self.width = 2 * width if layers else inputs
 
     def forward(self, features: Tensor, mask: Tensor) -> Tensor:
-        features = self.dropout(features)
+        features = self.projection(self.dropout(features))
         return self.lstm(features, mask) if self.lstm else features
 
 

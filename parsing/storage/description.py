@@ -5,30 +5,35 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from gumun.base.dictionary import NO_WORDS, UserDictionary
 from gumun.base.errors import GumunError, require
 from gumun.parsing.inputs.examples import Indexer
 from gumun.parsing.inputs.lexicon import Lexicon
 from gumun.parsing.inputs.pieces import PieceReader
-from gumun.parsing.prediction import Predictor
+from gumun.parsing.prediction import Backend, Predictor
 from gumun.parsing.settings import INPUTS, ParserSettings
 from gumun.pretrain.tokenization import TOKENIZER_FILE, load_tokenizer
 
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION_FILE = "parser.json"
 
 
-def write_description(predictor: Predictor, folder: Path, **more: object) -> None:
-    """Inputs are named by their folders' names, so that the description holds no path."""
+def write_description(predictor: Predictor, folder: Path, encoder: dict[str, Any]) -> None:
+    """Inputs are named by their folders' names, so that the description holds no path.
+
+    `encoder` is the configuration of the network's encoder, or empty.
+    """
     settings, reader = predictor.settings, predictor.indexer.piece_reader
     description = {
         "format": FORMAT,
         "settings": asdict(settings)
-        | {name: Path(getattr(settings, name)).name for name in INPUTS},
+        | {name: Path(getattr(settings, name)).name for name in (*INPUTS, "start_from")},
         "temperature": predictor.temperature,
         "window": reader.window if reader else None,
-        **more,
+        "encoder": encoder,
+        "dictionary": predictor.dictionary.to_json(),
         "lexicon": predictor.indexer.lexicon.to_json(),
     }
     folder.mkdir(parents=True, exist_ok=True)
@@ -38,8 +43,20 @@ def write_description(predictor: Predictor, folder: Path, **more: object) -> Non
     (folder / DESCRIPTION_FILE).write_text(text + "\n", encoding="utf-8")
 
 
-def read_description(folder: Path) -> tuple[ParserSettings, Indexer, dict[str, Any]]:
-    """A saved parser's settings and indexer, and the whole description."""
+class Description(NamedTuple):
+    """`encoder` is None in an export of format 1, from which no network can be rebuilt."""
+
+    settings: ParserSettings
+    indexer: Indexer
+    encoder: dict[str, Any] | None
+    temperature: float
+    dictionary: UserDictionary
+
+    def predictor(self, backend: Backend) -> Predictor:
+        return Predictor(self.settings, self.indexer, backend, self.temperature, self.dictionary)
+
+
+def read_description(folder: Path) -> Description:
     require(
         (folder / DESCRIPTION_FILE).is_file(),
         f"{folder} holds no parser; name a folder with a {DESCRIPTION_FILE}, such as the "
@@ -51,7 +68,8 @@ def read_description(folder: Path) -> tuple[ParserSettings, Indexer, dict[str, A
         settings = ParserSettings.from_json(saved["settings"])
         reader = PieceReader(load_tokenizer(folder), saved["window"]) if saved["window"] else None
         indexer = Indexer(Lexicon.from_json(saved["lexicon"]), settings.features.slots, reader)
-    return settings, indexer, saved
+        words = UserDictionary.from_json(saved["dictionary"]) if saved["format"] > 1 else NO_WORDS
+        return Description(settings, indexer, saved.get("encoder"), saved["temperature"], words)
 
 
 @contextmanager

@@ -41,6 +41,6 @@ class Graphs:
 
 
 def load_exported(folder: Path) -> Predictor:
-    settings, indexer, saved = read_description(folder)
+    description = read_description(folder)
     with loading(folder):
-        return Predictor(settings, indexer, Graphs(folder), saved["temperature"])
+        return description.predictor(Graphs(folder))

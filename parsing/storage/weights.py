@@ -4,34 +4,43 @@ from pathlib import Path
 
 from safetensors.torch import load_file, save
 
+from gumun.base.errors import require
 from gumun.parsing.models.encoder import EncoderFeature
 from gumun.parsing.models.network import Network
 from gumun.parsing.prediction import Predictor
 from gumun.parsing.storage.description import loading, read_description, write_description
+from gumun.parsing.storage.export import exported_weights
+from gumun.parsing.storage.graphs import ARCS_FILE
 
 WEIGHTS_FILE = "weights.safetensors"
 
 
 def save_parser(predictor: Predictor, network: Network, folder: Path) -> None:
-    feature = network.features.encoder
-    config = feature.config.to_dict() if feature else {}
-    encoder = {key: value for key, value in config.items() if not key.startswith("_")}
-    write_description(predictor, folder, encoder=encoder)
+    write_description(predictor, folder, network.features.encoder_configuration())
     weights = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
     (folder / WEIGHTS_FILE).write_bytes(save(weights))  # save_file would let only its owner read.
 
 
 def load_parser(folder: Path) -> tuple[Predictor, Network]:
-    """Load a parser onto the CPU, with the network that is its backend."""
-    settings, indexer, saved = read_description(folder)
+    """Load a parser, or an export of one, onto the CPU, with the network that is its backend."""
+    description = read_description(folder)
+    require(
+        description.encoder is not None,
+        f"{folder} was exported by an earlier gumun, and can only parse; "
+        "name the parser that it was exported from, or export that again",
+    )
     with loading(folder):
-        weights = load_file(folder / WEIGHTS_FILE)
+        exported = (folder / ARCS_FILE).is_file()
+        weights = exported_weights(folder) if exported else load_file(folder / WEIGHTS_FILE)
         encoder = None
-        if saved["encoder"]:
+        if description.encoder:
             from gumun.parsing.models.pretrained import empty_encoder
 
-            encoder = EncoderFeature(empty_encoder(saved["encoder"]), settings.features)
+            model = empty_encoder(description.encoder)
+            encoder = EncoderFeature(model, description.settings.features)
         vectors = weights.get("features.parts.vectors.embedding.weight")
-        network = Network(settings, indexer.lexicon, encoder, vectors)
-        network.load_state_dict(weights, assign=True)
-    return Predictor(settings, indexer, network.eval(), saved["temperature"]), network
+        network = Network(description.settings, description.indexer.lexicon, encoder, vectors)
+        # A graph leaves out an encoder's pooler, which no parser reads.
+        unread = {k: w.zero_() for k, w in network.state_dict().items() if ".pooler." in k}
+        network.load_state_dict(unread | weights, assign=True)
+    return description.predictor(network.eval()), network

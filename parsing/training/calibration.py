@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gumun.parsing.inputs.batches import BATCH_COST, pad
+from gumun.parsing.inputs.batches import pad
 from gumun.parsing.prediction import Predictor
 from gumun.parsing.training.gold import Gold
 
@@ -15,7 +15,7 @@ def calibrate(predictor: Predictor, dev: Gold) -> Predictor:
     """The predictor with the temperature of least log loss on dev. Its trees stay the same."""
     candidates = [replace(predictor, temperature=temperature) for temperature in TEMPERATURES]
     losses = np.zeros(len(candidates))
-    for numbers, scores, lengths, _ in predictor.scored(dev.examples, cost=BATCH_COST):
+    for numbers, scores, lengths, _ in predictor.scored(dev.examples):
         heads = predictor.decode(scores, lengths)
         right = heads == pad([dev.heads[number] for number in numbers])
         shares = np.stack([candidate.weigh(scores, lengths, heads) for candidate in candidates])

@@ -51,7 +51,7 @@ def write_card(
         train=len(train),
         dev=len(dev),
         best=trained.best,
-        epochs=len(trained.history),
+        epochs=trained.history[-1]["epoch"],
         labels=" ".join(f"`{label}`" for label in trained.predictor.indexer.lexicon.labels),
         sections=json.dumps(sections, indent=2),
     )

@@ -8,17 +8,16 @@ import numpy as np
 from torch import Tensor
 
 from gumun.base.morphemes import Analysis
-from gumun.parsing.decoders import Indices
+from gumun.parsing.decoders import Indices, Scores
 from gumun.parsing.inputs.batches import collate, pad
 from gumun.parsing.inputs.examples import Example
+from gumun.parsing.models.losses import NO_LABEL
 from gumun.parsing.models.network import Network
 from gumun.parsing.prediction import Predictor
 from gumun.parsing.settings import TrainingSettings
+from gumun.parsing.silver.trees import SilverTree
 from gumun.parsing.training.frozen import with_states
 from gumun.parsing.treebanks.tree import Tree
-
-# cross_entropy passes over this id: a dev label that training never saw.
-_UNSEEN_LABEL = -100
 
 
 @dataclass(frozen=True)
@@ -44,19 +43,32 @@ class Gold:
     ) -> "Gold":
         examples = predictor.indexer(analyses)
         if predictor.settings.features.freeze == "encoder" and network.features.encoder:
-            examples = with_states(examples, network.features.encoder, cache)
+            examples = with_states(examples, network.features.encoder, cache, network.batch_cost)
         ids = {label: number for number, label in enumerate(predictor.indexer.lexicon.labels)}
         any_shape = predictor.settings.decoder == "spanning"
         return cls(
             trees,
             examples,
             [np.array([(h or word) - 1 for word, h in enumerate(t.heads, 1)]) for t in trees],
-            [np.array([ids.get(label, _UNSEEN_LABEL) for label in t.labels]) for t in trees],
+            [np.array([ids.get(label, NO_LABEL) for label in t.labels]) for t in trees],
             [number for number, tree in enumerate(trees) if any_shape or tree.is_head_final],
         )
 
     def loss(self, numbers: Sequence[int], network: Network, settings: TrainingSettings) -> Tensor:
         """The summed loss of these sentences."""
         batch = collate([self.examples[n] for n in numbers]).convert(network.tensor)
-        heads, labels = (pad([rows[n] for n in numbers]) for rows in (self.heads, self.labels))
-        return network.loss(batch, network.tensor(heads), network.tensor(labels), settings)
+        heads = pad([self.heads[n] for n in numbers])
+        labels = pad([self.labels[n] for n in numbers], fill=NO_LABEL)
+        shares = network.tensor(self._shares(numbers, heads)) if settings.soft_targets else None
+        return network.loss(batch, network.tensor(heads), network.tensor(labels), settings, shares)
+
+    def _shares(self, numbers: Sequence[int], heads: Indices) -> Scores:
+        """Each head's probability for the teacher, or 1 for a gold head: [sentences, words, heads]."""
+        trees, words = [self.trees[n] for n in numbers], np.arange(heads.shape[1])
+        shares = np.zeros((*heads.shape, len(words)), np.float32)
+        for row, tree in zip(shares, trees, strict=True):
+            for word, head, share in tree.rivals if isinstance(tree, SilverTree) else ():
+                row[word - 1, (head or word) - 1] = share
+        present = words < np.array([len(tree) for tree in trees])[:, None]
+        np.put_along_axis(shares, heads[..., None], (present - shares.sum(2))[..., None], axis=2)
+        return shares

@@ -13,11 +13,13 @@ from torch import nn
 from gumun.base.identity import Identity, KeyedSettings
 from gumun.base.morphemes import Analysis
 from gumun.parsing.settings import INPUTS, ParserSettings
+from gumun.parsing.silver.trees import SilverTree
+from gumun.parsing.training.teaching import start_folder
 from gumun.parsing.treebanks.tree import Tree
 
 KEY_FORMAT = 2
 # An input counts by what it holds, wherever it lies.
-KEYED = KeyedSettings(first=("decoder", "beam"), ignored=INPUTS)
+KEYED = KeyedSettings(first=("decoder", "beam"), ignored=(*INPUTS, "start_from"))
 KEYED_SECTIONS = {
     "features": KeyedSettings(
         first=(
@@ -30,14 +32,16 @@ KEYED_SECTIONS = {
             *("scorer", "lstm_layers", "lstm_width", "arc_width", "label_width"),
             *("transformer_layers", "attention_heads", "dropout", "transformer_dropout"),
             "distances",
-        )
+        ),
+        later={"projection_width": 0},
     ),
     "training": KeyedSettings(
         first=(
             *("loss", "margin", "mgp_steps", "mask_leftward", "epochs", "most_steps", "patience"),
             *("stop_on", "batch", "learning_rate", "encoder_learning_rate", "betas", "clip"),
             *("schedule", "averaging", "gold_repeats", "seed"),
-        )
+        ),
+        later={"soft_targets": False},
     ),
 }
 _NO_PART_OF_A_MODEL = ("README.md", "lineage.json")
@@ -61,6 +65,13 @@ def identify(
     for name in ("encoder", "vectors"):
         if (folder := getattr(settings, name)) != "none":
             inputs[f"the {name}"] = _digest(map(_read, _model_files(Path(folder))))
+    if start := start_folder(settings):
+        inputs["the parser in start_from"] = _digest(map(_read, _model_files(start)))
+    if settings.training.soft_targets:
+        silver = (
+            tree for trees in sides.values() for tree in trees if isinstance(tree, SilverTree)
+        )
+        inputs["the teacher's marginals"] = _digest(tree.rivals for tree in silver)
     key = _digest([KEY_FORMAT, values, inputs, adopted])[:16]
     return Identity("train", key, values, inputs, adopted)
 

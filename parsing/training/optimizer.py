@@ -52,8 +52,10 @@ class Optimizer:
         self.adam.step()
         # Early on, the mean follows closely, or the random start would linger in it.
         memory = min(self.settings.averaging, self.step_count / (self.step_count + 9))
-        for mean, weight in zip(self.means, self.weights, strict=False):
-            mean.lerp_(weight.detach(), 1 - memory)
+        if self.means:
+            torch._foreach_lerp_(
+                self.means, [weight.detach() for weight in self.weights], 1 - memory
+            )
 
     def _rate_share(self) -> float:
         if self.settings.schedule == "plateau":

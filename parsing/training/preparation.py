@@ -29,9 +29,17 @@ def choose_decoder(settings: ParserSettings, trees: Sequence[Tree]) -> Decoder:
     require(
         settings.decoder in ("auto", "spanning") and settings.training.loss != "crf",
         f"only {share:.0%} of the treebank is head-final and projective; "
-        "set decoder to auto, with a loss other than crf",
+        "set decoder and loss to auto",
     )
     return "spanning"
+
+
+def fit_to_treebank(settings: ParserSettings, trees: Sequence[Tree]) -> ParserSettings:
+    """The settings with a decoder and a loss in place of each `auto`."""
+    decoder, training = choose_decoder(settings, trees), settings.training
+    if training.loss == "auto":
+        training = replace(training, loss="mgp" if decoder == "spanning" else "crf")
+    return replace(settings, decoder=decoder, training=training)
 
 
 def new_parser(
@@ -39,7 +47,7 @@ def new_parser(
 ) -> tuple[Predictor, Network]:
     """An untrained parser for these sentences, on the encoder and vectors in the settings."""
     torch.manual_seed(settings.training.seed)
-    settings = replace(settings, decoder=choose_decoder(settings, trees))
+    settings = fit_to_treebank(settings, trees)
     encoder = reader = vectors = None
     keys: list[str] = []
     if settings.encoder != "none":

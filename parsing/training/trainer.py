@@ -9,9 +9,10 @@ from pathlib import Path
 from statistics import fmean
 
 import torch
-from tqdm import tqdm
 
 from gumun.base.checkpoints import Checkpoints, State, read_state
+from gumun.base.dictionary import NO_WORDS, UserDictionary
+from gumun.base.progress import Progress
 from gumun.parsing.evaluation.scores import attachment_scores
 from gumun.parsing.inputs.batches import shuffled_batches
 from gumun.parsing.models.network import Network
@@ -22,6 +23,7 @@ from gumun.parsing.training.gold import Gold
 from gumun.parsing.training.identity import first_format_name, identify
 from gumun.parsing.training.optimizer import Optimizer, restore
 from gumun.parsing.training.preparation import new_parser
+from gumun.parsing.training.teaching import Start
 from gumun.parsing.treebanks.tree import Tree
 from gumun.pretrain.devices import autocast, choose_device
 from gumun.pretrain.settings import ComputeSettings
@@ -51,6 +53,7 @@ def train_parser(
     dev: Sequence[Tree],
     *,
     silver: Sequence[Tree] = (),
+    dictionary: UserDictionary = NO_WORDS,
     compute: ComputeSettings,
     checkpoints: Path,
     cache: Path,
@@ -61,10 +64,16 @@ def train_parser(
     `checkpoints` is this parser's own folder; `cache` holds frozen encoders' states for all.
     `adopted` is the stage's revision in the workspace.
     """
-    trees = [*train, *silver]
-    analyses = analyze_trees(trees, settings)
-    predictor, network = new_parser(settings, trees, analyses)
-    dev_analyses = analyze_trees(dev, settings)
+    trees, start = [*train, *silver], Start.load(settings)
+    if start and not settings.training.epochs:
+        return _untaught(start, dev)
+    if start:
+        settings, dictionary = start.settings, start.predictor.dictionary | dictionary
+    analyses, dev_analyses = (analyze_trees(some, settings, dictionary) for some in (trees, dev))
+    predictor, network = (
+        start.widen(trees, analyses) if start else new_parser(settings, trees, analyses)
+    )
+    predictor = replace(predictor, dictionary=dictionary)
     sides = {"training": train, "silver": silver, "dev": dev}
     identity = identify(settings, sides, [*analyses, *dev_analyses], adopted)
     run = Checkpoints(
@@ -76,7 +85,7 @@ def train_parser(
             run.take_over(file, state["optimizer"]["counts"][0])
     state = run.resume()
 
-    network.to(choose_device(compute))
+    network.move(choose_device(compute))
     held_out = Gold.prepare(dev, dev_analyses, predictor, network, cache)
     if not state or "optimizer" in state:  # A finished run has no use for one.
         gold = Gold.prepare(trees, analyses, predictor, network, cache)
@@ -87,6 +96,13 @@ def train_parser(
     restore(network.eval(), state["kept"])
     history, best = state["history"], _best(state["history"], settings.training)
     return Trained(calibrate(predictor, held_out), network, history, best, state["left_out"])
+
+
+def _untaught(start: Start, dev: Sequence[Tree]) -> Trained:
+    """The parser as it is, for those that start from it to be compared with."""
+    uas, las = attachment_scores(dev, start.predictor.reparse(dev))
+    scores: Epoch = {"epoch": 0, "dev_uas": uas, "dev_las": las}
+    return Trained(start.predictor, start.network, [scores], scores, 0)
 
 
 def _best(history: Sequence[Epoch], settings: TrainingSettings) -> Epoch:
@@ -124,17 +140,17 @@ class _Trainer:
         if saved:
             optimizer.load_state_dict(saved["optimizer"])
             history, kept = saved["history"], saved["kept"]
-        bar = tqdm(total=optimizer.steps, initial=optimizer.step_count, unit="step", disable=None)
+        progress = Progress("train", optimizer.steps, done=optimizer.step_count)
         for epoch in range(len(history) + 1, self.epochs + 1):
             losses = []
             for loss in self._steps(epoch):
                 losses.append(loss)
-                bar.update()
+                progress.advance(loss=loss)
             with optimizer.averaged():
                 history.append({"epoch": epoch, "loss": round(fmean(losses), 4), **self._dev()})
                 stale = epoch - _best(history, self.settings)["epoch"]
                 kept = kept if stale else optimizer.snapshot()
-            bar.set_postfix(epoch=epoch, dev_las=history[-1]["dev_las"])
+            progress.advance(0, epoch=epoch, dev_las=history[-1]["dev_las"])
             log.info("epoch %(epoch)d: loss %(loss)s, dev LAS %(dev_las)s", history[-1])
             if stale >= self.settings.patience:
                 break
@@ -143,7 +159,7 @@ class _Trainer:
                 state = {"optimizer": optimizer.state_dict(), "history": history, "kept": kept}
                 run.save(optimizer.step_count, state)
                 saved_at = time.monotonic()
-        bar.close()
+        progress.close()
         left_out = len(self.train.trees) - len(self.train.reachable)
         result = {"history": history, "kept": kept, "left_out": left_out}
         run.save(optimizer.step_count, result)

@@ -7,7 +7,6 @@ from building import FP32, contents
 
 from gumun.base.errors import GumunError
 from gumun.base.morphemes import analyze
-from gumun.parsing import silver
 from gumun.parsing.evaluation.scores import attachment_scores
 from gumun.parsing.inputs.pieces import PieceReader
 from gumun.parsing.inputs.slots import fill_slots
@@ -19,6 +18,8 @@ from gumun.parsing.settings import (
     SilverSettings,
     TrainingSettings,
 )
+from gumun.parsing.silver import labelling
+from gumun.parsing.storage.description import FORMAT
 from gumun.parsing.storage.export import export_parser
 from gumun.parsing.storage.loading import load_predictor
 from gumun.parsing.storage.weights import save_parser
@@ -155,16 +156,18 @@ def test_a_treebank_that_is_not_head_final_gets_the_spanning_decoder(train, tree
 def test_labelling_resumes_from_its_shards(train, analyzed, tmp_path, monkeypatch):
     trained = train(small(epochs=1))
     save_parser(trained.predictor, trained.network, tmp_path / "teacher")
-    monkeypatch.setattr(silver, "SHARD_SENTENCES", 10)
+    monkeypatch.setattr(labelling, "SHARD_SENTENCES", 10)
 
     def label(name, count):
         settings = SilverSettings(teacher=str(tmp_path / "teacher"), sentences={"articles": count})
-        silver.label_corpus(analyzed, tmp_path / name, settings, compute=FP32, cache=tmp_path / "c")
+        labelling.label_corpus(
+            analyzed, tmp_path / name, settings, compute=FP32, cache=tmp_path / "c"
+        )
         return contents(tmp_path / name)
 
     many = label("many", 30)
     assert len(read_trees(tmp_path / "many")) == 30
-    monkeypatch.setattr(silver, "load_parser", None)
+    monkeypatch.setattr(labelling, "Teacher", None)
     assert label("few", 20).items() < many.items()
 
 
@@ -174,6 +177,6 @@ def test_a_damaged_or_later_model_says_so(train, tmp_path):
     (folder / "weights.safetensors").write_bytes(b"cut")
     with pytest.raises(GumunError, match="damaged"):
         load_predictor(folder)
-    (folder / "parser.json").write_text(json.dumps({"format": 2}))
+    (folder / "parser.json").write_text(json.dumps({"format": FORMAT + 1}))
     with pytest.raises(GumunError, match="later gumun"):
         load_predictor(folder)

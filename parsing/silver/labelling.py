@@ -1,28 +1,26 @@
-"""Sequence-level distillation: a teacher parses corpus text, for a student to learn from."""
+"""Draw sentences from the corpus, and have a teacher label them, shard by shard."""
 
 import heapq
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache as once
 from pathlib import Path
 
-from tqdm import tqdm
 from xxhash import xxh3_64_intdigest
 
 from gumun.base.digests import digest, file_digest
 from gumun.base.errors import require
 from gumun.base.files import list_files
 from gumun.base.morphemes import SEPARATOR
+from gumun.base.progress import track
 from gumun.base.revisions import revision_digest
-from gumun.corpus.cache import Cache
+from gumun.corpus.cache import Cache, Entry
 from gumun.corpus.shards import Shard, read_manifest
 from gumun.parsing.settings import SilverSettings
-from gumun.parsing.storage.weights import load_parser
-from gumun.parsing.treebanks.conllu import format_conllu
-from gumun.parsing.treebanks.tree import Tree
-from gumun.pretrain.devices import autocast, choose_device
+from gumun.parsing.silver.teacher import Teacher
+from gumun.parsing.silver.trees import format_silver
 from gumun.pretrain.settings import ComputeSettings
 
-FORMAT = 1
+FORMAT = 2
 SHARD_SENTENCES = 2000
 
 
@@ -32,6 +30,7 @@ def label_corpus(
     """Write CoNLL-U shards of model-labelled trees, and return how many each source gave.
 
     Each shard is cached, so a killed run goes on, and asking for more costs only the rest.
+    The cache keeps the unsure trees too, so another `min_confidence` costs nothing.
     """
     shards, teacher = read_manifest(analyzed), Path(settings.teacher)
     drawn = {
@@ -43,8 +42,8 @@ def label_corpus(
             sentences, f"{source} has no sentence within min_eojeols and max_eojeols; widen them"
         )
     code = revision_digest("label", libraries=False)
-    recipe = digest(FORMAT, *map(file_digest, list_files(teacher)), code)
-    store, load = Cache(cache), once(lambda: _load_teacher(teacher, compute))
+    recipe = digest(FORMAT, *map(file_digest, list_files(teacher)), code, settings.int8)
+    store, load = Cache(cache), once(lambda: Teacher(teacher, compute, int8=settings.int8))
     # The sources take turns, so that what is cached at any time is a fair mix.
     work = sorted(
         (start / len(sentences), source, start)
@@ -52,14 +51,24 @@ def label_corpus(
         for start in range(0, len(sentences), SHARD_SENTENCES)
     )
     output.mkdir(parents=True, exist_ok=True)
-    for _, source, start in tqdm(work, "label", unit="shard", disable=None):
+    counts = dict.fromkeys(drawn, 0)
+    for _, source, start in track(work, "label", unit="shards"):
         sentences = drawn[source][start : start + SHARD_SENTENCES]
         key = digest(recipe, sentences)
-        entry = store.get(key) or store.put(
-            key, "".join(map(format_conllu, load()(sentences))).encode()
-        )
-        (output / f"{source}-{start:09}.conllu").write_bytes(entry.path.read_bytes())
-    return {source: len(sentences) for source, sentences in drawn.items()}
+        if not (entry := store.get(key)):
+            trees = load().label([sentence.split() for sentence in sentences])
+            text, confidences = "".join(map(format_silver, trees)), [t.confidence for t in trees]
+            entry = store.put(key, text.encode(), confidences=confidences)
+        if sure := _sure_records(entry, settings.min_confidence):
+            (output / f"{source}-{start:09}.conllu").write_bytes(b"".join(sure))
+            counts[source] += len(sure)
+    require(any(counts.values()), "the teacher is sure of no sentence; lower min_confidence")
+    return counts
+
+
+def _sure_records(entry: Entry, least: float) -> list[bytes]:
+    records = zip(entry.path.read_bytes().split(b"\n\n"), entry.facts["confidences"], strict=False)
+    return [record + b"\n\n" for record, confidence in records if confidence >= least]
 
 
 def _draw(shards: Iterable[Shard], count: int, settings: SilverSettings) -> list[str]:
@@ -78,15 +87,3 @@ def _sentences(shard: Shard, settings: SilverSettings) -> Iterator[str]:
         for sentence in document:
             if settings.min_eojeols <= sentence.count(" ") + 1 <= settings.max_eojeols:
                 yield sentence.replace(SEPARATOR, "")
-
-
-def _load_teacher(folder: Path, compute: ComputeSettings) -> Callable[[Sequence[str]], list[Tree]]:
-    predictor, network = load_parser(folder)
-    device = choose_device(compute)
-    network.to(device).requires_grad_()  # Autocast reuses its casts only of weights that need grad.
-
-    def parse(sentences: Sequence[str]) -> list[Tree]:
-        with autocast(compute, device):
-            return predictor.parse([sentence.split() for sentence in sentences])
-
-    return parse

@@ -1,0 +1,1 @@
+"""Distillation: a teacher parses corpus text, for a student to learn from."""
