@@ -125,7 +125,7 @@ class TrainingSettings:
 class ParserSettings:
     """Eojeol features × scorer × loss × decoder. The INPUTS are folders, or `none`.
 
-    `start_from` is one too, or `bundled`. That parser's features and network are then this one's.
+    `start_from` is one too. That parser's features and network are then this one's.
     """
 
     encoder: str = "none"

@@ -21,6 +21,7 @@ def run(params: Params, name: str) -> None:
         train,
         dev,
         silver=read_silver(silver) if silver else (),
+        dictionary=params.user_dictionary(),
         compute=params.compute,
         checkpoints=layout.CHECKPOINTS / "parsers" / name,
         cache=layout.CACHE / "states",

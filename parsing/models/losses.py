@@ -65,7 +65,7 @@ def tree_crf(scores: Tensor, gold: Tensor, mask: Tensor) -> Tensor:
 
 
 def log_partition(scores: Tensor, lengths: Tensor) -> Tensor:
-    """The recursion of `fill_chart`, in steps that torch can derive. Returns [sentences]."""
+    """The log of the summed weight of all head-final projective trees. Returns [sentences]."""
     sentences, words, _ = scores.shape
     spans = scores.new_zeros(sentences, words, 1)  # [first word, width], narrowest first
     with_arc = scores.new_zeros(sentences, words, 0)  # [last word, width], widest first

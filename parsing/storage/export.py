@@ -80,7 +80,7 @@ def _export(module: nn.Module, inputs: dict[str, Tensor], path: Path) -> None:
             dynamic_axes={name: {0: f"{name}_rows", 1: f"{name}_columns"} for name in inputs},
             opset_version=18,
             dynamo=False,
-            do_constant_folding=False,  # The weights keep their names; the runtime folds on loading.
+            do_constant_folding=False,  # So that weights keep their names. Loading folds them.
         )
     model = onnx.load_from_string(graph.getvalue())
     _quantize(model.graph)

@@ -63,7 +63,7 @@ class Gold:
         return network.loss(batch, network.tensor(heads), network.tensor(labels), settings, shares)
 
     def _shares(self, numbers: Sequence[int], heads: Indices) -> Scores:
-        """Each head's probability for the teacher, or 1 for a gold head: [sentences, words, heads]."""
+        """The teacher's probabilities, or 1 for a gold head: [sentences, words, heads]."""
         trees, words = [self.trees[n] for n in numbers], np.arange(heads.shape[1])
         shares = np.zeros((*heads.shape, len(words)), np.float32)
         for row, tree in zip(shares, trees, strict=True):

@@ -14,7 +14,6 @@ from gumun.base.identity import Identity, KeyedSettings
 from gumun.base.morphemes import Analysis
 from gumun.parsing.settings import INPUTS, ParserSettings
 from gumun.parsing.silver.trees import SilverTree
-from gumun.parsing.training.teaching import start_folder
 from gumun.parsing.treebanks.tree import Tree
 
 KEY_FORMAT = 2
@@ -62,11 +61,9 @@ def identify(
         for side, trees in sides.items()
     }
     inputs["the trees' morphemes"] = _digest(analyses)
-    for name in ("encoder", "vectors"):
+    for name in ("encoder", "vectors", "start_from"):
         if (folder := getattr(settings, name)) != "none":
             inputs[f"the {name}"] = _digest(map(_read, _model_files(Path(folder))))
-    if start := start_folder(settings):
-        inputs["the parser in start_from"] = _digest(map(_read, _model_files(start)))
     if settings.training.soft_targets:
         silver = (
             tree for trees in sides.values() for tree in trees if isinstance(tree, SilverTree)

@@ -1,29 +1,24 @@
 """Start from a saved parser, and make room in it for what a new treebank holds."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
-from torch import Tensor
 
 from gumun.base.errors import require
 from gumun.base.morphemes import Analysis
 from gumun.parsing.inputs.examples import build_lexicon
-from gumun.parsing.inputs.lexicon import UNKNOWN
+from gumun.parsing.inputs.lexicon import UNKNOWN, Lexicon
 from gumun.parsing.models.network import Network
 from gumun.parsing.prediction import Predictor
 from gumun.parsing.settings import ParserSettings
-from gumun.parsing.storage.loading import BUNDLED
 from gumun.parsing.storage.weights import load_parser
 from gumun.parsing.training.preparation import fit_to_treebank
 from gumun.parsing.treebanks.tree import Tree
 
 _INHERITED = ("encoder", "vectors", "features", "network")
-
-
-def start_folder(settings: ParserSettings) -> Path | None:
-    return {"none": None, "bundled": BUNDLED}.get(settings.start_from, Path(settings.start_from))
 
 
 @dataclass(frozen=True)
@@ -36,9 +31,9 @@ class Start:
 
     @classmethod
     def load(cls, settings: ParserSettings) -> "Start | None":
-        if not (folder := start_folder(settings)):
+        if settings.start_from == "none":
             return None
-        predictor, network = load_parser(folder)
+        predictor, network = load_parser(Path(settings.start_from))
         plain = ParserSettings(start_from=settings.start_from)
         inherited = {name: getattr(predictor.settings, name) for name in _INHERITED}
         for name, own in inherited.items():
@@ -62,15 +57,24 @@ class Start:
         weights = self.network.state_dict()
         vectors = weights.get("features.parts.vectors.embedding.weight")
         network = Network(settings, lexicon, self.network.features.encoder, vectors)
-        wanted = network.state_dict()
-        network.load_state_dict({name: _widened(weights[name], wanted[name]) for name in wanted})
+        for name, wanted in network.state_dict().items():
+            if name == "label_attention.weight":
+                weights[name] = weights[name][:, self._closest_labels(lexicon, trees, analyses)]
+            elif new := len(wanted) - len(weights[name]):  # They start as UNKNOWN, which they were.
+                weights[name] = torch.cat([weights[name], weights[name][[UNKNOWN] * new]])
+        network.load_state_dict(weights)
         return Predictor(settings, replace(indexer, lexicon=lexicon), network), network
 
-
-def _widened(weight: Tensor, wanted: Tensor) -> Tensor:
-    """A new entry of an embedding starts as UNKNOWN, which it was. A new label scores 0."""
-    if weight.shape == wanted.shape:
-        return weight
-    if weight.ndim == 2:
-        return torch.cat([weight, weight[UNKNOWN].expand(len(wanted) - len(weight), -1)])
-    return torch.nn.functional.pad(weight, (0, 0, 0, wanted.size(1) - weight.size(1)))
+    def _closest_labels(
+        self, lexicon: Lexicon, trees: Sequence[Tree], analyses: Sequence[Sequence[Analysis]]
+    ) -> list[int]:
+        """The known label that each one starts as: itself, or what its words get most often."""
+        known = self.predictor.indexer.lexicon.labels
+        given: dict[str, Counter[str]] = {new: Counter() for new in lexicon.labels[len(known) :]}
+        numbers = [n for n, tree in enumerate(trees) if not given.keys().isdisjoint(tree.labels)]
+        found = self.predictor.predict(self.predictor.indexer([analyses[n] for n in numbers]))
+        for number, arcs in zip(numbers, found, strict=True):
+            for label, old in zip(trees[number].labels, arcs.labels, strict=True):
+                given.get(label, Counter())[old] += 1
+        closest = (counts.most_common(1)[0][0] for counts in given.values())
+        return [*range(len(known)), *map(known.index, closest)]

@@ -32,7 +32,7 @@ NEW = Tree(("뷁쉛을", "꿿뜗했다"), (2, 0), ("THING", "DEED"), ((), ()))
 
 @pytest.fixture
 def teach(tmp_path):
-    def teach(trees, start="bundled", dictionary=(), **training):
+    def teach(trees, start=BUNDLED, dictionary=(), **training):
         pace = {"loss": "auto", "batch": 4, "stop_on": "never", **training}
         settings = ParserSettings(start_from=str(start), training=TrainingSettings(**pace))
         places = {"checkpoints": tmp_path / "checkpoints", "cache": tmp_path}
@@ -43,19 +43,19 @@ def teach(tmp_path):
 
 
 def test_new_morphemes_and_labels_change_no_arc_until_they_are_learnt(trees):
-    start, seen = Start.load(ParserSettings(start_from="bundled")), [NEW, *trees[:30]]
-    before = [tree.heads for tree in start.predictor.reparse(seen)]
+    start, seen = Start.load(ParserSettings(start_from=str(BUNDLED))), [NEW, *trees[:30]]
+    before = start.predictor.reparse(seen)
     predictor, network = start.widen(seen, analyze_trees(seen, start.settings))
     network.eval()
     old, new = (one.indexer.lexicon for one in (start.predictor, predictor))
     assert new.labels[: len(old.labels)] == old.labels
     assert {"THING", "DEED"} <= set(new.labels)
     assert len(new.morphemes) > len(old.morphemes)
-    assert [tree.heads for tree in predictor.reparse(seen)] == before
+    assert predictor.reparse(seen) == before
 
 
 def test_a_correction_is_learnt_and_the_rest_is_not_forgotten(teach, trees, tmp_path):
-    taught = teach([NEW] * 4 + trees[:8], epochs=8, learning_rate=0.003)
+    taught = teach([NEW] * 8 + trees[:8], epochs=12, learning_rate=0.004)
     assert taught.predictor.settings.training.loss == "crf"
     export_parser(taught.predictor, taught.network, tmp_path / "export")
     exported, others = load_predictor(tmp_path / "export"), trees[8:48]
@@ -104,7 +104,7 @@ def test_an_export_gives_back_every_weight(trees, encoders, tmp_path, scorer):
 
 def test_what_cannot_be_started_from_is_refused(tmp_path):
     with pytest.raises(GumunError, match="takes its features from start_from"):
-        Start.load(ParserSettings(start_from="bundled", features=FeatureSettings(tag_width=3)))
+        Start.load(ParserSettings(start_from=str(BUNDLED), features=FeatureSettings(tag_width=3)))
     file = shutil.copytree(BUNDLED, tmp_path / "old") / "parser.json"
     saved = json.loads(file.read_bytes())
     del saved["encoder"], saved["dictionary"]
@@ -119,6 +119,6 @@ def test_a_key_follows_the_parser_that_is_started_from(tmp_path):
         return identify(ParserSettings(start_from=str(start)), {}, [], 1).key
 
     copy = shutil.copytree(BUNDLED, tmp_path / "copy")
-    assert key(copy) == key("bundled")
+    assert key(copy) == key(BUNDLED)
     (copy / "labels.onnx").write_bytes(b"other")
-    assert key(copy) != key("bundled")
+    assert key(copy) != key(BUNDLED)
