@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch import nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 from transformers.initialization import no_init_weights
 from transformers.utils import logging
@@ -45,3 +46,14 @@ def empty_encoder(description: dict[str, Any]) -> PreTrainedModel:
     """An encoder whose weights are yet to be assigned."""
     with no_init_weights():
         return AutoModel.from_config(AutoConfig.for_model(**description), **_OPTIONS)
+
+
+def suit_attention(module: nn.Module, device: torch.device) -> None:
+    """Give each encoder inside `module` the attention that is quickest on `device`.
+
+    On a GPU that is SDPA, where the architecture has it. Call it with the CPU before an export.
+    """
+    for encoder in module.modules():
+        if isinstance(encoder, PreTrainedModel):
+            fused = device.type == "cuda" and encoder._supports_sdpa
+            encoder.set_attn_implementation("sdpa" if fused else "eager")
