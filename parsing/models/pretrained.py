@@ -57,3 +57,10 @@ def suit_attention(module: nn.Module, device: torch.device) -> None:
         if isinstance(encoder, PreTrainedModel):
             fused = device.type == "cuda" and encoder._supports_sdpa
             encoder.set_attn_implementation("sdpa" if fused else "eager")
+
+
+def untrained_like(encoder: PreTrainedModel, seed: int) -> PreTrainedModel:
+    """An encoder of the same shape, with the weights that its pretraining would start from."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        return AutoModel.from_config(encoder.config, **_OPTIONS)

@@ -1,0 +1,1 @@
+"""Scoring any encoder by what a small head learns from its frozen states."""

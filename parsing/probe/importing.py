@@ -1,0 +1,103 @@
+"""A user's own task, from labelled texts or a treebank."""
+
+import heapq
+from collections import Counter
+from pathlib import Path
+
+from xxhash import xxh3_64_intdigest
+
+from gumun.base.errors import GumunError, require
+from gumun.base.text import normalize
+from gumun.parsing.probe.labelled import read_labelled
+from gumun.parsing.probe.settings import TaskSettings
+from gumun.parsing.probe.tasks import Item, Task
+from gumun.parsing.treebanks.reading import read_treebank
+from gumun.parsing.treebanks.report import Report
+
+_MOST_LABELS = 1000
+_MOST_UNLEARNT = 0.2
+_TREEBANK_SUFFIXES = {".conllu", ".conll"}
+
+
+def import_task(settings: TaskSettings, path: Path) -> dict[str, int]:
+    """Write the task to `path`. Returns counts, with the rows that were left out, by reason.
+
+    A text's side depends on that text alone, so neither order nor new rows move it.
+    """
+    counts = Counter[str]()
+    train = _read(settings.train, settings, counts)
+    if settings.test == "none":
+        test = [item for item in train if _rank(item, 1) < settings.test_share]
+        train = [item for item in train if _rank(item, 1) >= settings.test_share]
+    else:
+        test = _read(settings.test, settings, counts)
+        tested = set(map(_bare, test))
+        counts["also_in_test"] = sum(_bare(item) in tested for item in train)
+        train = [item for item in train if _bare(item) not in tested]
+    sides = [_sample(side, settings.most_items) for side in (train, test)]
+    counts["over_most_items"] = len(train) + len(test) - sum(map(len, sides))
+    train, test = sides
+    _check(train, test, settings)
+    task = Task([*train, *(item._replace(tested=True) for item in test)], {})
+    task.write(path)
+    return task.counts() | +counts
+
+
+def _read(location: str, settings: TaskSettings, counts: Counter[str]) -> list[Item]:
+    """A suffix cannot tell the two kinds apart: KLUE's trees are TSV, and Modu's are JSON."""
+    path, own, report = Path(location).expanduser(), Counter[str](), Report()
+    try:
+        items = read_labelled(path, settings, own)
+    except GumunError as not_labelled:
+        try:
+            trees = read_treebank([path], report, encoding=settings.encoding)
+        except GumunError:
+            if _TREEBANK_SUFFIXES.intersection(path.suffixes):
+                raise
+            raise not_labelled from None
+        counts["skipped_trees"] += len(report.skips)
+        return [Item(tree.forms, tree.labels, tree.heads) for tree in trees]
+    counts.update(own)
+    return items
+
+
+def _check(train: list[Item], test: list[Item], settings: TaskSettings) -> None:
+    name = settings.train
+    require(
+        train and test,
+        f"{name} leaves nothing to {'test' if train else 'learn'} on; "
+        "give more texts, and different ones for train and test",
+    )
+    require(
+        bool(train[0].heads) == bool(test[0].heads),
+        f"only one of {name} and {settings.test} is a treebank; give two of a kind",
+    )
+    learnt = {label for item in train for label in item.labels}
+    asked = [label for item in test for label in item.labels]
+    unlearnt = [label for label in asked if label not in learnt]
+    if not train[0].heads:
+        require(len(learnt) > 1, f"{name} has only the label {min(learnt)!r}; give two or more")
+    require(
+        len(learnt) <= _MOST_LABELS,
+        f"{name} has {len(learnt):,} labels, over {_MOST_LABELS:,}; "
+        "set label_field to a column of classes",
+    )
+    require(
+        len(unlearnt) <= _MOST_UNLEARNT * len(asked),
+        f"{len(unlearnt) / len(asked):.0%} of the labels to test on, such as "
+        f"{min(unlearnt, default='')[:40]!r}, are not among those learnt from {name}; "
+        "spell them alike, or set label_field to a column of classes",
+    )
+
+
+def _sample(items: list[Item], count: int) -> list[Item]:
+    return heapq.nsmallest(count, items, key=lambda item: (_rank(item, 0), item))
+
+
+def _rank(item: Item, seed: int) -> float:
+    """From 0 to below 1, and the same for repeats of a text."""
+    return xxh3_64_intdigest(_bare(item).encode(), seed) / 2**64
+
+
+def _bare(item: Item) -> str:
+    return normalize("".join(item.forms))

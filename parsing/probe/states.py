@@ -1,0 +1,71 @@
+"""A frozen encoder's view of a task's items."""
+
+from collections.abc import Generator, Sequence
+from itertools import chain, pairwise
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+
+from gumun.base.dictionary import UserDictionary
+from gumun.base.morphemes import analyze
+from gumun.base.progress import Progress
+from gumun.parsing.inputs.batches import NO_PIECE, Array, pad
+from gumun.parsing.inputs.pieces import PieceReader, Pieces
+from gumun.parsing.probe.tasks import Item
+
+_PIECES_AT_ONCE = {"cpu": 1024, "cuda": 8192}
+_ITEMS_AT_ONCE = 1000
+
+
+def cut_items(items: Sequence[Item], reader: PieceReader, words: UserDictionary) -> list[Pieces]:
+    batches = (items[at : at + _ITEMS_AT_ONCE] for at in range(0, len(items), _ITEMS_AT_ONCE))
+    analyses = (analyze([item.forms for item in batch], words) for batch in batches)
+    return list(map(reader.read, chain.from_iterable(analyses)))
+
+
+@torch.no_grad()
+def read_states(encoder: PreTrainedModel, items: Sequence[Pieces], *, pooled: bool) -> list[Tensor]:
+    """For each item, its eojeols' first and last pieces, [eojeols, 2 × width], on the CPU.
+
+    Or, `pooled`, the mean of all its pieces, [1, width].
+    """
+    order = sorted(range(len(items)), key=lambda number: items[number].ids.shape[1])
+    windows = _read_windows(encoder.eval(), [w for number in order for w in items[number].ids])
+    states = {}
+    for number in order:
+        own = (next(windows) for _ in items[number].ids)
+        if pooled:
+            states[number] = torch.stack([window.mean(0) for window in own]).mean(0, keepdim=True)
+        else:
+            window, place = torch.from_numpy(items[number].ends).unbind(-1)
+            states[number] = torch.stack(list(own))[window, place].flatten(1)
+    windows.close()
+    return [states[number] for number in range(len(items))]
+
+
+def _read_windows(
+    encoder: PreTrainedModel, windows: Sequence[Array]
+) -> Generator[Tensor, None, None]:
+    """Each window's states, [pieces, width], from windows that come shortest first.
+
+    They are the mean of all layers: which layer knows most depends on the depth and the objective.
+    """
+    starts, room = [0], _PIECES_AT_ONCE[encoder.device.type]
+    for number, window in enumerate(windows[1:], 1):
+        if (number + 1 - starts[-1]) * len(window) > room:
+            starts.append(number)
+    with Progress("probe", sum(map(len, windows)), unit="pieces") as progress:
+        for start, end in pairwise([*starts, len(windows)]):
+            lengths = [len(window) for window in windows[start:end]]
+            ids = torch.from_numpy(pad(windows[start:end], fill=NO_PIECE)).to(encoder.device)
+            present = ids != NO_PIECE
+            layers = encoder(
+                ids.where(present, encoder.config.pad_token_id or 0),
+                attention_mask=present.long(),
+                output_hidden_states=True,
+            ).hidden_states
+            normed = [nn.functional.layer_norm(layer, layer.shape[-1:]) for layer in layers]
+            states = torch.stack(normed).mean(0).cpu()
+            progress.advance(sum(lengths))
+            yield from (row[:length] for row, length in zip(states, lengths, strict=True))
