@@ -2,7 +2,7 @@
 
     python benchmarks/parser_teaching.py TRAIN DEV SCORED [MODEL]
 
-200 trees are drawn from TRAIN, and 100 from DEV choose the epoch. Both parsers are scored on SCORED.
+200 trees are drawn from TRAIN, and 100 from DEV choose the epoch. Both are then scored on SCORED.
 The one from nothing gets three times the epochs, and the rate that suits it on dev.
 """
 

@@ -55,6 +55,10 @@ class Network(nn.Module):
     def move(self, device: torch.device) -> None:
         """Go to `device`, with the attention that is quickest there."""
         self.to(device)
+        if self.features.encoder:
+            from gumun.parsing.models.pretrained import suit_attention
+
+            suit_attention(self, device)
 
     def tensor(self, array: Array) -> Tensor:
         """`array`, on the network's device."""
