@@ -1,0 +1,94 @@
+"""A node is one dictionary entry in a text. A sentence is a list of them that END closes."""
+
+from collections.abc import Iterable
+from functools import cache
+from itertools import compress, count
+from operator import attrgetter
+from typing import NamedTuple
+
+from gumun.base.mecab.inflections import Row, holds, read_expansion
+
+SEPARATOR = "\x1f"
+# The type, among its features, of an entry of the user's.
+USER = "User"
+# Particles, endings, the copula and suffixes: what leans on the morpheme before it.
+BOUND = ("J", "E", "VCP", "XS")
+
+_MAX_CACHED_NODES = 200_000
+
+
+class Morpheme(NamedTuple):
+    form: str
+    tag: str
+
+
+class Node(NamedTuple):
+    """`text`, and its `form/TAG` items, follow a space if it opens an eojeol, else a SEPARATOR.
+
+    The last three mark the few nodes that need a second look.
+    """
+
+    text: str
+    items: str
+    morphemes: tuple[Morpheme, ...]
+    opens: bool
+    astray: bool = False  # It holds a space, or is bound and opens an eojeol.
+    doubtful: bool = False  # Its expansion holds, if at all, only beside its neighbours.
+    users: bool = False
+
+
+END = Node("\n", "\n", (), opens=False)
+
+
+def read_nodes(output: str) -> list[Node]:
+    """The nodes of MeCab's lines, with END for an empty one."""
+    # Emptied when full: keeping an LRU order would slow every look-up.
+    if _read_node.cache_info().currsize > _MAX_CACHED_NODES:
+        _read_node.cache_clear()
+    return list(map(_read_node, output.split("\n")[:-1]))
+
+
+def make_node(text: str, row: Row, *marks: bool) -> Node:
+    morphemes = tuple(map(Morpheme._make, row))
+    items = text[0] + SEPARATOR.join(map("/".join, row))
+    return Node(text, items, morphemes, text[0] == " ", *marks)
+
+
+def marked(nodes: Iterable[Node], mark: str) -> list[int]:
+    """The places of the nodes that have this mark."""
+    return list(compress(count(), map(attrgetter(mark), nodes)))
+
+
+def eojeol_end(nodes: list[Node], place: int) -> int:
+    """Where the eojeol ends that holds the node at `place`. END holds none."""
+    if nodes[place] is not END:
+        place += 1
+        while nodes[place].text[0] == SEPARATOR:
+            place += 1
+    return place
+
+
+def written(nodes: Iterable[Node]) -> str:
+    """The text of the nodes, with a space before each eojeol."""
+    return "".join([node.text for node in nodes]).replace(SEPARATOR, "")
+
+
+@cache
+def _read_node(line: str) -> Node:
+    if not line:
+        return END
+    surface, features = line.split("\t")
+    tag, *_, kind, _, _, expansion = features.split(",")
+    text = surface if surface[0] == " " else SEPARATOR + surface
+    word = text[1:]
+    spaced = " " in word
+    # A Compound entry has parts too, but treebanks keep it whole.
+    if kind == "Inflect" and not spaced:
+        row = read_expansion(word, expansion)
+        # After 간, neither the copula nor 하 can go unwritten.
+        doubtful = not holds(word, row, before="간")
+    else:
+        # The only ㅎ in the dictionary is an old spelling of 하, and today it is laughter.
+        row, doubtful = ((word, "IC" if word == "ㅎ" else tag),), False
+    astray = spaced or (text[0] == " " and row[0][1].startswith(BOUND))
+    return make_node(text, row, astray, doubtful, kind == USER)
