@@ -77,7 +77,7 @@ def test_a_tag_question_is_no_negation():
         ("듣/VV+고/EC", "듣고", "들고"),
         ("줏/VV+었/EP", "줏었", "주었"),
         ("돕/VV+아/EC", "도와", "도아"),
-        ("모르/VV+았/EP", "몰랐", "모랐"),
+        ("모르/VV+았/EP", "몰랐", "몰았"),
         ("파랗/VA+ㄴ/ETM", "파란", "파랗"),
         ("낳/VV+으면/EC", "낳으면", "나면"),
         ("흔하/VA+지/EC", "흔치", "흔지"),
@@ -139,8 +139,8 @@ def test_a_detached_particle_stays_one(sentence):
 
 def jumble(seed):
     chance = random.Random(seed)
-    pieces = '이 를 하 였다 캘리 에듀 센터 ㅎ 들 고 어 사 는 버린 만든 다 " A 1 잖아 워'.split()
-    words = ("".join(chance.choices(pieces, k=chance.randint(1, 3))) for _ in range(6))
+    pieces = '이 를 하 였다 캘리 에듀 센터 ㅎ 들 고 어 사 는 버린 만든 다 " A 1 잖아 워'
+    words = ("".join(chance.choices(pieces.split(), k=chance.randint(1, 3))) for _ in range(6))
     return list(words)[: chance.randint(0, 6)]
 
 
