@@ -1,11 +1,18 @@
-"""The device to train on, and the precision that is fastest on it."""
+"""The device to train on, and the precision, kernels and memory that suit it."""
 
+import ctypes
 import os
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
-from gumun.base.errors import require
+from gumun.base.errors import GumunError, require
 from gumun.pretrain.settings import ComputeSettings
+
+# Options of glibc's mallopt.
+_TRIM_THRESHOLD, _MMAP_MAX = -1, -4
 
 
 def choose_device(compute: ComputeSettings) -> torch.device:
@@ -28,6 +35,43 @@ def autocast(compute: ComputeSettings, device: torch.device) -> torch.autocast:
     """The context for a forward pass. Weights stay in fp32."""
     enabled = choose_dtype(compute, device) == torch.bfloat16
     return torch.autocast(device.type, dtype=torch.bfloat16, enabled=enabled)
+
+
+@contextmanager
+def kernels(compute: ComputeSettings) -> Iterator[None]:
+    """The context for a whole training. With `deterministic`, a GPU repeats its bits too."""
+    if not compute.deterministic or torch.are_deterministic_algorithms_enabled():
+        yield
+        return
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    torch.use_deterministic_algorithms(True)
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(False)
+
+
+@contextmanager
+def explaining_a_full_gpu() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise GumunError(
+            "the GPU ran out of memory: lower compute.micro_batch_tokens (`gumun doctor` finds the "
+            "most that fit), or set compute.activation_checkpointing"
+        ) from error
+
+
+def keep_freed_memory() -> None:
+    """Have this process reuse what it frees, for the rest of its life.
+
+    glibc hands large blocks back to the system, so that each step on a CPU would take a page fault
+    for every 4 kB of its activations.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_MMAP_MAX, 0)
+        mallopt(_TRIM_THRESHOLD, -1)
 
 
 def _has_bf16(device: torch.device) -> bool:

@@ -109,6 +109,7 @@ class ComputeSettings:
     compile: bool | Literal["auto"] = "auto"
     micro_batch_tokens: int | Literal["auto"] = "auto"
     activation_checkpointing: bool = False
+    deterministic: bool = False
     processes: int = 1
     nodes: int = 1
     rendezvous: str = "none"

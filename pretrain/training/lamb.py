@@ -29,21 +29,21 @@ class Lamb:
         self._mean = torch.zeros_like(self.gradient)
         self._square = torch.zeros_like(self.gradient)
         self._direction = torch.zeros_like(self.gradient)
-        self._directions = self._views(self._direction)
-        for parameter, view in zip(self._parameters, self._views(self.gradient), strict=True):
+        self._gradients, self._directions = self._views(self.gradient), self._views(self._direction)
+        for parameter, view in zip(self._parameters, self._gradients, strict=True):
             parameter.grad = view
 
     @torch.no_grad()
-    def step(self, rate: float) -> float:
+    def step(self, rate: float) -> Tensor:
         """Clip the gradient, apply it and clear it. Returns its norm before clipping.
 
-        A gradient that is not finite changes nothing.
+        A gradient that is not finite changes nothing. That is done by multiplying with 0, since
+        an `if` would have the host wait for a GPU.
         """
-        norm = float(nn.utils.get_total_norm(self._views(self.gradient)))
-        if norm < float("inf"):
-            if norm > self._max_norm:
-                self.gradient.mul_(self._max_norm / norm)
-            self._update(rate)
+        norm = nn.utils.get_total_norm(self._gradients)
+        taken = norm.isfinite().to(norm.dtype)
+        self.gradient.mul_((self._max_norm / norm).clamp(max=1)).nan_to_num_(0, 0, 0)
+        self._update(rate, taken)
         self.gradient.zero_()
         return norm
 
@@ -54,10 +54,10 @@ class Lamb:
         self._mean.copy_(state["mean"])
         self._square.copy_(state["square"])
 
-    def _update(self, rate: float) -> None:
+    def _update(self, rate: float, taken: Tensor) -> None:
         first, second = self._betas
-        self._mean.lerp_(self.gradient, 1 - first)
-        self._square.mul_(second).addcmul_(self.gradient, self.gradient, value=1 - second)
+        self._mean.lerp_(self.gradient, (1 - first) * taken)
+        self._square.lerp_(self.gradient.square_(), (1 - second) * taken)
         torch.sqrt(self._square, out=self._direction).add_(self._eps)
         torch.div(self._mean, self._direction, out=self._direction)
 
@@ -70,6 +70,7 @@ class Lamb:
         defined = (weight_norms > 0) & (direction_norms > 0)
         ratios = torch.where(defined, weight_norms / direction_norms, 1.0)
         torch._foreach_mul_(directions, ratios.unbind())
+        self._direction.mul_(taken)
         torch._foreach_add_(list[Tensor](self._parameters), self._directions, alpha=-rate)
 
     def _views(self, flat: Tensor) -> list[Tensor]:

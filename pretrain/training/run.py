@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from gumun.base.checkpoints import Checkpoints
-from gumun.pretrain.devices import choose_device
+from gumun.pretrain.devices import choose_device, explaining_a_full_gpu, kernels
 from gumun.pretrain.packed import PackedCorpus
 from gumun.pretrain.presets import Recipe
 from gumun.pretrain.settings import ComputeSettings
 from gumun.pretrain.training.export import export
+from gumun.pretrain.training.history import Logger
 from gumun.pretrain.training.identity import identify
-from gumun.pretrain.training.loop import Logger, train
+from gumun.pretrain.training.loop import train
 from gumun.pretrain.training.models import build_objective
 from gumun.pretrain.training.ranks import join_ranks
 from gumun.pretrain.training.schedule import plan_phases
@@ -48,10 +49,10 @@ def pretrain(
         set_aside_gb=compute.set_aside_gb,
     )
 
-    with join_ranks(device) as ranks:
+    with kernels(compute), explaining_a_full_gpu(), join_ranks(device) as ranks:
         trainer = Trainer(objective, corpus, recipe, compute, device, ranks)
         logger = start_curves() if ranks.is_first else no_curves()
-        progress = train(
+        history = train(
             trainer, recipe.steps, checkpoints, compute.checkpoint_steps, logger, stop_file
         )
         held_out = trainer.evaluate()
@@ -61,7 +62,7 @@ def pretrain(
     scores: dict[str, object] = {
         "parameters": sum(weight.numel() for weight in objective.encoder.base_model.parameters()),
         "steps": recipe.steps,
-        "skipped_steps": progress.skipped_steps,
+        "skipped_steps": history.skipped_steps,
         "tokens": sum(len(p.steps) * p.batch * p.length for p in plan_phases(recipe)),
         **held_out,
     }

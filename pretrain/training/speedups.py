@@ -1,26 +1,40 @@
 """What makes transformers' models faster or smaller on a device without changing their maths."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import torch
+from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
-from transformers.models.albert.modeling_albert import AlbertLayer
-from transformers.models.electra.modeling_electra import ElectraLayer
 
+from gumun.pretrain.devices import keep_freed_memory
 from gumun.pretrain.settings import ComputeSettings
-from gumun.pretrain.training.cpu import suit_cpu
-from gumun.pretrain.training.objectives import Objective
+from gumun.pretrain.training.layers import Layer, find_layers, run_layer
 
 
-def speed_up(objective: Objective, compute: ComputeSettings, device: torch.device) -> Any:
-    """Adapt the objective in place, and return what to call for a training pass."""
+def speed_up(objective: nn.Module, compute: ComputeSettings, device: torch.device) -> None:
+    """Give each layer our forward pass. The weights, and so the export, stay as they are."""
     if device.type == "cpu":
-        suit_cpu(objective)
-    if compute.activation_checkpointing:
-        # transformers' own switch does not cover ALBERT.
-        for layer in objective.modules():
-            if isinstance(layer, AlbertLayer | ElectraLayer):
-                layer.forward = partial(checkpoint, layer.forward, use_reentrant=False)  # type: ignore[method-assign]
+        keep_freed_memory()
+    # Layer by layer, since a whole graph takes minutes and gives up no gradient until its end.
     compiled = device.type == "cuda" if compute.compile == "auto" else compute.compile
-    return torch.compile(objective, dynamic=False) if compiled else objective
+    train: Callable[..., Tensor] = run_layer
+    if compiled:
+        train = torch.compile(run_layer, dynamic=False)
+    if compute.activation_checkpointing:
+        train = partial(checkpoint, train, use_reentrant=False)
+    for module, layer in find_layers(objective).items():
+        module.forward = partial(_forward, module, layer, train)
+
+
+def _forward(
+    module: nn.Module,
+    layer: Layer,
+    train: Callable[..., Tensor],
+    states: Tensor,
+    mask: Tensor | None = None,
+    *_: object,
+    **__: object,
+) -> Tensor:
+    # A projection gives the first layer bf16, for which it would be compiled a second time.
+    return (train if module.training else run_layer)(layer, states.float(), mask, module.training)

@@ -1,6 +1,8 @@
 """One optimiser step, and the held-out loss, on any device and any number of ranks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,16 +13,19 @@ from gumun.pretrain.devices import autocast
 from gumun.pretrain.packed import PackedCorpus
 from gumun.pretrain.presets import Recipe
 from gumun.pretrain.settings import ComputeSettings
-from gumun.pretrain.training.batches import Batch, Batches
+from gumun.pretrain.training.batches import Batches
+from gumun.pretrain.training.feed import Feed, Pass
 from gumun.pretrain.training.lamb import Lamb
+from gumun.pretrain.training.memory import micro_batch_tokens
 from gumun.pretrain.training.objectives import Objective
 from gumun.pretrain.training.ranks import Ranks
+from gumun.pretrain.training.readings import Reading
+from gumun.pretrain.training.reduction import Reducer
 from gumun.pretrain.training.schedule import Phase, plan_phases
 from gumun.pretrain.training.sentence_order import UNLABELLED
 from gumun.pretrain.training.speedups import speed_up
 
 HELD_OUT_TOKENS = 65_536
-MICRO_BATCH_TOKENS = {"cpu": 2048, "cuda": 16_384}
 
 
 class Trainer:
@@ -38,9 +43,9 @@ class Trainer:
         self.objective = objective.to(device)
         self.optimizer = Lamb(objective.parameters(), betas=recipe.betas)
         self.device, self.ranks = device, ranks
-        self._forward: Callable[[Batch], tuple[Tensor, Tensor]] = speed_up(
-            objective, compute, device
-        )
+        speed_up(objective, compute, device)
+        self._tokens_a_pass = micro_batch_tokens(objective, recipe, compute, device)
+        self._feed, self._reducer = Feed(device), Reducer(objective, self.optimizer.gradient)
         self._compute, self._seed, self._length = compute, recipe.seed, recipe.length
         self._phases = plan_phases(recipe)
         self._batches = {phase: Batches(corpus, recipe, phase.length) for phase in self._phases}
@@ -50,31 +55,50 @@ class Trainer:
     def phase(self, step: int) -> Phase:
         return next(phase for phase in self._phases if step in phase.steps)
 
-    def accumulate(self, step: int) -> Tensor:
-        """Add the step's mean gradient to the optimiser's. Returns this rank's tally: [tasks, 3].
+    def step(self, step: int, told_to_stop: Callable[[], bool] = lambda: False) -> Reading:
+        """Take a step. A GPU is only given the work: nothing here waits for it."""
+        reading = Reading(self.device)
+        tally = self.accumulate(step)
+        norm = self.optimizer.step(self.phase(step).rate(step))
+        shared = self.ranks.sum(torch.cat([tally.flatten(), tally.new_full([1], told_to_stop())]))
+        reading.send(torch.cat([shared, norm[None]]))
+        return reading
 
-        A GPU works through one pass while the next one's rows are read, so nothing prefetches.
-        """
-        phase = self.phase(step)
-        tally = torch.zeros(len(self.objective.tasks), 3, device=self.device)
-        for rows in self.ranks.share(phase.rows(step), self._rows_per_pass(phase.length)):
-            batch = self._batches[phase].read(rows).to(self.device)
+    def outcome(self, step: int, reading: Reading) -> tuple[dict[str, float], bool]:
+        """Wait for a step. Returns its point on the curves, and whether any rank is to stop."""
+        (numbers, seconds), phase = reading.receive(), self.phase(step)
+        stop, norm = numbers[-2:].tolist()
+        point = self.scores(numbers[:-2].view(-1, 3)) | {
+            "learning_rate": phase.rate(step),
+            "gradient_norm": round(norm, 4),
+            "tokens_per_second": round(phase.batch * phase.length / seconds),
+        }
+        return point, bool(stop)
+
+    def accumulate(self, step: int) -> Tensor:
+        """Add the step's mean gradient to LAMB's. Returns this rank's tally: [tasks, 3]."""
+        passes, tally = self._passes(step), self._new_tally()
+        for number, (batches, rows) in enumerate(passes, start=1):
+            upcoming = chain(passes[number:], self._passes_after(step))
+            batch = self._feed.read((batches, rows), upcoming)
             # Seeding dropout here leaves a checkpoint with no random state to carry.
             seed = np.random.SeedSequence([self._seed, step, rows.start]).generate_state(1)
             torch.manual_seed(int(seed[0]))
             with autocast(self._compute, self.device):
-                loss, counted = self._forward(batch)
-            (loss / phase.batch).backward()
+                loss, counted = self.objective(batch)
+            with self._summing() if number == len(passes) else nullcontext():
+                (loss / self.phase(step).batch).backward()
             tally += counted
-        self.ranks.sum(self.optimizer.gradient)
+        if not passes:
+            with self._summing():
+                pass
         return tally
 
     @torch.no_grad()
     def evaluate(self) -> dict[str, float]:
         """Scores on held-out text, with the loss of piece frequencies on the same targets."""
         count = min(self._held_out.windows.per_epoch, max(1, HELD_OUT_TOKENS // self._length))
-        tally = torch.zeros(len(self.objective.tasks), 3, device=self.device)
-        unigram = torch.zeros((), device=self.device)
+        tally, unigram = self._new_tally(), torch.zeros((), device=self.device)
         self.objective.eval()
         for rows in self.ranks.share(range(count), self._rows_per_pass(self._length)):
             batch = self._held_out.read(rows).to(self.device)
@@ -103,8 +127,20 @@ class Trainer:
         self.objective.load_state_dict(state["model"])
         self.optimizer.load_state_dict(state["optimizer"])
 
+    def _passes(self, step: int) -> list[Pass]:
+        phase = self.phase(step)
+        shares = self.ranks.share(phase.rows(step), self._rows_per_pass(phase.length))
+        return [(self._batches[phase], rows) for rows in shares]
+
+    def _passes_after(self, step: int) -> Iterator[Pass]:
+        for later in range(step + 1, self._phases[-1].steps.stop):
+            yield from self._passes(later)
+
+    def _summing(self) -> AbstractContextManager[None]:
+        return self._reducer.summing() if self.ranks.count > 1 else nullcontext()
+
     def _rows_per_pass(self, length: int) -> int:
-        tokens = self._compute.micro_batch_tokens
-        return max(
-            1, (MICRO_BATCH_TOKENS[self.device.type] if tokens == "auto" else tokens) // length
-        )
+        return max(1, self._tokens_a_pass // length)
+
+    def _new_tally(self) -> Tensor:
+        return torch.zeros(len(self.objective.tasks), 3, device=self.device)

@@ -11,7 +11,7 @@ from gumun.pretrain.presets import PRESETS
 from gumun.pretrain.tokenization import SpecialIds
 from gumun.pretrain.training import guessing
 from gumun.pretrain.training.batches import Batches
-from gumun.pretrain.training.cpu import drop, suit_cpu
+from gumun.pretrain.training.cpu import drop
 from gumun.pretrain.training.guessing import (
     Sampling,
     guess_pieces,
@@ -27,6 +27,7 @@ from gumun.pretrain.training.passages import REACH, lay_out
 from gumun.pretrain.training.ranks import Ranks
 from gumun.pretrain.training.schedule import Phase, plan_phases
 from gumun.pretrain.training.sentence_order import UNLABELLED
+from gumun.pretrain.training.speedups import speed_up
 from gumun.pretrain.training.trainer import Trainer
 from gumun.pretrain.training.windows import Windows, shuffle
 
@@ -167,7 +168,7 @@ def test_the_cpu_s_attention_is_transformers_own(packed, name):
         objective.encoder.base_model, Batches(corpus, recipe, 32).read(range(2)).tokens
     )
     stock = states().last_hidden_state
-    suit_cpu(objective)
+    speed_up(objective, FP32, torch.device("cpu"))
     objective.eval()
     torch.testing.assert_close(states().last_hidden_state, stock, atol=1e-4, rtol=0)
 
@@ -275,7 +276,7 @@ def test_the_long_phase_keeps_the_tokens_a_step():
 
 
 def gradient(packed, name, **compute):
-    corpus, recipe = PackedCorpus(packed), small_recipe(name)
+    corpus, recipe = PackedCorpus(packed), small_recipe(name, layers=3)
     objective, compute = build_objective(recipe, corpus, None), replace(FP32, **compute)
     trainer = Trainer(objective, corpus, recipe, compute, torch.device("cpu"), Ranks())
     trainer.accumulate(3)
@@ -301,14 +302,11 @@ def test_bf16_gives_nearly_the_gradient_of_fp32(packed, name, error):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["albert", "electra"])
-def test_a_pass_compiles_to_one_graph_with_the_same_gradient(packed, name, monkeypatch):
+def test_layers_of_a_width_share_one_graph_with_the_same_gradient(packed, name, monkeypatch):
     """The graph is run as traced: generating its kernels would take minutes, and a compiler."""
-    compile, calls = torch.compile, []
-
-    def trace(module, **options):
-        calls.append(module)
-        return compile(module, backend="eager", fullgraph=True, **options)
-
-    monkeypatch.setattr(torch, "compile", trace)
+    graphs = []
+    torch.compiler.reset()
+    backend = {"backend": lambda graph, _: graphs.append(graph) or graph, "fullgraph": True}
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, **backend))
     torch.testing.assert_close(gradient(packed, name, compile=True), gradient(packed, name))
-    assert len(calls) == 1
+    assert len(graphs) == {"albert": 1, "electra": 2}[name]

@@ -3,17 +3,17 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
-from building import small_recipe
+from building import FP32, small_recipe
 
 from gumun.pretrain.packed import DOCUMENT, INSIDE, SENTENCE, Extent, PackedCorpus
 from gumun.pretrain.tokenization import SpecialIds
 from gumun.pretrain.training.batches import Batch, Batches
-from gumun.pretrain.training.cpu import suit_cpu
 from gumun.pretrain.training.masking import marks
 from gumun.pretrain.training.models import build_objective
 from gumun.pretrain.training.objectives import find_pairs
 from gumun.pretrain.training.passages import REACH, lay_out
 from gumun.pretrain.training.sentence_order import UNLABELLED
+from gumun.pretrain.training.speedups import speed_up
 
 SPECIAL = SpecialIds(*range(5))
 CLS, SEP, FIRST = SPECIAL.cls, SPECIAL.sep, 5
@@ -121,7 +121,7 @@ def test_a_passage_is_read_as_if_it_were_alone(packed, name, on_cpu):
     corpus, recipe = PackedCorpus(packed), small_recipe(name, layers=2)
     objective = build_objective(recipe, corpus, None)
     if on_cpu:
-        suit_cpu(objective)
+        speed_up(objective, FP32, torch.device("cpu"))
     batch = Batches(corpus, recipe, 32).read(range(2))
     assert not batch.places[:, 0].any()
     shifted = batch._replace(positions=batch.positions + torch.tensor([[0], [32]]))
