@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from gumun.base.errors import require
 from gumun.base.morphemes import analyze
-from gumun.base.sentences import sentence_spans
+from gumun.base.sentences import sentence_eojeols
 from gumun.base.text import eojeol_spans
 from gumun.parsing.prediction import Predictor
 from gumun.parsing.results import Sentence, Word
@@ -32,12 +32,8 @@ class Unparsed(NamedTuple):
 
 def find_sentences(text: str, *, split: bool) -> list[Unparsed]:
     """The sentences of `text`; without `split`, all of it as one. Refuses one past the limits."""
-    found = []
-    for start, end in sentence_spans(text) if split else [(0, len(text))]:
-        if spans := eojeol_spans(text[start:end]):
-            starts, ends = ([start + edge for edge in edges] for edges in zip(*spans, strict=True))
-            found.append(_within_limits(Unparsed(text, starts, ends)))
-    return found
+    sentences = sentence_eojeols(text) if split else [eojeol_spans(text)]
+    return [_within_limits(Unparsed(text, *zip(*one, strict=True))) for one in sentences if one]
 
 
 def join_eojeols(eojeols: Sequence[str]) -> Unparsed:

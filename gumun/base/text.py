@@ -1,6 +1,7 @@
 """Normalising and eojeol splitting: the first step of the one text path."""
 
 import re
+import sys
 import unicodedata
 
 _LINE_BREAKS = r"\n\r\u2029"
@@ -43,6 +44,6 @@ def normalize(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def eojeol_spans(text: str) -> list[tuple[int, int]]:
+def eojeol_spans(text: str, start: int = 0, end: int = sys.maxsize) -> list[tuple[int, int]]:
     """The start and end of each eojeol in `text` itself. Each holds a visible character."""
-    return [match.span() for match in _EOJEOL.finditer(text)]
+    return [match.span() for match in _EOJEOL.finditer(text, start, end)]
