@@ -99,7 +99,7 @@ def _parse(predictor: Predictor, sentences: Sequence[Unparsed]) -> list[Sentence
     forms = [
         [text[a:b] for a, b in zip(starts, ends, strict=True)] for text, starts, ends in sentences
     ]
-    analyses = analyze(forms)
+    analyses = analyze(forms, predictor.dictionary)
     found = predictor.predict(predictor.indexer(analyses), confidences=True)
     parsed = []
     for (text, starts, ends), eojeols, analysed, arcs in zip(
