@@ -11,9 +11,9 @@ from gumun.base.boundaries.endings import WORD, is_likelier
 # in it, and without. The more a mark says, the less the words have to.
 _NEEDED = {
     "stop": (-99.0, -3.0),
-    "pause": (-2.0, -1.0),
-    "emoticon": (-2.5, -1.5),
-    "tilde": (-1.0, 0.0),
+    "pause": (-1.5, -0.5),
+    "emoticon": (-1.5, -1.0),
+    "tilde": (-0.5, 0.5),
     "none": (1.0, 99.0),
 }
 _MORE_IN_PROSE, _MORE_AFTER_NOUN, _MORE_AFTER_ONE_WORD = 1.5, 1.0, 2.5

@@ -23,6 +23,8 @@ _NOT_FINAL = re.compile(rf"\w[다요음함임]/NN[GP]$|/(?:VV|XSV){SEPARATOR}다
 def is_likelier(line: str, stop: int, resume: int, needed: float, *, marked: bool) -> bool:
     """Whether the log odds of an end, in the gap from `stop` to `resume`, are over `needed`."""
     before, word = ["", "", *WORD.findall(line, max(stop - _WINDOW, 0), stop)][-2:]
+    if word[-1:] < "가":
+        return False
     after, then, *_ = *WORD.findall(line, resume, resume + _WINDOW), "", ""
     odds = _model().odds(features(before, word, after, then))
     if marked or odds <= needed or odds > needed + _DOUBT or not word.endswith(_LOOK_ALIKES):
