@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from itertools import chain, count, islice
 from typing import NamedTuple, TypeVar
 
+from gumun.base import spacing
+from gumun.base.dictionary import NO_WORDS, UserDictionary
 from gumun.base.errors import require
 from gumun.base.morphemes import analyze
-from gumun.base.sentences import sentence_eojeols
+from gumun.base.sentences import line_eojeols, split_eojeols
 from gumun.base.text import eojeol_spans
 from gumun.parsing.prediction import Predictor
 from gumun.parsing.results import Sentence, Word
@@ -30,9 +32,17 @@ class Unparsed(NamedTuple):
     ends: Sequence[int]
 
 
-def find_sentences(text: str, *, split: bool) -> list[Unparsed]:
-    """The sentences of `text`; without `split`, all of it as one. Refuses one past the limits."""
-    sentences = sentence_eojeols(text) if split else [eojeol_spans(text)]
+def find_sentences(
+    text: str, *, split: bool, restore_spaces: bool = False, dictionary: UserDictionary = NO_WORDS
+) -> list[Unparsed]:
+    """The sentences of `text`; without `split`, all of it as one. Refuses one past the limits.
+
+    `restore_spaces` cuts eojeols where a space is missing, but never inside a word of `dictionary`.
+    """
+    lines = line_eojeols(text) if split else [eojeol_spans(text)]
+    if restore_spaces:
+        lines = [spacing.restore_spaces(text, line, dictionary) for line in lines]
+    sentences = [one for line in lines for one in split_eojeols(text, line)] if split else lines
     return [_within_limits(Unparsed(text, *zip(*one, strict=True))) for one in sentences if one]
 
 

@@ -24,14 +24,16 @@ def sentence_spans(text: str) -> list[Span]:
 
 def sentence_eojeols(text: str) -> list[list[Span]]:
     """The start and end of each eojeol of each sentence, in `text` itself."""
-    sentences = []
-    for found in _LINE.finditer(text):
-        if eojeols := eojeol_spans(text, *found.span()):
-            sentences += _split(text, eojeols)
-    return sentences
+    return [sentence for line in line_eojeols(text) for sentence in split_eojeols(text, line)]
 
 
-def _split(text: str, eojeols: list[Span]) -> list[list[Span]]:
+def line_eojeols(text: str) -> list[list[Span]]:
+    """The start and end of each eojeol of each line that has any."""
+    return [own for line in _LINE.finditer(text) if (own := eojeol_spans(text, *line.span()))]
+
+
+def split_eojeols(text: str, eojeols: list[Span]) -> list[list[Span]]:
+    """Group one line's eojeols into sentences, cutting an eojeol where one ends inside it."""
     line = normalize(" ".join([text[a:b] for a, b in eojeols]))
     cuts = find_cuts(line)
     if not cuts:
