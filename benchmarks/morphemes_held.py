@@ -124,7 +124,7 @@ def main(path: Path, column: str) -> None:
                     wrong[f"{eojeol} as {'+'.join(map('/'.join, morphemes))}"] += 1
         print(f"{analyser.__name__}: {wrong.total():,} do not hold their morphemes; ", end="")
         print(f"{bound:,} open with a particle or an ending")
-        for example, count in wrong.most_common(40):
+        for example, count in wrong.most_common(10):
             print(f"{count:6} {example}")
 
 

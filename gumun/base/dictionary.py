@@ -1,7 +1,7 @@
 """A user's own words, which the analyser then keeps whole."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -14,13 +14,17 @@ from gumun.base.text import normalize
 VERSION = 1
 DEFAULT_TAG = "NNP"
 # The open classes. A particle or an ending needs connections that a list cannot give.
-TAGS = ("NNP", "NNG", "NNB", "NP", "NR", "VV", "VA", "MAG", "MAJ", "MM", "IC", "XR", "SL")
+TAGS = ("NNP", "NNG", "NP", "NR", "VV", "VA", "MAG", "MAJ", "MM", "IC", "XR")
 MAX_CHARACTERS = 100
 
-_OTHER_TAGS = r"NN[A-Z]*|V[XC][NP]?|J[KXC][A-Z]?|E[PFC]|ET[MN]|X[PS][NVA]"
-_TAGGED = re.compile(rf"(.*[^ /,]) ?[ /,] ?({'|'.join(TAGS)}|{_OTHER_TAGS})", re.IGNORECASE)
-# `#맛집` is a hashtag and `C#` a name, so a comment's mark stands alone.
-_COMMENT = re.compile(r"(?:^|\s)#+(?:\s.*|$)")
+_COMMENT = re.compile(r"(?:^|\s)#.*")
+_MECAB_ROW = re.compile(r"([^,]+),(?:-?\d*,){3}([A-Z]+),.*")
+_CELL_BREAK = re.compile(r"(?<!\d),|,(?!\d)|[;|]")
+# What can only be meant as a tag, right or wrong, as against the end of 삼성 SDS or TCP/IP.
+_TAG_LIKE = rf"{'|'.join(TAGS)}|(?i:N[NPGB]{{2,3}}|noun)|NN|V[XC][NP]?|J[KXC][A-Z]?|X[PS][NVA]"
+_TAGGED = re.compile(rf"(.+?)(?: ?/ ?| )({_TAG_LIKE}|고유 ?명사)|(.*[가-힣]) ?/ ?([A-Za-z]+)")
+_SCORE = re.compile(r"[-+]?[\d.]+")
+_HOW = "write a word on each line, then a tab and its tag if wanted"
 
 
 @dataclass(frozen=True)
@@ -34,13 +38,14 @@ class UserDictionary:
         """A file with a word on each line and, if wanted, its tag."""
         with reading(str(path)), Path(path).open("rb") as file:
             lines = split_lines(decode(blocks(file), "utf-8"), str(path))
-            return cls._of_lines(lines, f"{path}, line")
+            return cls(_entries(lines, f"{path}, line"))
 
     @classmethod
-    def of(cls, words: Iterable[str | tuple[str, str]]) -> "UserDictionary":
+    def of(cls, words: Iterable[str | tuple[str, str]] | Mapping[str, str]) -> "UserDictionary":
         """Each item is like a line of a file, or is a word and its tag."""
-        lines = (word if isinstance(word, str) else "\t".join(word) for word in words)
-        return cls._of_lines(lines, "the dictionary's item")
+        require(not isinstance(words, str), "give the dictionary's words as a list, not a string")
+        items = words.items() if isinstance(words, Mapping) else words
+        return cls(_entries(items, "the dictionary's item"))
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "UserDictionary":
@@ -57,27 +62,51 @@ class UserDictionary:
     def __or__(self, other: "UserDictionary") -> "UserDictionary":
         return UserDictionary(self.entries | other.entries)
 
-    @classmethod
-    def _of_lines(cls, lines: Iterable[str], place: str) -> "UserDictionary":
-        entries = set()
-        for number, line in enumerate(lines, 1):
-            try:
-                entries.add(_entry(line))
-            except GumunError as error:
-                raise GumunError(f"{place} {number}: {error}") from None
-        return cls(frozenset(entry for entry in entries if entry[0]))
-
-
-def _entry(line: str) -> tuple[str, str]:
-    require(BAD_BYTE not in line, "this is not UTF-8 text; save the file as UTF-8")
-    cells = (" ".join(normalize(cell).split()) for cell in _COMMENT.sub("", line).split("\t"))
-    word, *rest = [cell for cell in cells if cell] or [""]
-    require(len(word) <= MAX_CHARACTERS, f"over {MAX_CHARACTERS} characters; put one word a line")
-    if not rest and (tagged := _TAGGED.fullmatch(word)):
-        word, *rest = tagged.groups()
-    tag = rest[0].upper() if rest else DEFAULT_TAG
-    require(tag in TAGS, f"{tag} is not a tag for a new word; use one of {', '.join(TAGS)}")
-    return word, tag
-
 
 NO_WORDS = UserDictionary()
+
+
+def _entries(items: Iterable[str | tuple[str, str]], place: str) -> frozenset[tuple[str, str]]:
+    entries = set()
+    for number, item in enumerate(items, 1):
+        try:
+            if cells := _cells(item) if isinstance(item, str) else list(map(_tidy, item)):
+                entries.add(_entry(*cells))
+        except GumunError as error:
+            raise GumunError(f"{place} {number}: {error}") from None
+    return frozenset(entries)
+
+
+def _cells(line: str) -> list[str]:
+    """A line's word, and its tag if it has one. Before a tab, anything may be in a word."""
+    require(BAD_BYTE not in line, "this is not UTF-8 text; save the file as UTF-8")
+    line = _COMMENT.sub("", line.lstrip("\ufeff")).strip()
+    require(len(line) <= 10 * MAX_CHARACTERS, f"this is too long for a word; {_HOW}")
+    if row := _MECAB_ROW.fullmatch(line):
+        return list(map(_tidy, row.groups()))
+    parts = line.split("\t") if "\t" in line else _CELL_BREAK.split(line)
+    cells = [cell for part in parts if (cell := _tidy(_unquoted(part.strip())))]
+    if len(cells) == 1 and (tagged := _TAGGED.fullmatch(cells[0])):
+        return list(filter(None, tagged.groups()))
+    # Kiwi's dictionaries have a score as well.
+    return cells[:2] if len(cells) == 3 and _SCORE.fullmatch(cells[2]) else cells
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1] if cell[:1] == cell[-1:] == '"' else cell
+
+
+def _tidy(text: str) -> str:
+    return " ".join(normalize(text).split())
+
+
+def _entry(word: str, tag: str = DEFAULT_TAG, *more: str) -> tuple[str, str]:
+    require(0 < len(word) <= MAX_CHARACTERS, f"a word has 1 to {MAX_CHARACTERS} characters; {_HOW}")
+    require(word not in ("NNP", "NNG"), f"the tag {word} has no word before it; {_HOW}")
+    if tag.upper() not in TAGS:
+        raise GumunError(f"{tag!r} is not one of the tags {', '.join(TAGS)}; {_HOW}")
+    require(not more, f"there is more than a word and a tag; {_HOW}")
+    if tag.upper() in ("VV", "VA"):
+        require(re.fullmatch("[가-힣]+", word), "a verb or an adjective must be one word in Hangul")
+        word = word.removesuffix("다") or word
+    return word, tag.upper()

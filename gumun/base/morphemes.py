@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import accumulate, chain, compress, islice
+from itertools import chain, islice
 from operator import attrgetter
 from typing import NamedTuple
 
 from gumun.base.dictionary import NO_WORDS, UserDictionary
 from gumun.base.mecab.longer import keep_longer_words
 from gumun.base.mecab.neighbours import settle_expansions
-from gumun.base.mecab.nodes import SEPARATOR, Morpheme, Node
+from gumun.base.mecab.nodes import END, SEPARATOR, Morpheme, Node
 from gumun.base.mecab.openings import respect_spaces
 from gumun.base.mecab.tagger import load_tagger
 from gumun.base.text import normalize
@@ -73,13 +73,19 @@ def _lines(parts: Iterable[str]) -> list[str]:
 
 
 def _words(nodes: list[Node]) -> Iterator[Analysis]:
-    """The analysis of each eojeol, with no Python step for a node or a word."""
-    rows = list(map(attrgetter("morphemes"), nodes))
-    morphemes = tuple(chain.from_iterable(rows))
-    starts = list(compress(accumulate(map(len, rows), initial=0), map(attrgetter("opens"), nodes)))
-    own = map(morphemes.__getitem__, map(slice, starts, [*starts[1:], None]))
-    segmented = "".join(map(attrgetter("text"), nodes)).replace("\n", "").split(" ")[1:]
-    return map(partial(tuple.__new__, Analysis), zip(segmented, own, strict=True))
+    """The analysis of each eojeol."""
+    words, segmented = [], ""
+    morphemes: list[Morpheme] = []
+    for node in nodes:
+        if node.opens:
+            words.append((segmented, tuple(morphemes)))
+            segmented, morphemes = node.text[1:], [*node.morphemes]
+        elif node is not END:
+            segmented += node.text
+            morphemes += node.morphemes
+    words.append((segmented, tuple(morphemes)))
+    # Analysis's own constructor is written in Python, and takes twice as long.
+    return map(partial(tuple.__new__, Analysis), words[1:])
 
 
 def _as_line(eojeols: Sequence[str]) -> tuple[str, list[int] | None]:

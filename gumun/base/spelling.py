@@ -1,7 +1,8 @@
 """What a row of morphemes can be written as: Korean's irregular stems, and its contractions."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
 
 STEMS = frozenset({"VV", "VA", "VX", "VCP", "VCN", "XSV", "XSA"})
 
@@ -39,6 +40,7 @@ _CONTRACTIONS = {
 _SHORTENED = {"것": ["거"], "무엇": ["뭐", "무어"], "뭣": ["뭐"]}
 
 
+@lru_cache(maxsize=1 << 12)
 def letters(text: str) -> tuple[str, str, str]:
     """The initial, vowel and final of the last character, or blanks unless it is a syllable."""
     if not "가" <= text[-1:] <= "힣":
@@ -47,6 +49,7 @@ def letters(text: str) -> tuple[str, str, str]:
     return _INITIALS[number // 588], _VOWELS[number // 28 % 21], _FINALS[number % 28]
 
 
+@cache
 def syllable(initial: str, vowel: str, final: str = "") -> str:
     number = _INITIALS.index(initial) * 588 + _VOWELS.index(vowel) * 28 + _FINALS.index(final)
     return chr(ord("가") + number)
@@ -67,6 +70,17 @@ def spellings(morphemes: Iterable[tuple[str, str]], before: str = "") -> set[str
         written = {both for left in written for both in _joined(left, previous, form, tag)}
         previous = tag
     return written
+
+
+def spells(text: str, morphemes: Sequence[tuple[str, str]], before: str = "") -> bool:
+    """Whether `text` is among the `spellings`. The first way that fits at each joint mostly is."""
+    left, previous = before, ""
+    for form, tag in morphemes:
+        plain = attach(left, form)
+        if not text.startswith(plain) and previous:
+            plain = next(filter(text.startswith, _joined(left, previous, form, tag)), plain)
+        left, previous = plain, tag
+    return left == text or text in spellings(morphemes, before)
 
 
 def _joined(left: str, previous: str, form: str, tag: str) -> Iterator[str]:
@@ -102,9 +116,9 @@ def _with_vowel(stem: str, final: str) -> Iterator[str]:
     def ending(left: str, initial: str, vowels: str) -> list[str]:
         return [left + syllable(initial, vowel, final) for vowel in vowels]
 
-    yield from ending(stem, "ㅇ", "ㅏㅓㅕ" if not own and vowel not in "ㅗㅜㅡ" else "ㅏㅓ")
     if not own:
         yield from ending(head, initial, "ㅐ" if stem[-1] == "하" else _FUSED.get(vowel, ""))
+    yield from ending(stem, "ㅇ", "ㅏㅓㅕ" if not own and vowel not in "ㅗㅜㅡ" else "ㅏㅓ")
     if stem[-1] == "르":
         yield from ending(attach(head, "ㄹ"), "ㄹ", "ㅏㅓ") + ending(stem, "ㄹ", "ㅓ")
     elif own == "ㅂ":

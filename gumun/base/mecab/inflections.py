@@ -5,10 +5,10 @@ It has 하 as a form of 않, and 꽤 of 꾀, at the very cost of the right entry
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache, reduce
+from functools import lru_cache
 from itertools import accumulate
 
-from gumun.base.spelling import STEMS, attach, letters, spellings, syllable
+from gumun.base.spelling import STEMS, attach, letters, spellings, spells, syllable
 from gumun.base.text import JAMO_TO_LETTERS
 
 Row = tuple[tuple[str, str], ...]
@@ -41,10 +41,7 @@ def holds(surface: str, row: Row, before: str = "") -> bool:
     form, tag = row[0]
     if form in _RARER and tag in STEMS and not surface.startswith(form):
         return False
-    text = before + surface
-    return text == reduce(attach, [form for form, _ in row], before) or (
-        text in spellings(row, before)
-    )
+    return spells(before + surface, row, before)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -1,5 +1,7 @@
 """Judging each doubtful expansion beside its neighbours: 사 is 살 before 는, and not before 고."""
 
+from functools import lru_cache
+
 from gumun.base.mecab.inflections import holds, mend, mend_stem
 from gumun.base.mecab.nodes import SEPARATOR, Node, make_node, marked
 from gumun.base.spelling import STEMS, letters, syllable
@@ -26,6 +28,7 @@ def _is_ending(node: Node) -> bool:
     return node.text[0] == SEPARATOR and node.morphemes[0].tag[0] == "E"
 
 
+@lru_cache(maxsize=1 << 12)
 def _fuses(stem: Node, ending: Node) -> bool:
     """Whether the stem's last syllable holds the start of the ending: 가 + 버린 has an 아."""
     return (

@@ -1,5 +1,6 @@
 """A node is one dictionary entry in a text. A sentence is a list of them that END closes."""
 
+import sys
 from collections.abc import Iterable
 from functools import cache
 from itertools import compress, count
@@ -9,12 +10,12 @@ from typing import NamedTuple
 from gumun.base.mecab.inflections import Row, holds, read_expansion
 
 SEPARATOR = "\x1f"
-# The type, among its features, of an entry of the user's.
+# The semantic group, among its features, of an entry of the user's.
 USER = "User"
 # Particles, endings, the copula and suffixes: what leans on the morpheme before it.
 BOUND = ("J", "E", "VCP", "XS")
 
-_MAX_CACHED_NODES = 200_000
+_MAX_CACHED_NODES = 120_000
 
 
 class Morpheme(NamedTuple):
@@ -78,17 +79,22 @@ def _read_node(line: str) -> Node:
     if not line:
         return END
     surface, features = line.split("\t")
-    tag, *_, kind, _, _, expansion = features.split(",")
-    text = surface if surface[0] == " " else SEPARATOR + surface
+    tag, group, _, _, kind, _, _, expansion = features.split(",")
+    opens = surface[0] == " "
+    text = surface if opens else SEPARATOR + surface
     word = text[1:]
-    spaced = " " in word
     # A Compound entry has parts too, but treebanks keep it whole.
-    if kind == "Inflect" and not spaced:
-        row = read_expansion(word, expansion)
-        # After 간, neither the copula nor 하 can go unwritten.
-        doubtful = not holds(word, row, before="간")
-    else:
-        # The only ㅎ in the dictionary is an old spelling of 하, and today it is laughter.
-        row, doubtful = ((word, "IC" if word == "ㅎ" else tag),), False
-    astray = spaced or (text[0] == " " and row[0][1].startswith(BOUND))
-    return make_node(text, row, astray, doubtful, kind == USER)
+    if kind == "Inflect" and " " not in word:
+        row, doubtful = _read_inflection(word, expansion)
+        return make_node(text, row, opens and row[0][1].startswith(BOUND), doubtful, group == USER)
+    # The only ㅎ in the dictionary is an old spelling of 하, and today it is laughter.
+    tag = "IC" if word == "ㅎ" else sys.intern(tag)
+    astray = " " in word or (opens and tag.startswith(BOUND))
+    return Node(text, f"{text}/{tag}", (Morpheme(word, tag),), opens, astray, False, group == USER)
+
+
+@cache
+def _read_inflection(word: str, expansion: str) -> tuple[Row, bool]:
+    """The row, and whether it is doubtful. After 간, neither the copula nor 하 goes unwritten."""
+    row = read_expansion(word, expansion)
+    return row, not holds(word, row, before="간")
