@@ -50,6 +50,7 @@ def by_label(arcs: Sequence[Arc]) -> list[Row]:
             "f1": percent(2 * right[label], gold[label] + predicted[label]),
         }
         for label in sorted(gold | predicted, key=lambda label: (-gold[label], label))
+        if label
     ]
 
 

@@ -3,55 +3,17 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from gumun.base.errors import require
-from gumun.base.text import normalize
+from gumun.parsing.evaluation.arcs import Arc, pair_arcs
 from gumun.parsing.treebanks.tree import Tree
+
+__all__ = ["Arc", "attachment_scores", "pair_arcs", "percent", "score", "uas_and_las"]
 
 _KLUE_LABELS = {
     *("NP", "NP_AJT", "VP", "NP_SBJ", "VP_MOD", "NP_OBJ", "AP", "NP_CNJ"),
     *("NP_MOD", "VNP", "DP", "VP_AJT", "VNP_MOD", "NP_CMP", "VP_SBJ"),
 }
-
-
-class Arc(NamedTuple):
-    """One eojeol's gold and predicted arc. `word` counts from 1; `length` is its sentence's."""
-
-    word: int
-    length: int
-    form: str
-    gold_head: int
-    gold_label: str
-    head: int
-    label: str
-
-    @property
-    def attached(self) -> bool:
-        return self.head == self.gold_head
-
-    @property
-    def labelled(self) -> bool:
-        return self.attached and self.label == self.gold_label
-
-
-def pair_arcs(gold: Sequence[Tree], predicted: Sequence[Tree]) -> list[list[Arc]]:
-    """The arcs of each sentence. Both sides must hold the same eojeols in the same order."""
-    sentences = []
-    for number, (right, guess) in enumerate(zip(gold, predicted, strict=False), start=1):
-        require(
-            right.forms == guess.forms
-            or [*map(normalize, right.forms)] == [*map(normalize, guess.forms)],
-            f"sentence {number} differs: {right.text[:60]!r} and {guess.text[:60]!r}; "
-            "parse the gold sentences in order, one a line, with --lines",
-        )
-        rows = zip(right.forms, right.heads, right.labels, guess.heads, guess.labels, strict=True)
-        sentences.append([Arc(word, len(right), *row) for word, row in enumerate(rows, start=1)])
-    require(
-        len(gold) == len(predicted),
-        f"there are {len(gold)} gold sentences and {len(predicted)} predicted; parse them all",
-    )
-    return sentences
 
 
 def attachment_scores(gold: Sequence[Tree], predicted: Sequence[Tree]) -> tuple[float, float]:
@@ -60,29 +22,35 @@ def attachment_scores(gold: Sequence[Tree], predicted: Sequence[Tree]) -> tuple[
 
 
 def uas_and_las(arcs: Sequence[Arc]) -> tuple[float, float]:
+    """F1s, which are plain shares where both sides have the same words."""
     attached, labelled = sum(arc.attached for arc in arcs), sum(arc.labelled for arc in arcs)
-    return percent(attached, len(arcs)), percent(labelled, len(arcs))
+    words = sum(arc.sides for arc in arcs) / 2
+    return percent(attached, words), percent(labelled, words)
 
 
 def score(gold: Sequence[Tree], predicted: Sequence[Tree]) -> dict[str, Any]:
     """Every overall score. KLUE's two are macro F1s, and do not compare with UAS and LAS."""
     sentences = pair_arcs(gold, predicted)
     arcs = [arc for sentence in sentences for arc in sentence]
+    gold_arcs = [arc for arc in arcs if arc.gold_label]
     uas, las = uas_and_las(arcs)
     words_uas, words_las = uas_and_las([arc for arc in arcs if not _is_punctuation(arc.form)])
     matches = sum(all(arc.attached for arc in sentence) for sentence in sentences)
     labelled_matches = sum(all(arc.labelled for arc in sentence) for sentence in sentences)
+    sides = [arc.sides for arc in arcs]
     return {
         "uas": uas,
         "las": las,
+        "las_without_subtypes": uas_and_las([arc.without_subtypes() for arc in arcs])[1],
         "uas_without_punctuation": words_uas,
         "las_without_punctuation": words_las,
         "sentence_match": percent(matches, len(sentences)),
         "labelled_sentence_match": percent(labelled_matches, len(sentences)),
-        "klue_head_macro_f1": _macro_f1([(arc.gold_head, arc.head) for arc in arcs]),
-        "klue_label_macro_f1": _macro_f1([_klue_classes(arc) for arc in arcs]),
+        "klue_head_macro_f1": _macro_f1([(arc.gold_head, arc.head) for arc in gold_arcs]),
+        "klue_label_macro_f1": _macro_f1([_klue_classes(arc) for arc in gold_arcs]),
+        "words_f1": percent(2 * sides.count(2), sum(sides)),
         "sentences": len(sentences),
-        "eojeols": len(arcs),
+        "eojeols": len(gold_arcs),
     }
 
 

@@ -34,17 +34,16 @@ def paired_bootstrap(
     ours, theirs = (
         np.mean([_right_arcs(gold, run) for run in runs], 0) for runs in (first, second)
     )
-    gains = ours - theirs
-    lengths = np.array([len(tree) for tree in gold])
     random = np.random.default_rng(seed)
     draws = (random.integers(len(gold), size=len(gold)) for _ in range(samples))
-    leads = np.array([100 * gains[draw].sum(0) / lengths[draw].sum() for draw in draws])
+    leads = np.array([_scores(ours[draw]) - _scores(theirs[draw]) for draw in draws])
     differences = {}
-    for name, gain, drawn in zip(("uas", "las"), gains.sum(0), leads.T, strict=True):
+    for name, lead, drawn in zip(
+        ("uas", "las"), _scores(ours) - _scores(theirs), leads.T, strict=True
+    ):
         low, high = np.percentile(drawn, [2.5, 97.5])
         against = min((drawn <= 0).sum(), (drawn >= 0).sum())
         p = min(1.0, 2 * (against + 1) / (samples + 1))
-        lead = 100 * gain / lengths.sum()
         lead, low, high = np.round([lead, low, high], 2).tolist()
         differences[name] = Difference(lead, low, high, round(float(p), 4))
     return differences
@@ -55,11 +54,16 @@ def mean_and_spread(scores: Sequence[float]) -> str:
     return f"{fmean(scores):.2f}" + (f" ± {stdev(scores):.2f}" if len(scores) > 1 else "")
 
 
+def _scores(counts: np.ndarray) -> np.ndarray:
+    *right, words = counts.sum(0)
+    return 100 * np.array(right) / words
+
+
 def _right_arcs(gold: Sequence[Tree], predicted: Sequence[Tree]) -> np.ndarray:
-    """[sentences, 2]: the right heads, and the right heads with the right label."""
+    """[sentences, 3]: the right heads, those with the right label, and the words of a side."""
     return np.array(
         [
-            [sum(arc.attached for arc in arcs), sum(arc.labelled for arc in arcs)]
+            np.sum([(arc.attached, arc.labelled, arc.sides / 2) for arc in arcs], 0)
             for arcs in pair_arcs(gold, predicted)
         ]
     )

@@ -18,6 +18,8 @@ def test_scores_worked_by_hand():
     assert score([GOLD, GOLD], [GUESS, GOLD]) == {
         "uas": 87.5,
         "las": 75,
+        "las_without_subtypes": 75,
+        "words_f1": 100,
         "uas_without_punctuation": 100,
         "las_without_punctuation": 83.33,
         "sentence_match": 50,
@@ -60,3 +62,21 @@ def test_the_bootstrap_tells_a_lead_from_noise():
     assert lead.p < 0.01
     assert paired_bootstrap(gold, [mixed], [mixed[::-1]], samples=500)["uas"].p > 0.5
     assert mean_and_spread([1, 2, 3]) == "2.00 ± 1.00"
+
+
+def test_subtypes_count_in_one_las_and_not_in_the_other():
+    gold = replace(GOLD, labels=("nmod:poss", "punct", "obj", "root"))
+    scores = score([gold], [replace(gold, labels=("nmod", "punct", "obj:lvc", "root"))])
+    assert (scores["las"], scores["las_without_subtypes"]) == (50, 100)
+
+
+def test_words_that_are_cut_differently_are_aligned_by_their_characters():
+    gold = Tree(("새", "책", "을", "사 고", "."), (2, 4, 2, 0, 4), (*"abcde",), ((),) * 5)
+    guess = Tree(("새", "책을", "사고", "."), (2, 3, 0, 3), (*"abdx",), ((),) * 4)
+    scores = score([gold], [guess])
+    # Of 5 and 4 words, 3 match. The head of 새 does not, and . has another label.
+    assert (scores["words_f1"], scores["uas"], scores["las"]) == (66.67, 44.44, 22.22)
+    assert scores["eojeols"] == 5
+    assert paired_bootstrap([gold], [[gold]], [[guess]], samples=5)["uas"].lead == 55.56
+    [arcs] = pair_arcs([gold], [guess])
+    assert [row["label"] for row in ANALYSES["label"](arcs)] == [*"abcdex"]
