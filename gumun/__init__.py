@@ -10,15 +10,19 @@ if TYPE_CHECKING:
     from gumun.base.errors import GumunError
     from gumun.base.morphemes import Morpheme
     from gumun.parser import Parser
-    from gumun.parsing.results import Sentence, Word
+    from gumun.parsing.results import Predicate, Sentence, Span, Word
+    from gumun.pickles import Unpickler
 
-__all__ = ["GumunError", "Morpheme", "Parser", "Sentence", "Word"]
+__all__ = ["GumunError", "Morpheme", "Parser", "Predicate", "Sentence", "Span", "Unpickler", "Word"]
 
 _MODULES = {
     "GumunError": "base.errors",
     "Morpheme": "base.morphemes",
     "Parser": "parser",
+    "Predicate": "parsing.results",
     "Sentence": "parsing.results",
+    "Span": "parsing.results",
+    "Unpickler": "pickles",
     "Word": "parsing.results",
 }
 

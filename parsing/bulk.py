@@ -1,5 +1,6 @@
 """Parse a stream of lines of any length, in order and in bounded memory, on one core or several."""
 
+import heapq
 import multiprocessing
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,10 +10,13 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from gumun.base.dictionary import NO_WORDS, UserDictionary
 from gumun.base.errors import GumunError, require
 from gumun.base.files import BAD_BYTE
 from gumun.parsing.formats import FORMATS, Line
+from gumun.parsing.results import Sentence
 from gumun.parsing.storage.loading import load_predictor, which_release
+from gumun.parsing.storage.origin import with_words
 from gumun.parsing.text import GROUP_CHARACTERS, Unparsed, find_sentences, grouped, parse_texts
 
 # A line's results are held until it is written, at about 250 bytes a character.
@@ -27,26 +31,38 @@ class Output(NamedTuple):
     number: int
     text: str
     error: str | None
+    sentences: Sequence[Sentence] = ()
 
 
 @dataclass(frozen=True)
 class Job:
-    """What to do with each line. Sent to every worker, which loads the model once."""
+    """What to do with each line. Sent to every worker, which loads the model once.
+
+    With no `format`, an output holds the line's sentences in place of their text.
+    """
 
     model: Path
-    format: str
+    format: str | None
     split: bool
+    restore_spaces: bool = False
+    dictionary: UserDictionary = NO_WORDS
 
     def __call__(self, lines: Sequence[tuple[int, str]]) -> list[Output]:
-        texts, errors = zip(*(self._read(text) for _, text in lines), strict=True)
-        parsed = parse_texts(_load_once(self.model), texts)
-        render = FORMATS[self.format].render
+        predictor = with_words(_load_once(self.model), self.dictionary)
+        read = (self._read(text, predictor.dictionary) for _, text in lines)
+        texts, errors = zip(*read, strict=True)
+        parsed = parse_texts(predictor, texts)
         return [
-            Output(number, render(Line(number, sentences, error)), error)
+            self._output(Line(number, sentences, error))
             for (number, _), sentences, error in zip(lines, parsed, errors, strict=True)
         ]
 
-    def _read(self, text: str) -> tuple[list[Unparsed], str | None]:
+    def _output(self, line: Line) -> Output:
+        if self.format is None:
+            return Output(line.number, "", line.error, line.sentences)
+        return Output(line.number, FORMATS[self.format].render(line), line.error)
+
+    def _read(self, text: str, words: UserDictionary) -> tuple[list[Unparsed], str | None]:
         try:
             require(
                 BAD_BYTE not in text, "bytes that do not decode; give --encoding, such as cp949"
@@ -55,9 +71,12 @@ class Job:
                 len(text) <= MAX_LINE_CHARACTERS,
                 f"over {MAX_LINE_CHARACTERS:,} characters; break it into lines",
             )
-            return find_sentences(text, split=self.split), None
+            found = find_sentences(
+                text, split=self.split, restore_spaces=self.restore_spaces, dictionary=words
+            )
         except GumunError as error:
             return [], str(error)
+        return found, None
 
 
 def parse_lines(lines: Iterable[str], job: Job, *, workers: int, typed: bool) -> Iterator[Output]:
@@ -79,6 +98,21 @@ def parse_lines(lines: Iterable[str], job: Job, *, workers: int, typed: bool) ->
                 yield from pending.popleft().result()
         while pending:
             yield from pending.popleft().result()
+
+
+def least_confident(outputs: Iterable[Output], count: int) -> list[Line]:
+    """The `count` distinct sentences that are, the least first. Holds no more than those."""
+    kept: list[tuple[float, int, int, Sentence]] = []  # Negated, so the first to go is on top.
+    texts: set[str] = set()
+    for output in outputs:
+        for place, sentence in enumerate(output.sentences, start=1):
+            if sentence.text not in texts:
+                texts.add(sentence.text)
+                heapq.heappush(kept, (-sentence.confidence, -output.number, -place, sentence))
+            if len(kept) > count:
+                texts.remove(heapq.heappop(kept)[-1].text)
+    ranked = sorted(kept, reverse=True)
+    return [Line(-number, [sentence], first=-place) for _, number, place, sentence in ranked]
 
 
 def _work(job: Job, release: object, lines: Sequence[tuple[int, str]]) -> list[Output]:

@@ -1,13 +1,14 @@
 """The output formats of `gumun parse`: how each writes one input line's result."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from html import escape
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gumun.parsing.display.svg import draw_arcs
-from gumun.parsing.results import Sentence, Word
-from gumun.parsing.treebanks.conllu import format_columns
+from gumun.parsing.exchange import sheets
+from gumun.parsing.results import Sentence
 
 
 class Line(NamedTuple):
@@ -16,6 +17,10 @@ class Line(NamedTuple):
     number: int
     sentences: Sequence[Sentence]
     error: str | None = None
+    first: int = 1  # The number of `sentences[0]` within the line.
+
+    def numbered(self) -> Iterator[tuple[int, Sentence]]:
+        return enumerate(self.sentences, self.first)
 
 
 class Format(NamedTuple):
@@ -25,30 +30,31 @@ class Format(NamedTuple):
 
 
 def _conllu(line: Line) -> str:
-    blocks = []
-    for count, sentence in enumerate(line.sentences, start=1):
-        words = sentence.words
-        rows = ((w.form, w.morphemes, w.head, w.label, _misc(w)) for w in words)
-        text = " ".join(word.form for word in words)
-        blocks.append(f"# sent_id = {line.number}-{count}\n# text = {text}\n{format_columns(rows)}")
-    return "".join(blocks)
+    starts = {sentence.start for sentence in line.sentences}
+    return "".join(
+        one.to_conllu(sent_id=f"{line.number}-{count}", space_after=one.end not in starts)
+        for count, one in line.numbered()
+    )
 
 
-def _misc(word: Word) -> str:
-    return f"Confidence={word.confidence}|TokenRange={word.start}:{word.end}"
-
-
-def _json(line: Line) -> str:
+def _json(line: Line, describe: Callable[[Sentence], dict[str, Any]] = Sentence.to_dict) -> str:
     """Exactly one record a line, so that it can be joined with the input."""
-    sentences = [
-        {"text": sentence.text, "words": [word._asdict() for word in sentence.words]}
-        for sentence in line.sentences
-    ]
+    sentences = list(map(describe, line.sentences))
     error = {"error": line.error} if line.error else {}
     record = json.dumps({"line": line.number, "sentences": sentences, **error}, ensure_ascii=False)
     for line_end in "\u2028\u2029\x85":  # to some readers
         record = record.replace(line_end, f"\\u{ord(line_end):04x}")
     return record + "\n"
+
+
+def _with_predicates(sentence: Sentence) -> dict[str, Any]:
+    return sentence.to_dict() | {"predicates": [one.to_dict() for one in sentence.predicates]}
+
+
+def _csv(line: Line) -> str:
+    if line.error:
+        return sheets.error_row(line.number, line.error)
+    return "".join(sheets.predicate_rows(line.number, n, one) for n, one in line.numbered())
 
 
 def _tree(line: Line) -> str:
@@ -73,6 +79,8 @@ _PAGE = """\
 FORMATS = {
     "conllu": Format(_conllu),
     "json": Format(_json),
+    "json+predicates": Format(partial(_json, describe=_with_predicates)),
+    "csv": Format(_csv, sheets.HEADER),
     "tree": Format(_tree),
     "html": Format(_html, _PAGE, "</html>\n"),
 }

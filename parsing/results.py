@@ -1,10 +1,34 @@
 """What parsing a user's text returns."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from gumun.parsing.word import Word
+from gumun.parsing.exchange import dicts, tables
+from gumun.parsing.exchange.docs import to_spacy
+from gumun.parsing.grammar.phrases import find_noun_phrases
+from gumun.parsing.grammar.predicate import Predicate
+from gumun.parsing.grammar.predicates import find_predicates
+from gumun.parsing.word import Links, Row, Span, Word
 
-__all__ = ["Sentence", "Word"]
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+    from spacy.vocab import Vocab
+
+__all__ = ["Predicate", "Sentence", "Span", "Word"]
+
+
+class _Words:
+    """Keeps the rows that it is given, and makes words that know their tree when first asked."""
+
+    def __set__(self, sentence: "Sentence", rows: Iterable[Row]) -> None:
+        vars(sentence)["words"] = tuple(rows)
+
+    def __get__(self, sentence: "Sentence | None", owner: type) -> tuple[Word, ...]:
+        if sentence is None:
+            raise AttributeError("words")  # So the field has no default.
+        return sentence._linked
 
 
 @dataclass(frozen=True)
@@ -12,7 +36,7 @@ class Sentence:
     """A parsed sentence. `print` draws it in a terminal, and a notebook draws it with arcs."""
 
     text: str
-    words: tuple[Word, ...]
+    words: _Words = _Words()
 
     @property
     def start(self) -> int:
@@ -21,6 +45,51 @@ class Sentence:
     @property
     def end(self) -> int:
         return self.words[-1].end
+
+    @property
+    def root(self) -> Word:
+        return self.words[self._links.children[0][0] - 1]
+
+    @property
+    def confidence(self) -> float:
+        """The mean of its words': the share of its heads that are expected to be right."""
+        return sum(row[-1] for row in self._links.rows) / len(self._links.rows)
+
+    @cached_property
+    def noun_phrases(self) -> tuple[Span, ...]:
+        """Each noun with the modifiers just before it, but no clause or conjunct. None overlap."""
+        return find_noun_phrases(self._links, self.words)
+
+    @cached_property
+    def predicates(self) -> tuple[Predicate, ...]:
+        """Those of all its clauses, in order."""
+        return find_predicates(self._links, self.words)
+
+    @property
+    def main_predicate(self) -> Predicate | None:
+        """The last one that modifies no noun, even if ㅋㅋ or an afterthought is the root."""
+        return next((one for one in reversed(self.predicates) if not one.modifies), None)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `json.dumps` takes, and `gumun parse` writes as JSON."""
+        return dicts.to_dict(self.text, self.words)
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Sentence":
+        return cls(*dicts.from_dict(stored))
+
+    def to_conllu(self, *, sent_id: str | None = None, space_after: bool = True) -> str:
+        """With the blank line that ends it, so that several can be joined."""
+        return tables.to_conllu(self._links, self.words, sent_id, space_after)
+
+    @classmethod
+    def from_conllu(cls, text: str) -> list["Sentence"]:
+        """Every sentence of a CoNLL-U file's text, ours or a treebank's."""
+        return [cls(*parts) for parts in tables.from_conllu(text)]
+
+    def to_spacy(self, vocab: "Vocab | None" = None) -> "Doc":
+        """A Doc of the same text, with lemmas, tags and arcs. Needs spaCy, but no model of its."""
+        return to_spacy(self._links, self.words, vocab)
 
     def __str__(self) -> str:
         from gumun.parsing.display.terminal import draw_tree  # wcwidth is slow to import.
@@ -31,3 +100,14 @@ class Sentence:
         from gumun.parsing.display.svg import draw_arcs
 
         return draw_arcs(self.words)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"text": self.text, "words": self._links.rows}
+
+    @cached_property
+    def _links(self) -> Links:
+        return Links(self.text, tuple(map(tuple, vars(self)["words"])))
+
+    @cached_property
+    def _linked(self) -> tuple[Word, ...]:
+        return tuple(map(self._links.word, range(1, len(self._links.rows) + 1)))

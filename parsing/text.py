@@ -13,7 +13,7 @@ from gumun.base.morphemes import analyze
 from gumun.base.sentences import line_eojeols, split_eojeols
 from gumun.base.text import eojeol_spans
 from gumun.parsing.prediction import Predictor
-from gumun.parsing.results import Sentence, Word
+from gumun.parsing.results import Sentence
 
 # Decoding takes time as the cube of the eojeols, and memory as the square.
 MAX_EOJEOLS = 2_000
@@ -116,6 +116,6 @@ def _parse(predictor: Predictor, sentences: Sequence[Unparsed]) -> list[Sentence
         sentences, forms, analyses, found, strict=True
     ):
         morphemes = [analysis.morphemes for analysis in analysed]
-        words = map(Word, count(1), eojeols, starts, ends, morphemes, *arcs)
-        parsed.append(Sentence(text[starts[0] : ends[-1]], tuple(words)))
+        rows = zip(count(1), eojeols, starts, ends, morphemes, *arcs)
+        parsed.append(Sentence(text[starts[0] : ends[-1]], rows))
     return parsed

@@ -1,15 +1,18 @@
 """gumun parse."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
 from gumun.base.errors import require
+
+if TYPE_CHECKING:
+    from gumun.parsing.bulk import Output
 
 app = Typer()
 
@@ -17,6 +20,7 @@ app = Typer()
 class Format(StrEnum):
     conllu = "conllu"
     json = "json"
+    csv = "csv"
     tree = "tree"
     html = "html"
 
@@ -26,7 +30,7 @@ class OnError(StrEnum):
     record = "record"
 
 
-_BY_SUFFIX = {".json": Format.json, ".jsonl": Format.json, ".html": Format.html}
+_BY_SUFFIX = {".json": Format.json, ".jsonl": Format.json, ".csv": Format.csv, ".html": Format.html}
 
 
 @app.command()
@@ -50,6 +54,18 @@ def parse(
         OnError, Option(help="At a bad line, stop, or record it and go on.")
     ] = OnError.stop,
     encoding: Annotated[str, Option(help="For text without a BOM, such as cp949.")] = "utf-8",
+    dictionary: Annotated[
+        Path | None, Option(metavar="FILE", help="Words to keep whole, one a line.")
+    ] = None,
+    restore_spaces: Annotated[
+        bool, Option("--restore-spaces", help="Find the eojeols of text that lacks spaces.")
+    ] = False,
+    predicates: Annotated[
+        bool, Option("--predicates", help="Add who did what to JSON. CSV always holds that.")
+    ] = False,
+    least_confident: Annotated[
+        int | None, Option(metavar="N", min=1, help="Write only the N least confident sentences.")
+    ] = None,
 ) -> None:
     """Parse Korean text into dependency trees.
 
@@ -58,36 +74,57 @@ def parse(
       echo '나는 친구가 추천한 책을 읽었다.' | gumun parse
       gumun parse news.txt.gz --workers 4 -o news.conllu
       gumun parse reviews.txt --lines --on-error record -o reviews.jsonl
+      gumun parse reviews.txt --dictionary names.txt -o predicates.csv
+      gumun parse reviews.txt --least-confident 200 -o to-correct.conllu
     """
     from tqdm import tqdm
 
     from gumun.base import outputs as files
-    from gumun.parsing.bulk import Job, parse_lines
+    from gumun.base.dictionary import NO_WORDS, UserDictionary
+    from gumun.parsing import bulk
     from gumun.parsing.formats import FORMATS
     from gumun.parsing.storage.loading import BUNDLED
 
-    if file:
-        files.require_apart(output, [file])
-    else:
+    files.require_apart(output, filter(None, [file, dictionary]))
+    if not file:
         files.require_apart_from_stdin(output)
-    on_screen = not output and sys.stdout.isatty()
+    on_screen, typed = not output and sys.stdout.isatty(), not file and sys.stdin.isatty()
     by_suffix = _BY_SUFFIX.get(files.content_suffix(output)) if output else None
-    format = format or by_suffix or (Format.tree if on_screen else Format.conllu)
-    typed = not file and sys.stdin.isatty()
-    name = str(file or "stdin")
-    job = Job(model or BUNDLED, format, split=not lines)
-    outputs = parse_lines(_read(file, encoding), job, workers=workers, typed=typed)
+    kind = _choose_format(format or by_suffix, predicates, on_screen)
+    words = UserDictionary.read(dictionary) if dictionary else NO_WORDS
+    rendered = None if least_confident else kind
+    job = bulk.Job(model or BUNDLED, rendered, not lines, restore_spaces, words)
+    outputs = bulk.parse_lines(_read(file, encoding), job, workers=workers, typed=typed)
+    render, opening, closing = FORMATS[kind]
     with files.open_text_output(output, keep_partial=True) as stream:
-        stream.write(FORMATS[format].opening)
-        for number, text, error in tqdm(
-            outputs, unit=" lines", delay=1, disable=on_screen or typed or None
-        ):
-            if error:
-                message = f"{name}, line {number}: {error}"
-                require(on_error is OnError.record, f"{message}, or use --on-error record")
-                tqdm.write(message, file=sys.stderr)
-            stream.write(text)
-        stream.write(FORMATS[format].closing)
+        if output and kind == Format.csv:
+            stream.write("\ufeff")  # Or Excel reads the file as CP949.
+        stream.write(opening)
+        bar = tqdm(outputs, unit=" lines", delay=1, disable=on_screen or typed or None)
+        checked = _checked(bar, str(file or "stdin"), on_error)
+        if least_confident:
+            stream.writelines(map(render, bulk.least_confident(checked, least_confident)))
+        else:
+            stream.writelines(one.text for one in checked)
+        stream.write(closing)
+
+
+def _choose_format(given: Format | None, predicates: bool, on_screen: bool) -> str:
+    if not predicates or given is Format.csv:
+        return given or (Format.tree if on_screen else Format.conllu)
+    require(given in (None, Format.json), f"{given} cannot hold predicates; use json or csv")
+    return "json+predicates"
+
+
+def _checked(outputs: Iterable["Output"], name: str, on_error: OnError) -> Iterator["Output"]:
+    from tqdm import tqdm
+
+    for output in outputs:
+        if output.error:
+            message = f"{name}, line {output.number}: {output.error}"
+            require(on_error is OnError.record, f"{message}, or use --on-error record")
+            tqdm.write(message, file=sys.stderr)
+        yield output
 
 
 def _read(file: Path | None, encoding: str) -> Iterator[str]:

@@ -36,7 +36,7 @@ def convert(
     report = Report()
     trees = read_treebank(paths, report, encoding=encoding, auxiliaries=auxiliaries)
     with open_text_output(output) as stream:
-        stream.writelines(map(format_conllu, trees))
+        stream.writelines(format_conllu(tree, with_upos=True) for tree in trees)
     summary = f"{len(trees)} converted, {len(report.skips)} skipped"
     print(*report.lines(), summary, sep="\n", file=sys.stderr)
 
@@ -70,6 +70,12 @@ def score(
     for skip in report.skips:
         print(f"skipped {skip}", file=sys.stderr)
     results = scores.score(right, trees)
+    if results["words_f1"] < 100:
+        print(
+            "the two files cut the text into different words, so every score is an F1 over those "
+            "that match; to parse the gold words, take the text from `gumun convert GOLD`",
+            file=sys.stderr,
+        )
     leads = paired_bootstrap(right, [trees], [read_trees(against)]) if against else {}
     if json:
         arcs = [arc for sentence in scores.pair_arcs(right, trees) for arc in sentence]

@@ -1,4 +1,9 @@
 import gc
+import json
+import multiprocessing
+import pickle
+import re
+import shutil
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
@@ -10,8 +15,9 @@ from hypothesis import strategies as st
 from wcwidth import wcswidth
 
 import gumun
-from gumun import GumunError, Parser
+from gumun import GumunError, Parser, Sentence
 from gumun.base.text import normalize
+from gumun.parsing.storage.loading import BUNDLED
 from gumun.parsing.treebanks.tree import Tree
 
 
@@ -38,12 +44,27 @@ def check(text, sentences):
             assert word.morphemes
             assert 0 <= word.confidence <= 1
             assert not normalize(text[end : word.start]).strip()
+            assert word.lemma
+            assert word.content
             end = word.end
+        assert all(one.span.text for one in sentence.predicates)
+        assert all(phrase.content for phrase in sentence.noun_phrases)
+        assert Sentence.from_dict(sentence.to_dict()) == sentence
     assert not normalize(text[end:]).strip()
 
 
 def test_the_public_names():
-    assert gumun.__all__ == ["GumunError", "Morpheme", "Parser", "Sentence", "Word"]
+    names = [
+        "GumunError",
+        "Morpheme",
+        "Parser",
+        "Predicate",
+        "Sentence",
+        "Span",
+        "Unpickler",
+        "Word",
+    ]
+    assert gumun.__all__ == [getattr(gumun, name).__name__ for name in names]
 
 
 def test_the_bundled_parser_is_small_and_right_on_a_plain_sentence(parser):
@@ -117,7 +138,59 @@ def test_a_tree_draws_itself(parser):
 def test_parsing_leaves_the_garbage_collector_as_it_was(parser, enabled):
     (gc.enable if enabled else gc.disable)()
     try:
-        parser.parse("비가 온다.")
+        half_read = parser.parse(iter(["비가 온다.", "춥다."]))
+        next(half_read)
         assert gc.isenabled() == enabled
     finally:
         gc.enable()
+
+
+def test_a_bad_text_need_not_cost_the_others(parser):
+    texts, errors = ["간다", "사과와 " * 2001, None, "온다"], {}
+    assert list(map(len, parser.parse(texts, on_error=errors.__setitem__))) == [1, 0, 0, 1]
+    assert {index: type(error) for index, error in errors.items()} == {1: GumunError, 2: TypeError}
+    with pytest.raises(TypeError, match="function"):
+        parser.parse(texts, on_error="record")
+
+
+def test_a_dictionary_is_a_file_a_list_or_a_mapping(tmp_path):
+    (tmp_path / "words").write_text("쿠팡이츠\n", "utf-8")
+    for words in (tmp_path / "words", str(tmp_path / "words"), ["쿠팡이츠"], {"쿠팡이츠": "NNP"}):
+        parser = Parser.load(dictionary=words)
+        assert parser.parse("쿠팡이츠로 시켰다")[0].words[0].morphemes[0] == ("쿠팡이츠", "NNP")
+
+
+@pytest.mark.slow
+def test_a_parser_goes_to_other_processes_with_its_dictionary():
+    parser, texts = Parser.load(dictionary=["쿠팡이츠"]), ["쿠팡이츠로 시켰다", "비가 온다"]
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.map(parser.parse, texts) == list(map(parser.parse, texts))
+
+
+def test_a_pickle_never_becomes_another_model(tmp_path, monkeypatch):
+    folder = shutil.copytree(BUNDLED, tmp_path / "released")
+    monkeypatch.chdir(tmp_path)
+    parser = Parser.load("released")
+    monkeypatch.chdir(ROOT)
+    before = pickle.dumps(parser)
+    saved = json.loads((folder / "parser.json").read_text("utf-8"))
+    (folder / "parser.json").write_text(json.dumps(saved | {"temperature": 9}))
+    assert before == pickle.dumps(parser) != pickle.dumps(Parser.load(folder))
+    clone = pickle.loads(before)
+    with pytest.raises(GumunError, match="another parser"):
+        clone.parse("간다")
+    shutil.rmtree(folder)
+    with pytest.raises(GumunError, match="not here"):
+        clone.parse("간다")
+    shutil.copytree(BUNDLED, folder)
+    assert clone.parse("비가 온다") == parser.parse("비가 온다")
+
+
+def test_the_manual_s_example_runs(tmp_path, monkeypatch, capsys):
+    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/trees.md").read_text("utf-8"), re.S)[1]
+    reviews = "연기가 좋다.\n연기가 정말 좋았어요 ㅋㅋ\n연기는 좋지 않았다.\n음악이 좋다.\n"
+    (tmp_path / "reviews.txt").write_text(reviews, "utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec(code, {})
+    assert capsys.readouterr().out == "[('좋다', 2), ('안 좋다', 1)]\n"
+    assert len(code.splitlines()) <= 10

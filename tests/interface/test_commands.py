@@ -1,3 +1,4 @@
+import csv
 import gc
 import gzip
 import io
@@ -10,6 +11,7 @@ import conllu
 import pytest
 from building import ROOT, contents, run
 
+from gumun import Sentence
 from gumun.base.errors import GumunError
 from gumun.cli import main
 from gumun.parsing import bulk
@@ -89,6 +91,54 @@ def test_html_keeps_words_as_text(gumun):
     assert page.count("<svg") == 3
 
 
+def test_spaces_are_restored_at_the_user_s_own_offsets(gumun):
+    text = "배송이너무늦어서화가났다.환불했다."
+    written = gumun("parse --restore-spaces", input=text).out
+    words = [word for sentence in Sentence.from_conllu(written) for word in sentence.words]
+    assert [word.form for word in words][:3] == ["배송이", "너무", "늦어서"]
+    assert "".join(text[word.start : word.end] for word in words) == text
+    assert written.count("SpaceAfter=No") == len(words) - 1
+
+
+def test_predicates_as_json_and_csv(gumun, tmp_path):
+    (tmp_path / "words").write_text("에어팟프로", "utf-8")
+    text = "나는 에어팟프로를 사지 않았다.\n=1+1\n" + "사과와 " * 2001
+    flags = "--dictionary words --on-error record"
+    first = json.loads(gumun(f"parse --predicates {flags}", input=text).out.splitlines()[0])
+    [sentence] = first["sentences"]
+    assert ["에어팟프로", "NNP"] in sentence["words"][1]["morphemes"]
+    assert sentence["predicates"] == [Sentence.from_dict(sentence).main_predicate.to_dict()]
+    gumun(f"parse -o out.csv {flags}", input=text)
+    bought, formula, bad = csv.DictReader(io.StringIO((tmp_path / "out.csv").read_text("utf-8")))
+    said = [bought[key] for key in ("\ufeffline", "lemma", "negated", "subject", "object_root")]
+    assert said == ["1", "사다", "true", "나는", "에어팟프로"]
+    assert formula["text"] == "'=1+1"
+    assert "2,001 eojeols" in bad["error"]
+
+
+def test_the_least_confident_sentences_can_be_trained_on(gumun, tmp_path, trees):
+    text = "".join(f"{tree.text}\n" for tree in trees[:30])
+    everything = gumun("parse", input=text).out
+    blocks = [f"{block}\n\n" for block in everything.split("\n\n")[:-1]]
+    blocks.sort(key=lambda block: Sentence.from_conllu(block)[0].confidence)
+    gumun("parse --least-confident 5 -o hard.conllu", input=text * 2)
+    assert (tmp_path / "hard.conllu").read_text("utf-8") == "".join(blocks[:5])
+    assert "5 converted, 0 skipped" in gumun("convert hard.conllu").err
+
+
+def test_a_ud_file_is_scored_from_its_own_text(gumun, tmp_path):
+    rows = [
+        "1 비가 _ _ _ _ 2 nsubj _ _",
+        "2 온다 _ _ _ _ 0 root _ SpaceAfter=No",
+        "3 . _ _ _ _ 2 punct _ _",
+    ]
+    (tmp_path / "gold.conllu").write_text("\n".join(rows).replace(" ", "\t"), "utf-8")
+    gumun("parse --lines -o parsed.conllu", input="비가 온다.")
+    printed = gumun("score gold.conllu parsed.conllu --json")
+    assert json.loads(printed.out)["words_f1"] == 40
+    assert "gumun convert" in printed.err
+
+
 def test_convert_parse_and_score(gumun, tmp_path):
     shutil.copy(ROOT / "sample/treebank/news.txt", tmp_path)
     gumun("convert news.txt -o gold.conllu")
@@ -110,6 +160,7 @@ def test_convert_parse_and_score(gumun, tmp_path):
         "parse tb/a -o hard",
         "parse out.partial -o out",
         "parse -o soft",
+        "parse outside/b --dictionary tb/a -o soft",
         "convert tb/a -o soft",
         "convert tb -o hard",
         "convert tb -o tb/all.conllu",
@@ -142,6 +193,8 @@ def test_stdout_that_is_appended_to_the_input_is_refused(gumun, tmp_path, monkey
     ("command", "cause"),
     [
         ("parse gone.txt", "gone.txt"),
+        ("parse --dictionary gone.txt", "gone.txt"),
+        ("parse --predicates -o out.html", "json or csv"),
         ("parse --model .", "holds no parser"),
         ("convert .", "expected Sejong"),
         ("status", "gumun init"),

@@ -1,0 +1,1 @@
+"""A parsed sentence in other forms: a dict, CoNLL-U and a spaCy Doc."""
