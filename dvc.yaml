@@ -7,6 +7,7 @@ vars:
   - remotes.yaml
   - stage: sh stage.sh
   - {sources: {}, downloads: {}, encoders: {}, vectors: {}, parsers: {}, silver: {}, exports: {}}
+  - probe: {tasks: {}, encoders: {}}
 
 stages:
   check:
@@ -109,10 +110,25 @@ stages:
     outs: [models/vocab]
     metrics: [metrics/vocab.json]
 
+  # draw:
+  #   desc: Draw the probe's sentences from the corpus, once, and keep them from week to week.
+  #   cmd: ${stage} draw
+  #   deps: [data/analyzed, blocklist.jsonl]
+  #   params:
+  #     - sources
+  #     # - probe.sentences
+  #     - revisions.yaml: [draw]
+  #   outs:
+  #     - data/probe/corpus.json: {remote: "${remotes.derived}", persist: true}
+  #     - metrics/tasks/corpus.json
+
   pack:
     desc: Tokenise the corpus into memory maps.
     cmd: ${stage} pack
-    deps: [data/analyzed, models/vocab]
+    deps:
+      - data/analyzed
+      - models/vocab
+      # - data/probe/corpus.json
     params:
       - pack
       - revisions.yaml: [pack]
@@ -135,6 +151,41 @@ stages:
       metrics: ["metrics/pretrain/${key}.json"]
       plots:
         - plots/pretrain/${key}: {x: step}
+
+  # task:
+  #   foreach: ${probe.tasks}
+  #   do:
+  #     desc: Read one of your own tasks for the probe.
+  #     cmd: ${stage} task ${key}
+  #     deps:
+  #       - none
+  #       # - ${item.train}
+  #       # - ${item.test}
+  #     params:
+  #       - probe.tasks.${key}
+  #       - revisions.yaml: [task]
+  #     outs:
+  #       - data/probe/${key}.json: {remote: "${remotes.tasks}"}
+  #       - metrics/tasks/${key}.json
+
+  # probe:
+  #   foreach: ${probe.encoders}
+  #   do:
+  #     desc: Score a frozen encoder by what a small head learns from it.
+  #     cmd: ${stage} probe ${key}
+  #     deps:
+  #       - data/probe
+  #       - ${item}
+  #       # - ${dictionary}
+  #     params:
+  #       - probe.encoders.${key}
+  #       # - probe.sentences
+  #       # - probe.tasks
+  #       # - probe.seed
+  #       # - dictionary
+  #       - revisions.yaml: [probe]
+  #     outs: ["data/probed/${key}.json"]
+  #     metrics: ["metrics/probe/${key}.json"]
 
   glove:
     foreach: ${vectors}
@@ -238,11 +289,13 @@ stages:
       - data/evaluation
       - metrics
       - plots
+      # - releases.json
     params:
       - sources
       - treebank
       - encoders
       - parsers
+      # - probe
       - revisions.yaml: [report]
     outs:
       - report: {remote: "${remotes.report}"}

@@ -5,3 +5,4 @@ remotes:
   derived: ''
   treebank: ''
   report: ''
+  tasks: ''

@@ -18,6 +18,9 @@ _SHOWN = 3
 _CORPUS = tuple(map(str, (layout.CLEAN, layout.DEDUPLICATED, layout.ANALYZED, layout.PACKED)))
 _NAMES = {
     str(layout.BLOCKLIST): "the takedowns",
+    str(layout.DRAWN): "the probe's sentences",
+    str(layout.PROBE): "the probe's items",
+    str(layout.RELEASES): "the releases",
     str(layout.VOCABULARY): "the vocabulary",
     str(layout.HELD_OUT): "the treebank's sentences",
     **{

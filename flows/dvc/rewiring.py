@@ -18,6 +18,7 @@ _READERS = {
     "treebank": ("${treebank.dev}", "${treebank.test}"),
     "vocab": ("${vocab.frozen}",),
     "pretrain": ("${item.start_from}",),
+    "task": ("${item.train}", "${item.test}"),
     "train": ("${item.encoder}", "${item.vectors}", "${item.silver}", "${item.start_from}"),
 }
 

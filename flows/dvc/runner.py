@@ -63,10 +63,6 @@ def _run(module: str, params: Params, stage: str, *names: str) -> None:
         write_lineage(params, stage, names[0])
     else:
         note_maker("@".join([stage, *names]))
-    if stage == "report":  # The last stage: what was built is now on record.
-        from gumun.flows.workspace.remotes import write_remotes
-
-        write_remotes(params)
 
 
 def _log_progress() -> None:

@@ -20,6 +20,7 @@ class Chart:
     lines: Mapping[str, Points]
     x_ticks: Ticks
     y_ticks: Ticks
+    dotted: bool = False
 
 
 def lay_out(

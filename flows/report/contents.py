@@ -31,12 +31,16 @@ class Example:
     errors: int
 
 
-def model_contents(params: Params) -> dict[str, Any]:
+def encoder_contents(params: Params) -> dict[str, Any]:
     return {
-        "treebank": {**read_metrics("treebank"), "settings": params.treebank},
-        "vocabulary": read_metrics("vocab"),
         "encoders": {name: read_metrics(f"pretrain/{name}") for name in params.encoders},
         "pretraining_charts": pretraining_charts(params),
+    }
+
+
+def parser_contents(params: Params) -> dict[str, Any]:
+    return {
+        "treebank": {**read_metrics("treebank"), "settings": params.treebank},
         "parser_charts": parser_charts(params),
         "selected": selected_parser(params),
     }

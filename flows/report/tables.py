@@ -1,6 +1,7 @@
 """Our scores as tables: every parser, and each paper's rows with its figures beside ours."""
 
 import csv
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -70,8 +71,11 @@ def build_tables(params: Params) -> list[Table]:
 
 def _every_parser(groups: Groups) -> Iterator[Sequence[str]]:
     for parser, names in groups.items():
-        kind = (Path(parser.encoder).name, parser.network.scorer, parser.training.loss)
-        yield (", ".join(names), *kind, *_scores(names, "dev"), *_scores(names, "test"))
+        kind = [Path(parser.encoder).name, parser.network.scorer]
+        if start := layout.slot(parser.start_from):
+            kind = [f"as {start.name}"] * len(kind)
+        loss = parser.training.loss if parser.training.epochs else ""
+        yield (", ".join(names), *kind, loss, *_scores(names, "dev"), *_scores(names, "test"))
 
 
 def _scores(names: Sequence[str], side: str) -> list[str]:
@@ -109,4 +113,5 @@ def _roles(groups: Groups) -> Iterator[Sequence[str]]:
 
 def _as_text(cell: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+    is_formula = cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{cell}" if is_formula and not re.fullmatch(r"-\d+\.\d+", cell) else cell

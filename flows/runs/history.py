@@ -7,20 +7,22 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 
 from gumun.base.atomic import write_atomically
+from gumun.base.errors import Interrupted
 from gumun.flows.dvc.metrics import read_json
 from gumun.flows.workspace import layout
 
-FORMAT = 1
+FORMAT = 2
 _KEPT = 200
 
 
 @dataclass
 class Run:
-    """A run with no `outcome` is under way, or was killed."""
+    """A run with no `outcome` is under way, or was killed. One that was `stopped` may go on."""
 
     flow: str
     started: str
     outcome: str | None = None
+    stopped: bool = False
 
     @property
     def start(self) -> datetime:
@@ -29,7 +31,9 @@ class Run:
 
 def read_runs() -> list[Run]:
     """Oldest first."""
-    return [Run(**run) for run in read_json(layout.RUNS)["runs"]] if layout.RUNS.exists() else []
+    saved = read_json(layout.RUNS)["runs"] if layout.RUNS.exists() else []
+    # Format 1 said so only in its words.
+    return [Run(**{"stopped": "to resume" in (run["outcome"] or ""), **run}) for run in saved]
 
 
 @contextmanager
@@ -41,7 +45,7 @@ def recording(flow: str) -> Iterator[Run]:
     try:
         yield run
     except Exception as error:
-        run.outcome = f"failed: {error}"
+        run.outcome, run.stopped = f"failed: {error}", isinstance(error, Interrupted)
         raise
     finally:
         _write(runs)

@@ -17,21 +17,21 @@ from gumun.flows.workspace.upgrade import refit
 
 @flow(name="pretrain")
 def pretrain(workspace: str, force: bool = False) -> State[Any]:
-    """Refresh the corpus, retrain on it, and gate the release of the selected parser."""
+    """Refresh the corpus, retrain on it, and gate the release of the parser or encoder."""
     return run_in_workspace("pretrain", workspace, lambda params: _pretrain(params, force))
 
 
 @task(task_run_name="gate", cache_policy=NO_CACHE)
 def gate() -> Outcome:
     """Judge the candidate, and record it as a commit and, if it passes, a tag."""
-    verdict = releases.gate_candidate(load_params())
-    if not verdict:
-        return "Skipped", "training gave the parser that was judged last time"
+    if not (verdict := releases.gate_candidate(params := load_params())):
+        model = "parser" if params.parsers else "encoder"
+        return "Skipped", f"training gave the {model} that was judged last time"
     return "Released" if verdict.tag else "HeldBack", str(verdict)
 
 
 def _pretrain(params: Params, force: bool) -> Outcome:
-    require(params.parsers, "this workspace trains nothing; use `gumun flow refresh`")
+    require(params.releases, "this workspace trains nothing; use `gumun flow refresh`")
     require(git.has_git(), "a release is a git tag; run `git init` here, and `gumun upgrade`")
     releases.settle()
     notes = []
@@ -43,7 +43,7 @@ def _pretrain(params: Params, force: bool) -> Outcome:
         force = True
     notes.append(refresh_corpus(params)[1])
     done = stages_for("analyze")
-    if "treebank" not in done:  # Pinned held-out hashes free the corpus from it.
+    if params.treebank and "treebank" not in done:  # Pinned hashes free the corpus from it.
         run_stages(stages_for("treebank"))
     if not force and (reason := releases.reason_to_wait(params)):
         return "Skipped", "\n".join([*notes, f"not training: {reason}"])
@@ -66,5 +66,8 @@ def _train(params: Params, stages: list[str]) -> Outcome:
     run_stages(stages)
     publish_scores(params)
     outcome = gate()
+    if params.probe:
+        run_stages(["report"])
+        git.commit("Report on the releases")
     unfinished.end_training()
     return outcome

@@ -16,6 +16,7 @@ from gumun.corpus.takedown.requests import now
 from gumun.flows.dvc.overriding import redo
 from gumun.flows.dvc.pipeline import stages_for
 from gumun.flows.runs.tasks import Outcome, run_in_workspace, run_stages, stage
+from gumun.flows.runs.unfinished import reason_to_defer
 from gumun.flows.versions.baseline import Baseline
 from gumun.flows.versions.corpus import CorpusLedger, Failure
 from gumun.flows.versions.figures import (
@@ -43,8 +44,18 @@ def refresh(
 ) -> State[Any]:
     """Update sources.lock, and rebuild the corpus through morpheme analysis."""
     return run_in_workspace(
-        "refresh", workspace, lambda params: refresh_corpus(params, sources, confirm_shrink)
+        "refresh", workspace, lambda params: _refresh(params, sources, confirm_shrink)
     )
+
+
+def _refresh(params: Params, only: Collection[str], confirm_shrink: bool) -> Outcome:
+    if reason := reason_to_defer(params):
+        return "Deferred", reason
+    outcome = refresh_corpus(params, only, confirm_shrink)
+    if params.is_corpus_alone:
+        run_stages(["report"])
+        commit("Report on the corpus")
+    return outcome
 
 
 def refresh_corpus(

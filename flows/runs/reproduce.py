@@ -20,9 +20,13 @@ def reproduce(workspace: str) -> State[Any]:
 def _reproduce(params: Params) -> Outcome:
     run_stages(stages_for())
     commit("Reproduce the pipeline")
-    if not params.parsers:
+    if params.is_corpus_alone:
         corpus = read_metrics("corpus/dedup")
         return "Completed", f"corpus: {corpus.get('documents', 0):,} documents"
     publish_scores(params)
+    if not params.parsers:
+        names = params.probe_settings().encoders
+        scores = (f"{name} {read_metrics(f'probe/{name}')['score']}" for name in names)
+        return "Completed", f"probe: {', '.join(scores)}"
     selected = read_metrics("selected")
     return "Completed", f"selected {selected['parser']}: dev LAS {selected['dev']['las']}"

@@ -53,6 +53,5 @@ def serve_schedules(params: Params) -> None:
 
 def _was_cut_short() -> bool:
     """Or stopped. One that failed by a mistake would only fail again."""
-    last = [run.outcome for run in read_runs() if run.flow == "pretrain"][-1:]
-    stopped = unfinished_training() and last and "run again to resume" in (last[0] or "")
-    return bool(stopped) or last == [None]
+    last = [run for run in read_runs() if run.flow == "pretrain"][-1:]
+    return any(not run.outcome or (run.stopped and unfinished_training()) for run in last)

@@ -19,7 +19,7 @@ from gumun.flows.workspace.pins import FORGOTTEN, Pins
 from gumun.flows.workspace.remotes import exposed_by_tags
 
 _LAST_RUNS = 5
-_COSTLY = ("pretrain", "glove", "train", "label")
+_COSTLY = ("pretrain", "probe", "glove", "train", "label")
 
 
 def describe_status(params: Params) -> dict[str, list[str]]:
@@ -31,7 +31,7 @@ def describe_status(params: Params) -> dict[str, list[str]]:
         running.insert(0, f"flow {run.flow}, since {run.start.astimezone():%Y-%m-%d %H:%M}")
     idle = "" if SCHEDULE in locks else " (once `gumun schedule` is running)"
     sections = {
-        "Release": list(_release()) or (["none yet"] if params.parsers else []),
+        "Release": list(_release()) or (["none yet"] if params.releases else []),
         "Corpus": describe_corpus() if params.sources else [],
         "Running": running or ["nothing"],
         "Stale": ["not known during a run"] if running else list(_stale()) or ["nothing"],
@@ -56,7 +56,7 @@ def _release() -> Iterator[str]:
     ledger = Ledger.read()
     for verdict in ledger.verdicts:
         if verdict.tag and verdict.tag == ledger.current:
-            yield f"{verdict.tag}: {verdict.parser}, dev LAS {verdict.las}, of {verdict.date[:10]}"
+            yield f"{verdict.tag}: {verdict.summary}, of {verdict.date[:10]}"
     if ledger.verdicts and ledger.verdicts[-1].tag != ledger.current:
         yield f"the last verdict: {ledger.verdicts[-1]}"
 

@@ -19,8 +19,6 @@ from gumun.flows.dvc.locks import WORKSPACE, exclusive
 from gumun.flows.dvc.metrics import read_metrics
 from gumun.flows.dvc.pipeline import run_dvc
 from gumun.flows.runs.history import read_runs, recording
-from gumun.flows.runs.unfinished import reason_to_defer
-from gumun.flows.versions.git import commit
 from gumun.flows.workspace.params import Params, load_params
 from gumun.flows.workspace.references import check_references
 from gumun.flows.workspace.remotes import exposed_by_tags, write_remotes
@@ -74,11 +72,7 @@ def run_in_workspace(flow: str, workspace: str, work: Callable[[Params], Outcome
                 params = load_params()
                 for warning in exposed_by_tags(params):
                     get_run_logger().warning(warning)
-                reason = reason_to_defer(params) if flow == "refresh" else None
-                state, run.outcome = ("Deferred", reason) if reason else work(params)
-                if flow == "refresh" and not params.treebank:
-                    run_stages(["report"])
-                    commit("Report on the corpus")
+                state, run.outcome = work(params)
     return Completed(name=state, message=run.outcome)
 
 
@@ -92,4 +86,9 @@ def publish_scores(params: Params) -> None:
         }
         for name in params.parsers
     ]
-    create_table_artifact(rows, key="parser-scores", description="UAS and LAS of each parser")
+    if rows:
+        create_table_artifact(rows, key="parser-scores", description="UAS and LAS of each parser")
+    if params.probe:
+        probed = {name: read_metrics(f"probe/{name}") for name in params.probe.encoders}
+        rows = [{"encoder": n, "mean score": m["score"], **m["tasks"]} for n, m in probed.items()]
+        create_table_artifact(rows, key="probe-scores", description="Each encoder on the probe")

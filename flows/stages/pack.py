@@ -1,13 +1,17 @@
-"""Tokenise the analysed corpus into memory maps."""
+"""Tokenise the analysed corpus into memory maps, without the probe's sentences."""
 
 from gumun.corpus.executors import open_executor
 from gumun.flows.dvc.metrics import write_metrics
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params
+from gumun.parsing.probe.kept_out import KeptOut
 from gumun.pretrain.packing import pack
 
 
 def run(params: Params) -> None:
+    sift = KeptOut.of(layout.DRAWN) if params.draws else None
     with open_executor(params.executor) as executor:
-        counts = pack(layout.ANALYZED, layout.VOCABULARY, layout.PACKED, params.pack, executor)
+        counts = pack(
+            layout.ANALYZED, layout.VOCABULARY, layout.PACKED, params.pack, executor, sift=sift
+        )
     write_metrics("pack", counts)

@@ -1,5 +1,6 @@
 """Write report/index.html, and each of its tables of scores as Markdown and CSV."""
 
+import sys
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -8,6 +9,7 @@ from gumun.flows.report import charts
 from gumun.flows.report.corpus import corpus_contents
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params
+from gumun.flows.workspace.remotes import write_remotes
 
 
 def run(params: Params) -> None:
@@ -22,17 +24,30 @@ def run(params: Params) -> None:
     page = templates.get_template("page.html").render(
         area=(charts.WIDTH, charts.HEIGHT),
         corpus=corpus_contents(params),
-        **(_models(params) if params.parsers else {}),
+        **({} if params.is_corpus_alone else _models(params)),
     )
     (layout.REPORT / "index.html").write_text(page, encoding="utf-8")
+    write_remotes(params)  # This is the last stage: what was built is now on record.
 
 
 def _models(params: Params) -> dict[str, Any]:
     """Imported only here: a workspace with a corpus alone loads no training library."""
-    from gumun.flows.report.contents import model_contents
+    from gumun.flows.report.contents import encoder_contents, parser_contents
+    from gumun.flows.report.probe import probe_contents
     from gumun.flows.report.tables import build_tables
+    from gumun.flows.report.teaching import teaching_table
 
-    tables = build_tables(params)
-    for table in tables:
+    contents, written = encoder_contents(params), []
+    if params.parsers:
+        tables, taught = build_tables(params), teaching_table(params)
+        contents |= {"tables": tables, "taught": taught, **parser_contents(params)}
+        written += [*tables, taught] if taught.rows else tables
+        for name, start, score, before, after, lead, interval in taught.rows:
+            change = f"{before} to {after}, a change of {lead} (95% interval {interval})"
+            print(f"From {start} to {name}, test {score} went from {change}.", file=sys.stderr)
+    if params.probe:
+        contents["probe"] = probe_contents(params)
+        written.append(contents["probe"]["table"])
+    for table in written:
         table.write(layout.REPORT)
-    return {"tables": tables, **model_contents(params)}
+    return contents

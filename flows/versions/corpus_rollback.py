@@ -77,7 +77,7 @@ def roll_back(name: str | None) -> Version:
         s for s in lock if lock[s] != then[s] or _revision(goal, s) < pinned("clean")
     ]
     version = _record(ledger, goal, params)
-    if not params.treebank:
+    if params.is_corpus_alone:
         run_dvc("repro", "report")
     refit()
     git.commit(f"Roll the corpus back to {goal.name}")

@@ -1,49 +1,107 @@
-"""Whether the selected parser is no worse than the release."""
+"""Whether the candidate is no worse than the release: a parser on dev, an encoder on the probe."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from shutil import copyfile
+from tempfile import TemporaryDirectory
 
 from gumun.base.digests import digest, file_digest
 from gumun.base.files import list_files
-from gumun.corpus.held_out import is_held_out, read_held_out
+from gumun.corpus.held_out import is_held_out, read_held_out, write_held_out
 from gumun.flows.dvc.metrics import read_metrics
-from gumun.flows.versions.ledger import Verdict
+from gumun.flows.versions.ledger import EncoderVerdict, ParserVerdict, Verdict
+from gumun.flows.versions.probing import last_probed, probe_folder, results_file
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params
 from gumun.parsing.evaluation.scores import attachment_scores
+from gumun.parsing.probe.results import Results, compare
 from gumun.parsing.treebanks.reading import read_trees
 from gumun.parsing.treebanks.tree import Tree
 
-# In a release: the hashes of the sentences that it learnt from.
-TRAINED_ON = "trained-on.npy"
+# In a parser's release, the hashes of the sentences that it learnt from. In an encoder's, what it
+# got right of the probe's items.
+TRAINED_ON, RESULTS = "trained-on.npy", "probe.json"
 
 
-def candidate_digest() -> str:
-    """Of what the selected parser computes with: not its card or its lineage."""
-    files = [f for f in list_files(layout.SELECTED_PARSER) if f.stem not in ("README", "lineage")]
+def candidate(params: Params) -> Path:
+    """The selected parser or, where there is none, the encoder that is named or probes best."""
+    if params.parsers:
+        return layout.SELECTED_PARSER
+    probed = last_probed(params)
+    best = max(probed, key=lambda name: probed[name].score)
+    return layout.ENCODERS / (params.select if params.select in probed else best)
+
+
+def candidate_digest(params: Params) -> str:
+    """Of what it computes with: not its card or its lineage."""
+    files = [f for f in list_files(candidate(params)) if f.stem not in ("README", "lineage")]
     return digest(*map(file_digest, files))
 
 
 def judge(params: Params, rival: str | None, tag: str) -> Verdict:
-    """Score the candidate and the release `rival` on the same sentences. It earns `tag`, or not."""
-    dev = read_trees(layout.TREEBANK / "dev.conllu")
-    if rival:
+    """Score the candidate and the release `rival` on the same items. It earns `tag`, or not."""
+    return (_judge_parser if params.parsers else _judge_encoder)(params, rival, tag)
+
+
+@contextmanager
+def evidence(params: Params) -> Iterator[Path]:
+    """A folder of what the gate will need when the candidate is the rival."""
+    with TemporaryDirectory() as scratch:
+        if params.parsers:
+            train = read_trees(layout.TREEBANK / "train.conllu")
+            write_held_out((tree.text for tree in train), Path(scratch, TRAINED_ON))
+        else:
+            copyfile(_candidate_results(params), Path(scratch, RESULTS))
+        yield Path(scratch)
+
+
+def _judge_parser(params: Params, rival: str | None, tag: str) -> ParserVerdict:
+    dev, rival_las = read_trees(layout.TREEBANK / "dev.conllu"), None
+    if rival and not (layout.RELEASED / RESULTS).exists():
         # After a new split, the release would be scored on sentences that it was trained on.
         seen = read_held_out(layout.RELEASED / TRAINED_ON)
         dev = [tree for tree in dev if not is_held_out(tree.text, seen)] or dev
+        rival_las = _las(layout.RELEASED, dev, params)
     las = _las(layout.SELECTED_PARSER, dev, params)
-    rival_las = _las(layout.RELEASED, dev, params) if rival else None
     passes = rival_las is None or round(rival_las - las, 2) <= params.release.margin
-    return Verdict(
-        date=datetime.now(UTC).isoformat(timespec="seconds"),
+    return ParserVerdict(
+        date=_now(),
         parser=read_metrics("selected")["parser"],
-        digest=candidate_digest(),
+        digest=candidate_digest(params),
         tag=tag if passes else None,
         las=las,
         rival=rival,
         rival_las=rival_las,
         sentences=len(dev),
+        probed=last_probed(params),
     )
+
+
+def _judge_encoder(params: Params, rival: str | None, tag: str) -> EncoderVerdict:
+    """It is held back for a loss that is both past the margin and more than the items' noise."""
+    ours, theirs, lead = Results.read(_candidate_results(params)), None, None
+    if rival and not (layout.RELEASED / TRAINED_ON).exists():
+        theirs = Results.read(layout.RELEASED / RESULTS)
+        theirs = theirs if theirs.key == ours.key else probe_folder(layout.RELEASED, params)
+        lead = compare(ours, theirs).mean
+    passes = not lead or lead.lead >= -params.release.margin or lead.high >= 0
+    return EncoderVerdict(
+        date=_now(),
+        encoder=candidate(params).name,
+        digest=candidate_digest(params),
+        tag=tag if passes else None,
+        score=ours.score,
+        rival=rival,
+        rival_score=theirs.score if theirs else None,
+        interval=[lead.low, lead.high] if lead else None,
+        probed=last_probed(params),
+    )
+
+
+def _candidate_results(params: Params) -> Path:
+    return results_file(params.probe_settings().pretrained()[candidate(params).name])
 
 
 def _las(folder: Path, dev: list[Tree], params: Params) -> float:
@@ -53,3 +111,7 @@ def _las(folder: Path, dev: list[Tree], params: Params) -> float:
     parser, network = load_parser(folder)
     network.to(choose_device(params.compute))
     return attachment_scores(dev, parser.reparse(dev))[1]
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

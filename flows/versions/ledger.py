@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from gumun.base.atomic import write_atomically
 from gumun.base.errors import require
@@ -9,28 +10,73 @@ from gumun.corpus.sketch import Sketch
 from gumun.flows.dvc.metrics import read_json
 from gumun.flows.workspace import layout
 
-FORMAT = 1
+# A ledger in which nothing was probed is still of format 1.
+FORMAT = 2
+
+
+@dataclass(frozen=True)
+class Probed:
+    """An encoder's `score`, and that of its shape untrained. Those of one `key` share items."""
+
+    score: float
+    random: float
+    key: str
 
 
 @dataclass(frozen=True, kw_only=True)
-class Verdict:
-    """`las` and `rival_las` are on the same dev `sentences`. Without a `tag`, it was held back."""
+class _Verdict:
+    """Without a `tag`, it was held back. `rival` was the release then."""
 
     date: str
-    parser: str
     digest: str
     tag: str | None
-    las: float
     rival: str | None
+    probed: dict[str, Probed] = field(default_factory=dict)
+
+    def _outcome(self, name: str) -> str:
+        return f"released {name} as {self.tag}" if self.tag else f"held back {name}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParserVerdict(_Verdict):
+    """`las` and `rival_las` are on the same dev `sentences`."""
+
+    parser: str
+    las: float
     rival_las: float | None
     sentences: int
 
+    @property
+    def summary(self) -> str:
+        return f"{self.parser}, dev LAS {self.las}"
+
     def __str__(self) -> str:
-        outcome = (
-            f"released {self.parser} as {self.tag}" if self.tag else f"held back {self.parser}"
-        )
-        against = f" against {self.rival_las} for {self.rival}" if self.rival else ""
-        return f"{outcome}: dev LAS {self.las}{against}"
+        against = "" if self.rival_las is None else f" against {self.rival_las} for {self.rival}"
+        return f"{self._outcome(self.parser)}: dev LAS {self.las}{against}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncoderVerdict(_Verdict):
+    """`score` and `rival_score` are on the same items. The lead's 95% `interval` is in points."""
+
+    encoder: str
+    score: float
+    rival_score: float | None = None
+    interval: list[float] | None = None
+
+    @property
+    def summary(self) -> str:
+        return f"{self.encoder}, probe {self.score}"
+
+    def __str__(self) -> str:
+        said = f"{self._outcome(self.encoder)}: probe {self.score}"
+        if not self.interval:
+            return said
+        lead = "{:+.2f} to {:+.2f}".format(*self.interval)
+        return f"{said} against {self.rival_score} for {self.rival} (a lead of {lead})"
+
+
+Verdict = ParserVerdict | EncoderVerdict
 
 
 @dataclass
@@ -48,8 +94,18 @@ class Ledger:
             return cls()
         saved = read_json(layout.RELEASES)
         require(saved.pop("format") <= FORMAT, f"a later gumun wrote {layout.RELEASES}; upgrade")
-        return cls(**saved | {"verdicts": [Verdict(**verdict) for verdict in saved["verdicts"]]})
+        return cls(**saved | {"verdicts": list(map(_verdict, saved["verdicts"]))})
 
     def write(self) -> None:
-        text = json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False, indent=1)
+        saved = {"format": FORMAT if any(v.probed for v in self.verdicts) else 1, **asdict(self)}
+        saved["verdicts"] = [
+            {key: value for key, value in asdict(verdict).items() if value != {}}
+            for verdict in self.verdicts
+        ]
+        text = json.dumps(saved, ensure_ascii=False, indent=1)
         write_atomically(layout.RELEASES, f"{text}\n".encode())
+
+
+def _verdict(saved: dict[str, Any]) -> Verdict:
+    saved["probed"] = {name: Probed(**one) for name, one in saved.get("probed", {}).items()}
+    return ParserVerdict(**saved) if "parser" in saved else EncoderVerdict(**saved)

@@ -36,6 +36,7 @@ def write_lineage(params: Params, stage: str, name: str) -> None:
 
 def _encoder(params: Params, name: str) -> Lineage:
     settings = params.encoders[name]
+    kept_out = {"kept_out": file_digest(layout.DRAWN)} if params.draws else {}
     return {
         "params": {"preset": settings.preset, **asdict(settings.recipe())},
         "corpus": _corpus(params, params.sources),
@@ -44,7 +45,7 @@ def _encoder(params: Params, name: str) -> Lineage:
             "pieces": read_metrics("vocab")["pieces"],
             MADE_WITH: maker_of("vocab"),
         },
-        "packing": {"params": asdict(params.pack), MADE_WITH: maker_of("pack")},
+        "packing": {"params": asdict(params.pack), MADE_WITH: maker_of("pack"), **kept_out},
         "start_from": _input(params, settings.start_from),
     }
 
@@ -90,6 +91,9 @@ def _input(params: Params, slot: str) -> Lineage | None:
         silver = params.silver[path.name]
         return {
             "name": path.name,
+            "params": {
+                k: v for k, v in asdict(silver).items() if k not in ("teacher", "sentences")
+            },
             "sentences": read_metrics(f"silver/{path.name}"),
             MADE_WITH: maker_of(f"label@{path.name}"),
             "corpus": _corpus(params, silver.sentences),

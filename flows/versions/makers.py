@@ -22,6 +22,9 @@ _METRICS = {
     "analyze": "corpus/analyze",
     "vocab": "vocab",
     "pack": "pack",
+    "draw": "tasks/corpus",
+    "task": "tasks/{}",
+    "probe": "probe/{}",
     "label": "silver/{}",
 }
 MODELS = {
@@ -56,6 +59,7 @@ def changed_libraries(params: Params) -> Iterator[str]:
     """A line for each library whose installed version did not make some output or checkpoint."""
     kinds = ("clean", "label", *MODELS)
     stages = [f"{kind}@{name}" for kind in kinds for name in getattr(params, SECTIONS[kind])]
+    stages += [f"probe@{name}" for name in params.probe.encoders] if params.probe else []
     makers = [(stage, maker_of(stage)) for stage in ("dedup", "analyze", "vocab", "pack", *stages)]
     for stage in checkpoint_roots().keys() & stages:
         if (run := present_run(stage)) and not run.finished:

@@ -3,24 +3,21 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from gumun.base.atomic import write_if_changed
 from gumun.base.digests import digest, file_digest
 from gumun.base.errors import GumunError, require
 from gumun.base.files import list_files
-from gumun.corpus.held_out import write_held_out
 from gumun.corpus.sketch import Sketch, changed_share, sketch_corpus
 from gumun.flows.versions import git
-from gumun.flows.versions.gate import TRAINED_ON, candidate_digest, judge
+from gumun.flows.versions.gate import candidate, candidate_digest, evidence, judge
 from gumun.flows.versions.ledger import Ledger, Verdict
 from gumun.flows.versions.tracked import pointed_at, prepare_tracked, restore_tracked
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params, edit_params
 from gumun.flows.workspace.pins import Pins
 from gumun.flows.workspace.starts import own_starts
-from gumun.parsing.treebanks.reading import read_trees
 
 _TAG = "release-"
 _ENCODERS = Path("encoders")
@@ -74,12 +71,12 @@ def settle() -> None:
 
 
 def gate_candidate(params: Params) -> Verdict | None:
-    """Judge the selected parser, release it if it passes, and commit. None if it is no new one."""
+    """Judge the candidate, release it if it passes, and commit. None if it is no new one."""
     ledger = Ledger.read()
     ledger.recipe, ledger.corpus = _recipe(params), _sketch(params)
-    if ledger.verdicts and ledger.verdicts[-1].digest == candidate_digest():
+    if ledger.verdicts and ledger.verdicts[-1].digest == candidate_digest(params):
         ledger.write()
-        git.commit("Retrain, to the same parser")
+        git.commit(f"Retrain, to the same {'parser' if params.parsers else 'encoder'}")
         return None
     taken = {*git.tags(f"{_TAG}*"), *(verdict.tag for verdict in ledger.verdicts)}
     tag = next(f"{_TAG}{n}" for n in range(1, len(taken) + 2) if f"{_TAG}{n}" not in taken)
@@ -148,10 +145,8 @@ def _record(verdict: Verdict) -> None:
 
 def _copy_candidate(params: Params) -> None:
     encoders = {_ENCODERS / name: layout.ENCODERS / name for name in params.encoders}
-    with TemporaryDirectory() as scratch:
-        train = read_trees(layout.TREEBANK / "train.conllu")
-        write_held_out((tree.text for tree in train), Path(scratch, TRAINED_ON))
-        contents = [(Path(), Path(scratch)), (Path(), layout.SELECTED_PARSER), *encoders.items()]
+    with evidence(params) as folder:
+        contents = [(Path(), folder), (Path(), candidate(params)), *encoders.items()]
         prepare_tracked(layout.RELEASED_POINTER, layout.RELEASED, contents)
 
 
@@ -167,14 +162,17 @@ def _recipe(params: Params) -> str:
     sections = ("downloads", "vocab", "pack", "encoders", "vectors", "parsers", "silver")
     given = params.model_dump(include=set(sections), exclude_defaults=True)
     settings = {**{name: given.get(name, {}) for name in sections}, "select": params.select}
-    treebank = [file_digest(layout.TREEBANK / f"{side}.conllu") for side in ("train", "dev")]
+    sides = ("train", "dev") if params.treebank else ()
+    treebank = [file_digest(layout.TREEBANK / f"{side}.conllu") for side in sides]
     pins = Pins.read().revisions
     adopted = [(stage, pins[stage]) for stage in _DECISIVE if pins[stage] > 1]
-    return digest(settings, treebank, *adopted, *_own_inputs(params))
+    return digest(settings, treebank, *adopted, *_optional_inputs(params))
 
 
-def _own_inputs(params: Params) -> Iterator[object]:
-    """What the user's other files hold. There is nothing for a workspace that names none."""
+def _optional_inputs(params: Params) -> Iterator[object]:
+    """What else decides the candidate. There is nothing for a workspace that uses none of it."""
+    if params.draws:
+        yield params.probe_settings().sentences
     if words := params.user_dictionary():
         yield words.to_json()
     for folder in own_starts(params).values():

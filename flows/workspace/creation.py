@@ -9,10 +9,11 @@ from gumun.base.dictionary import UserDictionary
 from gumun.base.errors import require
 from gumun.flows.versions import git
 from gumun.flows.workspace import layout
+from gumun.flows.workspace.inputs import Inputs, Links
 from gumun.flows.workspace.installation import TEMPLATES
 from gumun.flows.workspace.params import Params, validate_params, write_document
 from gumun.flows.workspace.references import check_references
-from gumun.flows.workspace.tailoring import Inputs, Links, tailor_profile
+from gumun.flows.workspace.tailoring import tailor_profile
 from gumun.flows.workspace.upgrade import upgrade
 
 # A folder that is a DVC repository already keeps its own.
@@ -47,7 +48,7 @@ def create_workspace(folder: Path, profile: str, inputs: Inputs) -> Params:
     ]
     uses_sample = profile == "sample" and any(str(path).startswith("sample/") for path in given)
     own = [*links.targets, *([Path("sample")] if uses_sample else [])]
-    _require_room(folder, own)
+    _require_room(folder, [*own, *[layout.BUNDLED] * params.starts_from_bundled])
 
     (folder / ".dvc").mkdir(parents=True, exist_ok=True)
     with chdir(folder):
@@ -55,7 +56,7 @@ def create_workspace(folder: Path, profile: str, inputs: Inputs) -> Params:
         for file in set(_DVC_FILES).intersection(map(str, own)):
             shutil.copyfile(TEMPLATES[file], file)
         with Path(".gitignore").open("a", encoding="utf-8") as ignored:
-            ignored.write(_IGNORED)
+            ignored.write(_IGNORED + f"/{layout.BUNDLED}\n" * params.starts_from_bundled)
         if uses_sample:
             shutil.copytree(TEMPLATES["sample"], "sample")
         for link, target in links.targets.items():
@@ -66,7 +67,9 @@ def create_workspace(folder: Path, profile: str, inputs: Inputs) -> Params:
         if shutil.which("git"):
             git.git("init", "--quiet")
         upgrade()
-        git.commit(f"Start a {profile} workspace", [*git.PIPELINE_FILES, *own])
+        kind = "teaching" if inputs.start_from else profile
+        article = "an" if kind == "encoder" else "a"
+        git.commit(f"Start {article} {kind} workspace", [*git.PIPELINE_FILES, *own])
     return params
 
 

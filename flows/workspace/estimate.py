@@ -23,10 +23,8 @@ _PARSER_GPU_EOJEOLS_A_SECOND = 10_000
 
 def describe_cost(params: Params) -> str | None:
     """One line, or None for a run that is short on this machine's cores."""
-    if not params.treebank:
-        return None
     pretraining = sum(_pretraining_flops(e.recipe()) for e in params.encoders.values())
-    eojeols = _treebank_eojeols(Path(params.treebank.train))
+    eojeols = _treebank_eojeols(Path(params.treebank.train)) if params.treebank else 0
     passes = [(parser, eojeols * parser.training.epochs) for parser in params.parsers.values()]
     parsing = sum(6 * _parser_weights(parser, params) * seen for parser, seen in passes)
     cores = count_cores()
@@ -34,11 +32,11 @@ def describe_cost(params: Params) -> str | None:
     if on_cores < _WORTH_SAYING_SECONDS:
         return None
     parsers_on_gpu = sum(seen for _, seen in passes) / _PARSER_GPU_EOJEOLS_A_SECOND
+    for_parsers = f" and up to {spell_duration(parsers_on_gpu)} for the parsers" * bool(passes)
     return (
         f"From scratch, training takes roughly {spell_duration(on_cores)} on these {cores} cores, "
-        f"or on one large GPU {spell_duration(pretraining / _GPU_FLOPS)} for the encoders and up "
-        f"to {spell_duration(parsers_on_gpu)} for the parsers. Remove rows from {layout.PARAMS} "
-        "to cut it."
+        f"or on one large GPU {spell_duration(pretraining / _GPU_FLOPS)} for the encoders"
+        f"{for_parsers}. Remove rows from {layout.PARAMS} to cut it."
     )
 
 

@@ -47,7 +47,7 @@ def _was_training() -> bool:
     """Whether the last flow was `pretrain`, and was killed or stopped after its refresh."""
     if not (runs := read_runs()) or (layout.STATE / "refresh.json").exists():
         return False
-    return runs[-1].flow == "pretrain" and "to resume" in (runs[-1].outcome or "to resume")
+    return runs[-1].flow == "pretrain" and (runs[-1].stopped or not runs[-1].outcome)
 
 
 def _revive_outputs() -> None:

@@ -13,9 +13,13 @@ from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import ITEM_SLOTS, Params, look_up
 
 # Keys that a stage reads by themselves, and not with their section.
-LONE_KEYS = ("dictionary",)
+LONE_KEYS = ("dictionary", "probe.sentences", "probe.tasks", "probe.seed")
 _CORPUS_STAGES = ("check", "lock", "clean", "dedup", "analyze", "report")
-_SECTIONS = ("sources", "treebank", "dedup", "vocab", "pack", "encoders", "parsers", "select")
+_PROBE_STAGES = ("download", "draw", "task", "probe")
+_ENCODER_STAGES = ("download", "vocab", "pack", "pretrain", "glove")
+_SECTIONS = (
+    *("sources", "treebank", "dedup", "vocab", "pack", "encoders", "probe", "parsers", "select"),
+)
 _STAGE = re.compile(r"(?m)^(?=  (?:# )?\w+:$)")
 _FOREACH = re.compile(r"foreach: \$\{(.+)\}")
 _ITEM = re.compile(r"(?m)^( +)(?:# )?- (\S+)$")
@@ -34,7 +38,7 @@ def fit_pipeline(template: str, document: Any, params: Params, *, whole: bool = 
     for stage in stages:
         stage = re.sub(r"(?m)^  # ", "  ", stage) if stage.startswith("  # ") else stage
         name = stage.partition(":")[0].strip()
-        if whole or params.treebank or name in _CORPUS_STAGES:
+        if whole or params.treebank or name in _stages_without_parsers(params):
             lines = "".join(map(_dependency, sorted(set(own_files.get(name, ())))))
             stage = _switch_lines(stage, wanted | dict(_wanted_slots(document, stage)))
             stage = stage.replace(_FIRST_DEP, _FIRST_DEP + lines)
@@ -63,8 +67,16 @@ def is_set(value: object) -> bool:
     return value not in (None, "none", {})
 
 
+def _stages_without_parsers(params: Params) -> Iterator[str]:
+    yield from _CORPUS_STAGES
+    yield from _PROBE_STAGES if params.probe else ()
+    yield from _ENCODER_STAGES if params.encoders or params.vectors else ()
+
+
 def _optional_stages(params: Params) -> dict[str, bool]:
-    return {"bundled": params.starts_from_bundled}
+    """Those that are commented out until they are used."""
+    probes = dict.fromkeys(("task", "probe"), bool(params.probe))
+    return {"bundled": params.starts_from_bundled, "draw": params.draws, **probes}
 
 
 def _wanted_lines(document: Any, params: Params) -> Iterator[tuple[str, bool]]:
@@ -75,7 +87,10 @@ def _wanted_lines(document: Any, params: Params) -> Iterator[tuple[str, bool]]:
     yield "${dictionary}", is_set(params.dictionary)
     yield "${held_out}", "held_out" in document
     yield str(layout.HELD_OUT), "held_out" not in document and bool(params.treebank)
-    yield from ((str(path), bool(params.parsers)) for path in (layout.EVALUATION, layout.PLOTS))
+    yield str(layout.DRAWN), params.draws
+    yield str(layout.EVALUATION), bool(params.parsers)
+    yield str(layout.PLOTS), params.releases
+    yield str(layout.RELEASES), bool(params.probe)
 
 
 def _wanted_slots(document: Any, stage: str) -> Iterator[tuple[str, bool]]:

@@ -33,7 +33,7 @@ def nothing_to_refresh(params: Params, only: Collection[str] = ()) -> str | None
             return None
         changes |= found
     try:
-        if stale_stages(*stages_for("analyze", *([] if params.treebank else ["report"]))):
+        if stale_stages(*stages_for("analyze", *["report"] * params.is_corpus_alone)):
             return None
     except GumunError:  # The flow will wait for DVC, or say what is wrong.
         return None

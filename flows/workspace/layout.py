@@ -27,6 +27,9 @@ TREEBANK = Path("data/treebank")
 HELD_OUT = Path("data/held-out.npy")
 SILVER = Path("data/silver")
 EVALUATION = Path("data/evaluation")
+# The probe's tasks, and what each encoder got right of them.
+PROBE, PROBED = Path("data/probe"), Path("data/probed")
+DRAWN = PROBE / "corpus.json"
 
 VOCABULARY = Path("models/vocab")
 VECTORS = Path("models/vectors")
@@ -59,7 +62,7 @@ RESTRICTED = STATE / "restricted"
 OUTPUTS = (
     *(DOWNLOADS, CLEAN, DEDUPLICATED, ANALYZED, PACKED, TREEBANK, HELD_OUT, SILVER, EVALUATION),
     *(VOCABULARY, VECTORS, ENCODERS, PARSERS, EXPORTS, SELECTED_PARSER, RELEASED, PREVIOUS),
-    *(METRICS, PLOTS, REPORT, STATE, NONE),
+    *(PROBE, PROBED, METRICS, PLOTS, REPORT, STATE, NONE),
 )
 
 

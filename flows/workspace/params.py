@@ -11,7 +11,6 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 from pydantic import (
     BaseModel,
     ConfigDict,
-    StringConstraints,
     ValidationError,
     WrapValidator,
     model_validator,
@@ -30,6 +29,8 @@ from gumun.flows.workspace import layout
 from gumun.flows.workspace.settings import (
     SCHEDULED_FLOWS,
     Download,
+    Name,
+    Probe,
     RefreshSettings,
     ReleaseSettings,
     ScheduleSettings,
@@ -49,18 +50,22 @@ from gumun.pretrain.settings import (
     VocabSettings,
 )
 
-# A name becomes a stage, a folder and a word of a command.
-NAME_PATTERN = r"^\w[\w-]*$"
-Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 PARSER_SLOTS = (*INPUTS, "start_from")
 # The keys of each entry of a section that name an input, or say `none`.
-ITEM_SLOTS = {"encoders": ("start_from",), "parsers": PARSER_SLOTS}
+ITEM_SLOTS = {
+    "encoders": ("start_from",),
+    "parsers": PARSER_SLOTS,
+    "probe.tasks": ("train", "test"),
+}
 # The section of params.yaml that a stage reads, where that is not the stage's own name.
 SECTIONS = {
     "download": "downloads",
     "lock": "sources",
     "clean": "sources",
+    "draw": "probe.sentences",
     "pretrain": "encoders",
+    "task": "probe.tasks",
+    "probe": "probe.encoders",
     "glove": "vectors",
     "train": "parsers",
     "label": "silver",
@@ -95,6 +100,7 @@ class Params(BaseModel):
     vocab: Section[VocabSettings] = VocabSettings()
     pack: Section[PackSettings] = PackSettings()
     encoders: dict[Name, Section[EncoderSettings]] = {}
+    probe: Section[Probe] | None = None
     vectors: dict[Name, Section[GloveSettings]] = {}
     parsers: dict[Name, Section[ParserSettings]] = {}
     silver: dict[Name, Section[SilverSettings]] = {}
@@ -116,7 +122,21 @@ class Params(BaseModel):
         return {"held_out": str(layout.HELD_OUT if keys.get("treebank") else layout.NONE), **keys}
 
     def scheduled_flows(self) -> tuple[str, ...]:
-        return SCHEDULED_FLOWS if self.parsers else ("refresh",)
+        return SCHEDULED_FLOWS if self.releases else ("refresh",)
+
+    @property
+    def is_corpus_alone(self) -> bool:
+        return not (self.treebank or self.parsers or self.encoders or self.vectors or self.probe)
+
+    @property
+    def releases(self) -> bool:
+        """A parser if it trains any, and else an encoder."""
+        return bool(self.parsers or self.encoders)
+
+    @property
+    def draws(self) -> bool:
+        """Whether the probe has sentences of the corpus, which pretraining must not see."""
+        return bool(self.probe and self.probe.sentences)
 
     @property
     def starts_from_bundled(self) -> bool:
@@ -131,6 +151,13 @@ class Params(BaseModel):
                 f"{layout.PARAMS} has no treebank; add one, as `treebank: {{train: PATH}}`"
             )
         return self.treebank
+
+    def probe_settings(self) -> Probe:
+        if not self.probe:
+            raise GumunError(
+                f"{layout.PARAMS} has no probe; add one, as `probe: {{encoders: {{NAME: PATH}}}}`"
+            )
+        return self.probe
 
 
 def load_params(path: Path | None = None) -> Params:

@@ -13,6 +13,7 @@ from gumun.corpus.sources.lock import address_of, read_lock
 from gumun.flows.dvc.records import RECORDS
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import PARSER_SLOTS, Params
+from gumun.flows.workspace.settings import Probe
 from gumun.flows.workspace.starts import check_starts
 
 
@@ -56,15 +57,23 @@ def _own_data(params: Params) -> Iterator[tuple[str, str]]:
     for name, source in params.sources.items():
         yield from ((f"source {name}", path) for path in (source.location, *source.own_files()))
     yield from (("a file of dedup", path) for path in params.dedup.own_files())
-    own = ("treebank.", "dictionary")
+    own = ("treebank.", "dictionary", "probe.tasks.")
     yield from ((k, v) for k, v in _slots(params) if k.startswith(own) and v != "none")
 
 
 def _check_names(params: Params) -> None:
-    if params.treebank or params.encoders or params.vectors or params.parsers:
+    if params.probe:
+        _check_probe(params, params.probe)
+    if params.treebank or params.parsers:
         _check_parsers(params)
+    elif params.encoders:
+        _check_encoders(params)
     else:
-        require(not params.downloads, "downloads serve a treebank or a parser; remove them")
+        require(not params.vectors, "vectors serve a parser; add one, or remove them")
+        require(
+            params.probe or not params.downloads,
+            "downloads serve a treebank, a parser or the probe; remove them",
+        )
     require(
         params.sources or not (params.encoders or params.vectors),
         "encoders and vectors need a corpus; add one with `gumun source add`, or remove them",
@@ -78,6 +87,42 @@ def _check_names(params: Params) -> None:
     for key, names in named.items():
         for name in names:
             require(name in params.sources, f"{key} names {name}, which is no source; remove it")
+
+
+def _check_probe(params: Params, probe: Probe) -> None:
+    example = next(iter(params.encoders), "NAME")
+    require(
+        probe.encoders,
+        f"probe.encoders is empty; name one, as `{example}: {layout.ENCODERS / example}`",
+    )
+    require(
+        params.sources or not probe.sentences,
+        "probe.sentences are drawn from a corpus; add one with `gumun source add`, "
+        "or set it to 0 and name a task in probe.tasks",
+    )
+    for name, task in probe.tasks.items():
+        require(task.train != "none", f"probe.tasks.{name}.train is none; name a file or folder")
+        require(
+            find_encoding(task.encoding),
+            f"probe.tasks.{name}.encoding {task.encoding!r} is unknown; use utf-8 or cp949",
+        )
+    for name, folder in probe.encoders.items():
+        require(layout.slot(folder), f"probe.encoders.{name} is none; name a folder, or remove it")
+
+
+def _check_encoders(params: Params) -> None:
+    """With no parser, only the probe can tell a better one from a worse."""
+    probed = params.probe.pretrained() if params.probe else {}
+    for name in params.encoders:
+        require(
+            name in probed,
+            f"nothing judges the encoder {name}; add a parser, or "
+            f"`probe: {{encoders: {{{name}: {layout.ENCODERS / name}}}}}`",
+        )
+    require(
+        params.select == "best" or params.select in params.encoders,
+        f"select names no encoder; choose best or one of {', '.join(params.encoders)}",
+    )
 
 
 def _check_parsers(params: Params) -> None:
@@ -105,6 +150,11 @@ def _slots(params: Params) -> Iterator[tuple[str, str]]:
     yield "vocab.frozen", params.vocab.frozen
     for name, encoder in params.encoders.items():
         yield f"encoders.{name}.start_from", encoder.start_from
+    if probe := params.probe:
+        yield from ((f"probe.encoders.{name}", path) for name, path in probe.encoders.items())
+        for name, task in probe.tasks.items():
+            yield f"probe.tasks.{name}.train", task.train
+            yield f"probe.tasks.{name}.test", task.test
     for name, parser in params.parsers.items():
         yield from ((f"parsers.{name}.{key}", getattr(parser, key)) for key in PARSER_SLOTS)
     for name, silver in params.silver.items():

@@ -28,7 +28,7 @@ _HEADER = """\
 # '' is the default remote, and 'local' is nowhere.
 remotes:
 """
-_TREEBANK = "the treebank"
+_TREEBANK, _TASK = "the treebank", "probe.tasks."
 
 
 def write_remotes(params: Params) -> None:
@@ -74,7 +74,7 @@ def _must_stay_local(
         or built_with_restricted("dedup", "corpus")
         or lags(["analyze"], "dedup", "corpus")
     )
-    readers = ["pack", *(f"label@{name}" for name in params.silver)]
+    readers = ["pack", *["draw"] * params.draws, *(f"label@{name}" for name in params.silver)]
     # The report quotes only what was not restricted when it was written.
     quoted = [name for name, flag in _flags(records.get("report", {})).items() if not flag]
     return {
@@ -84,6 +84,10 @@ def _must_stay_local(
         or built_with_restricted("treebank", "treebank")
         or ("treebank" in was_local and not _evaluated_anew(params, records)),
         "report": any(now.get(name, "report" in was_local) for name in quoted),
+        "tasks": any(
+            task.restricted or _flags(records.get(f"task@{name}", {})).get(_TASK + name)
+            for name, task in (params.probe.tasks.items() if params.probe else ())
+        ),
     }
 
 
@@ -102,13 +106,16 @@ def _kept_local(text: bytes) -> set[str]:
 
 def _flags_now(params: Params) -> dict[str, bool]:
     flags = {name: source.restricted for name, source in params.sources.items()}
+    for name, task in params.probe.tasks.items() if params.probe else ():
+        flags[_TASK + name] = task.restricted
     return flags | ({_TREEBANK: params.treebank.restricted} if params.treebank else {})
 
 
 def _flags(record: Record) -> dict[str, bool]:
-    """Whether each source, and the treebank, was restricted when a stage ran."""
+    """Whether each source and task, and the treebank, was restricted when a stage ran."""
     seen = recorded_params(record, layout.PARAMS)
     sections: dict[str, Any] = dict(seen.get("sources", {}))
+    sections |= {key: task for key, task in seen.items() if key.startswith(_TASK)}
     if "treebank" in seen:
         sections[_TREEBANK] = seen["treebank"]
     return {name: bool(section.get("restricted")) for name, section in sections.items()}

@@ -1,13 +1,22 @@
-"""The settings of downloads, refreshes, schedules and releases."""
+"""The settings of downloads, the probe, refreshes, schedules and releases."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
+from typing import Annotated
 from zoneinfo import ZoneInfo
+
+from pydantic import StringConstraints
 
 from gumun.base.errors import GumunError, require, require_shares
 from gumun.corpus.settings import Source
+from gumun.flows.workspace import layout
+from gumun.parsing.probe.settings import CORPUS_TASK, ProbeSettings
 
 SCHEDULED_FLOWS = ("refresh", "pretrain")
+# A name becomes a stage, a folder and a word of a command.
+NAME_PATTERN = r"^\w[\w-]*$"
+Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +33,22 @@ class Download:
         require(not self.model or self.revision, "give the model's revision, best as a commit")
         if self.url:
             Source(self.url, sha256=self.sha256)  # The same rules hold: no credentials.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Probe(ProbeSettings):
+    """The probe, and by name the folders of the `encoders` that it scores."""
+
+    encoders: dict[Name, str] = field(default_factory=dict)
+
+    def task_files(self) -> dict[str, Path]:
+        names = [*([CORPUS_TASK] if self.sentences else []), *self.tasks]
+        return {name: layout.PROBE / f"{name}.json" for name in names}
+
+    def pretrained(self) -> dict[str, str]:
+        """For each encoder that the workspace pretrains, its name here."""
+        folders = {name: Path(folder) for name, folder in self.encoders.items()}
+        return {path.name: name for name, path in folders.items() if path.parent == layout.ENCODERS}
 
 
 @dataclass(frozen=True)
@@ -74,7 +99,7 @@ class ScheduleSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class ReleaseSettings:
-    """When the `pretrain` flow trains, from what, and how much dev LAS a release may lose."""
+    """When the `pretrain` flow trains, from what, and how many points a release may lose."""
 
     min_change: float = 0.05
     continued: bool = False
@@ -82,4 +107,4 @@ class ReleaseSettings:
 
     def __post_init__(self) -> None:
         require(0 <= self.min_change <= 1, "min_change must be from 0 to 1")
-        require(self.margin >= 0, "margin must be 0 or more, in points of LAS")
+        require(self.margin >= 0, "margin must be 0 or more, in points")

@@ -14,7 +14,14 @@ from gumun.flows.dvc.records import (
 )
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.fitting import LONE_KEYS, is_set, missing_slots, slots_in_use
-from gumun.flows.workspace.params import SECTIONS, edit_params, look_up, read_document, settings_of
+from gumun.flows.workspace.params import (
+    SECTIONS,
+    edit_params,
+    look_up,
+    read_document,
+    settings_of,
+    validate_params,
+)
 
 
 def fill_slots() -> None:
@@ -44,10 +51,12 @@ def forget_unset_keys() -> None:
     """DVC overlooks a dependency that has left dvc.yaml, so forget the runs that had one."""
     records, document = read_records(), read_document()
     unset = [key for key in LONE_KEYS if not is_set(look_up(document, key))]
+    drawn = set() if validate_params(document).draws else {str(layout.DRAWN)}
     kept = {
         stage: record
         for stage, record in records.items()
         if not any(is_set(recorded_params(record, layout.PARAMS).get(key)) for key in unset)
+        and drawn.isdisjoint(hashes(record, "deps"))
     }
     if len(kept) < len(records):
         write_records(kept)
@@ -72,7 +81,7 @@ def _fill(document: Any) -> None:
 
 def _sections(document: Any, keys: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for key in keys:
-        if key.partition(".")[0] in ("treebank", "vocab", "encoders", "parsers"):
+        if key.partition(".")[0] in ("treebank", "vocab", "encoders", "parsers", "probe"):
             yield key, _plain(look_up(document, key))
 
 

@@ -13,7 +13,6 @@ from gumun.corpus.sources.locations import check_source
 from gumun.corpus.sources.lock import read_lock, take_snapshot, write_lock
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import (
-    NAME_PATTERN,
     load_params,
     read_document,
     validate_params,
@@ -21,6 +20,7 @@ from gumun.flows.workspace.params import (
 )
 from gumun.flows.workspace.pins import pinned
 from gumun.flows.workspace.references import check_references, require_outside_outputs
+from gumun.flows.workspace.settings import NAME_PATTERN
 from gumun.flows.workspace.upgrade import refit
 
 

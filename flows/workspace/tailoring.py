@@ -2,81 +2,39 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from gumun.base.errors import require
-from gumun.base.files import list_files
 from gumun.corpus.cleaning.preview import is_given_on_application
 from gumun.corpus.settings import Source
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.hub import pin_revision
+from gumun.flows.workspace.inputs import Inputs, Links
 from gumun.flows.workspace.installation import PROFILES
 from gumun.flows.workspace.params import read_document
+from gumun.flows.workspace.starts import require_parser
+from gumun.parsing.probe.settings import CORPUS_TASK
 from gumun.parsing.treebanks.reading import is_sejong_or_modu
 
 # What the cpu profile reads of each source.
 CPU_SOURCE_BYTES = 60_000_000
 
 
-@dataclass(frozen=True, kw_only=True)
-class Inputs:
-    """The user's own data, to replace the profile's. Paths start at the current folder."""
-
-    corpora: Sequence[Path] = ()
-    train: Sequence[Path] = ()
-    dev: Sequence[Path] = ()
-    test: Sequence[Path] = ()
-    encoder: str | None = None
-    dictionary: Path | None = None
-
-
-@dataclass
-class Links:
-    """How a workspace reaches data outside it.
-
-    A `../` path would not hold in the copy where `dvc exp run --temp` works, and an absolute one
-    would get into dvc.lock. So params.yaml names a link under inputs/.
-    """
-
-    workspace: Path
-    targets: dict[Path, Path] = field(default_factory=dict)
-
-    def to(self, path: Path) -> str:
-        target = path.resolve() if path.name in ("", "..") else path.parent.resolve() / path.name
-        if target.is_relative_to(self.workspace.resolve()):
-            return str(target.relative_to(self.workspace.resolve()))
-        return self._add(layout.INPUTS, target)
-
-    def to_all(self, paths: Sequence[Path], name: str) -> str:
-        """Of several, a folder with a link to each file, since DVC follows no link to a folder."""
-        if len(paths) == 1:
-            return self.to(paths[0])
-        for file in dict.fromkeys(file.resolve() for path in paths for file in list_files(path)):
-            self._add(layout.INPUTS / f"all-{name}", file)
-        return str(layout.INPUTS / f"all-{name}")
-
-    def _add(self, folder: Path, target: Path) -> str:
-        link, number = folder / target.name, 1
-        while self.targets.setdefault(link, target) != target:
-            number += 1
-            link = folder / f"{number}-{target.name}"
-        return str(link)
-
-
 def tailor_profile(profile: str, inputs: Inputs, links: Links) -> Any:
-    document = read_document(PROFILES / f"{profile}.yaml")
-    document.pop("anchors", None)
+    document = _teaching(profile, inputs, links) if inputs.start_from else _read_profile(profile)
     if inputs.corpora:
-        _use_corpora(document, inputs.corpora, links, capped=profile == "cpu")
+        _use_corpora(document, inputs.corpora, links, capped=profile in ("cpu", "encoder"))
     if inputs.dictionary:
         document.insert(1, "dictionary", links.to(inputs.dictionary))
     if profile == "corpus":
         given = inputs.train or inputs.dev or inputs.test or inputs.encoder
         require(not given, "the corpus profile trains nothing; give it --corpus alone")
+        return document
+    if profile == "encoder":
+        _use_probe(document, inputs, links)
         return document
     if inputs.encoder:
         _use_encoder(document, inputs.encoder, links, every_row=profile == "paper")
@@ -103,6 +61,47 @@ def name_for(location: str, taken: Iterable[str] = ()) -> str:
     stem = stem or "source"
     names = (stem if number == 1 else f"{stem}-{number}" for number in range(1, 1_000_000))
     return next(name for name in names if name not in set(taken))
+
+
+def _read_profile(profile: str) -> Any:
+    document = read_document(PROFILES / f"{profile}.yaml")
+    document.pop("anchors", None)
+    if shared := [key for key, value in document.items() if value == "as in cpu.yaml"]:
+        cpu = read_document(PROFILES / "cpu.yaml")
+        document.update({key: cpu[key] for key in shared})
+    return document
+
+
+def _teaching(profile: str, inputs: Inputs, links: Links) -> Any:
+    require(
+        profile in ("sample", "cpu", "gpu") and not (inputs.corpora or inputs.encoder),
+        "--start-from learns from trees alone; leave out --profile, --corpus and --encoder",
+    )
+    require(inputs.train, "--start-from needs --train: the trees to learn from")
+    document, start = _read_profile("teaching"), inputs.start_from or ""
+    if start != str(layout.BUNDLED):
+        require_parser(Path(start).expanduser(), "--start-from")
+        start = links.to(Path(start).expanduser())
+    document["treebank"].fa.set_block_style()
+    for parser in document["parsers"].values():
+        parser["start_from"] = start
+    return document
+
+
+def _use_probe(document: Any, inputs: Inputs, links: Links) -> None:
+    """With no parser, `--train` is a task of the probe, and `--encoder` is scored beside ours."""
+    require(not inputs.dev, "the probe needs no dev side; give --train, and --test if you have one")
+    require(inputs.train or not inputs.test, "--test needs --train: what the probe learns from")
+    encoders = {name: str(layout.ENCODERS / name) for name in document["encoders"]}
+    if inputs.encoder:
+        slot = _encoder_slot(document, inputs.encoder, links)
+        encoders[name_for(slot, encoders)] = slot
+    document["probe"]["encoders"].update(encoders)
+    if inputs.train:
+        task: dict[str, object] = {}
+        _use_treebank(task, inputs, links)
+        stem = re.sub("[-_]train$", "", name_for(str(inputs.train[0].resolve())).lower())
+        document["probe"].insert(1, "tasks", {name_for(stem, [CORPUS_TASK]): task})
 
 
 def _use_treebank(treebank: Any, inputs: Inputs, links: Links) -> None:
@@ -133,15 +132,7 @@ def _use_corpora(document: Any, paths: Sequence[Path], links: Links, *, capped: 
 
 def _use_encoder(document: Any, encoder: str, links: Links, *, every_row: bool) -> None:
     """Fine-tune `encoder`, a folder or a hub's NAME[@REVISION], and pretrain nothing."""
-    if Path(encoder).is_dir():
-        slot = links.to(Path(encoder))
-    else:
-        model, _, revision = encoder.partition("@")
-        download = {"model": model, "revision": pin_revision(model, revision or None)}
-        document.insert(
-            1, "downloads", {**document.pop("downloads", {}), name_for(model): download}
-        )
-        slot = str(layout.FETCHED / name_for(model))
+    slot = _encoder_slot(document, encoder, links)
     # The other profiles' parsers are tuned to their own small encoders.
     if not every_row:
         document["parsers"] = read_document(PROFILES / "hub-parsers.yaml")
@@ -164,6 +155,15 @@ def _use_encoder(document: Any, encoder: str, links: Links, *, every_row: bool) 
         unused += ["sources", "held_out", "dedup", "vocab", "pack", "vectors"]
     for section in unused:
         document.pop(section, None)
+
+
+def _encoder_slot(document: Any, encoder: str, links: Links) -> str:
+    if Path(encoder).is_dir():
+        return links.to(Path(encoder))
+    model, _, revision = encoder.partition("@")
+    download = {"model": model, "revision": pin_revision(model, revision or None)}
+    document.insert(1, "downloads", {**document.pop("downloads", {}), name_for(model): download})
+    return str(layout.FETCHED / name_for(model))
 
 
 def _unshared(node: Any, depth: int = 0) -> Any:

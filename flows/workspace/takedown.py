@@ -65,6 +65,10 @@ def cut_blocked(params: Params) -> Purged:
         downloads=layout.DOWNLOADS,
         announce=_count_purged,
     )
+    if layout.DRAWN.exists():
+        from gumun.parsing.probe.drawing import forget_absent
+
+        forget_absent(layout.ANALYZED, layout.DRAWN)
     for name in filter(purged_for, params.sources):
         if size := measure(layout.CLEAN / name).get(name):
             write_json(clean_metrics(name), read_json(clean_metrics(name)) | size._asdict())

@@ -17,6 +17,7 @@ from gumun.flows.dvc.locks import held_locks
 from gumun.flows.dvc.mending import mend_dvc_files
 from gumun.flows.dvc.records import kind_of
 from gumun.flows.versions.corpus import start_ledger
+from gumun.flows.versions.ledger import Ledger
 from gumun.flows.workspace import first_release, layout
 from gumun.flows.workspace.fitting import fit_pipeline
 from gumun.flows.workspace.installation import TEMPLATES, link_programs
@@ -137,9 +138,11 @@ def _apply(rewrites: Collection[Rewrite], pins: Pins) -> None:
     link_programs()
     start_blocklist(layout.BLOCKLIST)
     start_ledger()
+    if (params := load_params()).probe and not layout.RELEASES.exists():
+        Ledger().write()  # The report depends on it.
     fill_slots()
     forget_unset_keys()
-    write_remotes(load_params())
+    write_remotes(params)
     for rewrite in rewrites:
         file = Path(rewrite.name)
         if rewrite.overwritten:

@@ -13,7 +13,7 @@ from gumun.base.digests import digest
 
 # What each revision after the first improved, for `gumun upgrade` to show. Append to raise one.
 IMPROVEMENTS: dict[str, tuple[str, ...]] = {
-    "treebank": (),
+    "treebank": ("Holds out the pieces that the new splitter cuts its sentences into.",),
     "clean": (
         "Cuts wiki formulas by sentence, stubs, empty headings, statutes' notes and repeated "
         "lines; masks disguised numbers, and fewer false ones; reads templates, subtitles, broken "
@@ -21,14 +21,18 @@ IMPROVEMENTS: dict[str, tuple[str, ...]] = {
     ),
     "dedup": (
         "Keeps the commonest spelling among copies, and records each decision, for `explain`.",
+        "Finds held-out sentences in text without stops too.",
     ),
     "analyze": (
         "Gives no morpheme that the text does not hold, opens no eojeol with a particle or an "
         "ending, and splits sentences by their endings.",
     ),
     "vocab": (),
+    "draw": (),
     "pack": (),
     "pretrain": ("Trains ELECTRA's second segment, and never samples padding.",),
+    "task": (),
+    "probe": (),
     "glove": (),
     "bundled": (),
     "train": ("Learns from truer morphemes.",),
@@ -38,7 +42,7 @@ IMPROVEMENTS: dict[str, tuple[str, ...]] = {
     "select": (),
     "report": (
         "Shows the corpus over time, the bytes cut by each rule, and more samples.",
-        "Shows the probe of encoders.",
+        "Shows the probe of encoders, and a taught parser beside the one that it started from.",
     ),
 }
 
@@ -52,6 +56,7 @@ _LIBRARIES = {
     "vocab": ("tokenizers", "sentencepiece"),
     "pack": ("tokenizers",),
     "pretrain": _NETWORKS,
+    "probe": (*_NETWORKS, *_MECAB),
     "glove": ("numpy", "torch"),
     "train": (*_NETWORKS, *_MECAB),
     "label": (*_NETWORKS, *_MECAB),

@@ -62,7 +62,7 @@ def refresh(
 def pretrain(
     force: Annotated[bool, Option("--force", help="Train however little has changed.")] = False,
 ) -> None:
-    """Refresh, retrain if enough has changed, and release the parser if it is no worse."""
+    """Refresh, retrain if enough has changed, and release the result if it is no worse."""
     _run("pretrain", force=force)
 
 

@@ -17,6 +17,7 @@ class Profile(StrEnum):
     gpu = "gpu"
     paper = "paper"
     corpus = "corpus"
+    encoder = "encoder"
 
 
 @app.command()
@@ -39,6 +40,10 @@ def init(
         str | None,
         Option(help="A hub model (NAME or NAME@REVISION) or a folder; skips pretraining."),
     ] = None,
+    start_from: Annotated[
+        str | None,
+        Option(metavar="PARSER", help="`bundled` or a parser's folder, to teach it --train."),
+    ] = None,
     dictionary: Annotated[
         Path | None, Option(help="A file of words to keep whole, one a line.")
     ] = None,
@@ -46,21 +51,24 @@ def init(
     """Make a workspace, in which `dvc repro` trains everything.
 
     \b
-    sample  embedded data, offline: a few minutes
-    cpu     part of Wikipedia and KLUE-DP, a small encoder: under an hour on 2 cores
-    gpu     all of Wikipedia and KLUE-DP, ELECTRA: hours on one GPU
-    paper   your corpora and Sejong: every row of both papers' tables
-    corpus  your text alone: cleaned, deduplicated and versioned, with no training
+    sample   embedded data, offline: a few minutes
+    cpu      part of Wikipedia and KLUE-DP, a small encoder: under an hour on 2 cores
+    gpu      all of Wikipedia and KLUE-DP, ELECTRA: hours on one GPU
+    paper    your corpora and Sejong: every row of both papers' tables
+    corpus   your text alone: cleaned, deduplicated and versioned, with no training
+    encoder  cpu's encoder with no parser, judged by the probe; --train adds a task
+             (labelled texts or trees), and --encoder a model to score beside it
 
     \b
-    Example:
+    Examples:
       gumun init mine --profile cpu --corpus news/ --corpus reviews.jsonl --train sejong/
+      gumun init taught --start-from bundled --train fixed.conllu
     """
     from contextlib import chdir
 
     from gumun.flows.workspace.creation import create_workspace
     from gumun.flows.workspace.estimate import describe_cost
-    from gumun.flows.workspace.tailoring import Inputs
+    from gumun.flows.workspace.inputs import Inputs
 
     inputs = Inputs(
         corpora=corpus or (),
@@ -68,6 +76,7 @@ def init(
         dev=dev or (),
         test=test or (),
         encoder=encoder,
+        start_from=start_from,
         dictionary=dictionary,
     )
     params = create_workspace(folder, profile, inputs)

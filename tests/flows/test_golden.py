@@ -28,8 +28,12 @@ from gumun.flows.dvc.metrics import read_json, read_metrics
 from gumun.flows.dvc.pipeline import read_graph, stages_for
 from gumun.flows.dvc.records import kind_of
 from gumun.flows.dvc.runner import run_stage
+from gumun.flows.workspace import layout
 from gumun.flows.workspace.creation import create_workspace
-from gumun.flows.workspace.tailoring import Inputs
+from gumun.flows.workspace.inputs import Inputs
+from gumun.flows.workspace.upgrade import refit
+from gumun.parsing.probe.scoring import METHOD
+from gumun.parsing.probe.tasks import Task
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("golden")]
 
@@ -66,8 +70,13 @@ RESULTS = {
     "dedup": lambda: rows("data/dedup"),
     "analyze": lambda: rows("data/analyzed"),
     "vocab": lambda: digest(read_json(Path("models/vocab/tokenizer.json"))["model"]["merges"]),
+    "draw": lambda: digest([(item.forms, item.tested) for item in Task.read(layout.DRAWN).items]),
     "pack": lambda: files("data/packed", "*.bin"),
     "pretrain": lambda name: losses(read_metrics(f"pretrain/{name}")),
+    "task": lambda name: Task.read(layout.PROBE / f"{name}.json").digest,
+    # One near tie moves the score of so few items, so the method's number stands for it.
+    "probe": lambda name: [METHOD, *read_metrics(f"probe/{name}")],
+    "bundled": lambda: files("bundled", "*.onnx"),
     "glove": lambda name: losses(read_metrics(f"glove/{name}")),
     "train": lambda name: losses(read_json(Path(f"plots/train/{name}.json"))[-1]),
     "label": lambda name: digest(
@@ -101,8 +110,15 @@ def results(tmp_path_factory):
             parser["training"]["epochs"] = 1
         # So that the student's loss does not hang on a near tie in its teacher's trees.
         params["parsers"]["student"]["silver"] = "none"
+        params["parsers"]["taught"] = {"start_from": "bundled", "training": {"epochs": 1}}
+        params["probe"] = {
+            "sentences": 20,
+            "tasks": {"trees": {"train": "sample/treebank/essays.txt", "most_items": 20}},
+            "encoders": {"albert": "models/encoders/albert"},
+        }
     found = {}
     with chdir(folder):
+        refit()
         graph = read_graph()
         for stage in stages_for(graph=graph):
             run_stage(*stage.split("@"))

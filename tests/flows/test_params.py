@@ -5,7 +5,7 @@ from contextlib import chdir
 from unittest.mock import patch
 
 import pytest
-from building import ROOT, SMALL_PARAMS, contents, free_port, prose, run, write_jsonl
+from building import ROOT, SMALL_PARAMS, contents, editing, free_port, prose, run, write_jsonl
 from servers import http_server
 
 from gumun.base.errors import GumunError
@@ -16,11 +16,12 @@ from gumun.flows.runs.server import open_server
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.creation import create_workspace
 from gumun.flows.workspace.estimate import describe_cost
-from gumun.flows.workspace.params import load_params
+from gumun.flows.workspace.fitting import fit_pipeline
+from gumun.flows.workspace.inputs import Inputs
+from gumun.flows.workspace.params import load_params, read_document, validate_params
 from gumun.flows.workspace.references import check_references
 from gumun.flows.workspace.settings import ScheduleSettings
 from gumun.flows.workspace.sources import add_source, remove_source
-from gumun.flows.workspace.tailoring import Inputs
 from gumun.flows.workspace.upgrade import upgrade
 from gumun.parsing.treebanks.reading import read_trees
 
@@ -194,3 +195,54 @@ def test_the_server_of_the_user_s_prefect_profile_is_joined(workspace, tmp_path_
     (home / "profiles.toml").write_text(f'active = "a"\n[profiles.a]\nPREFECT_API_URL = "{url}"\n')
     with patch.dict(os.environ, PREFECT_HOME=str(home)), open_server(0):
         assert os.environ["PREFECT_API_URL"] == url
+
+
+def test_the_encoder_profile_has_the_cpu_profile_s_encoder_and_no_parser(tmp_path, encoders):
+    cpu = create_workspace(tmp_path / "cpu", "cpu", Inputs(corpora=[CORPUS]))
+    inputs = Inputs(corpora=[CORPUS], train=[TREEBANK], encoder=str(encoders / "electra"))
+    params = create_workspace(tmp_path / "encoder", "encoder", inputs)
+    assert (params.encoders, params.vocab, params.sources) == (cpu.encoders, cpu.vocab, cpu.sources)
+    assert params.probe.tasks["treebank"].restricted
+    with chdir(tmp_path / "encoder"):
+        stages = stages_for()
+    assert {"task@treebank", "probe@electra", *(f"probe@{n}" for n in cpu.encoders)} < set(stages)
+    assert stages.index("draw") < stages.index("pack")
+    assert not {"treebank", "select"} & set(stages)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"probe": None}, "nothing judges the encoder mini"),
+        ({"probe": {}}, "probe.encoders is empty"),
+        ({"probe": {"encoder": {}}}, "did you mean encoders"),
+        ({"probe": {"encoders": {"a b": "x"}}}, "make the name of letters"),
+        ({"probe": {"encoders": {"a": "downloads/a"}}, "encoders": {}}, "add a to downloads"),
+        ({"probe": {"tasks": {"a": {"trian": "x"}}}}, "did you mean train"),
+        ({"sources": {}}, "drawn from a corpus"),
+        ({"select": "x"}, "select names no encoder"),
+    ],
+)
+def test_a_mistake_in_the_probe_is_named(tmp_path, monkeypatch, changes, message):
+    monkeypatch.chdir(tmp_path)
+    document = {
+        "format": 1,
+        "sources": {"text": {"location": str(CORPUS)}},
+        "encoders": {"mini": {"preset": "albert-tiny"}},
+        "probe": {"encoders": {"mini": "models/encoders/mini"}},
+    }
+    check_references(validate_params(document))
+    with pytest.raises(GumunError, match=message):
+        check_references(validate_params(document | changes))
+
+
+def test_optional_stages_come_and_go_and_leave_the_pipeline_as_it_was(workspace):
+    before = layout.PIPELINE.read_text()
+    with editing(workspace) as params:
+        params["probe"] = {"encoders": {"albert": "models/encoders/albert"}}
+        params["parsers"]["biaffine"]["start_from"] = "bundled"
+    upgrade()
+    assert {"draw", "probe@albert", "bundled", "select"} < set(stages_for("report", "select"))
+    used = layout.PIPELINE.read_text()
+    layout.PARAMS.write_text(SAMPLE, "utf-8")
+    assert fit_pipeline(used, read_document(), load_params()) == before

@@ -1,0 +1,17 @@
+"""Draw the probe's sentences from the corpus, or keep those that were drawn."""
+
+from gumun.flows.dvc.metrics import write_metrics
+from gumun.flows.workspace import layout
+from gumun.flows.workspace.params import Params
+from gumun.parsing.probe.drawing import keep_corpus_task
+
+
+def run(params: Params) -> None:
+    counts = keep_corpus_task(
+        layout.ANALYZED,
+        layout.DRAWN,
+        sentences=params.probe_settings().sentences,
+        blocklist=layout.BLOCKLIST,
+        restricted=[name for name, source in params.sources.items() if source.restricted],
+    )
+    write_metrics("tasks/corpus", counts)

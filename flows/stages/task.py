@@ -1,0 +1,15 @@
+"""Read one of the user's own tasks for the probe."""
+
+import sys
+
+from gumun.flows.dvc.metrics import write_metrics
+from gumun.flows.workspace.params import Params
+from gumun.parsing.probe.importing import import_task
+
+
+def run(params: Params, name: str) -> None:
+    probe = params.probe_settings()
+    counts = import_task(probe.tasks[name], probe.task_files()[name])
+    write_metrics(f"tasks/{name}", counts)
+    summary = ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in counts.items())
+    print(f"Items of {name}: {summary}.", file=sys.stderr)

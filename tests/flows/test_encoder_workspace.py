@@ -1,0 +1,153 @@
+"""A workspace that releases encoders, from `init` on. Each test goes on from the one before."""
+
+from contextlib import chdir
+from pathlib import Path
+
+import pytest
+from building import ROOT, contents, editing, ran, run
+from typer.testing import CliRunner
+
+from gumun.cli import app
+from gumun.flows.dvc.metrics import read_json, read_metrics
+from gumun.flows.dvc.pipeline import stages_for
+from gumun.flows.dvc.records import read_records
+from gumun.flows.dvc.runner import run_stage
+from gumun.flows.versions import git, releases
+from gumun.flows.versions.gate import judge
+from gumun.flows.versions.ledger import Ledger
+from gumun.flows.workspace import layout
+from gumun.flows.workspace.creation import create_workspace
+from gumun.flows.workspace.inputs import Inputs
+from gumun.flows.workspace.params import load_params
+from gumun.flows.workspace.upgrade import refit
+from gumun.parsing.probe.results import Outcome, Results
+from gumun.parsing.probe.tasks import Task
+from gumun.pretrain.packed import PackedCorpus
+from gumun.pretrain.tokenization import load_tokenizer
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("encoder")]
+
+TINY = {"embedding_width": 8, "hidden_width": 8, "layers": 1, "heads": 1, "steps": 4, "length": 16}
+HERE = Path()
+
+
+def gumun(*words):
+    return CliRunner().invoke(app, words, catch_exceptions=False).output
+
+
+def remake(*stages):
+    """In this process, as DVC would after a change."""
+    for stage in stages:
+        run_stage(*stage.split("@"))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def workspace(tmp_path_factory, prefect_server, warm):
+    folder = tmp_path_factory.mktemp("encoder")
+    create_workspace(folder, "encoder", Inputs(corpora=[ROOT / "sample/corpus/articles"]))
+    with editing(folder) as params:
+        params["vocab"] = {"pieces": 400}
+        params["pack"] = {"held_out_share": 0.1}
+        params["encoders"] = {"tiny": {"preset": "albert-tiny", **TINY}}
+        params["probe"] = {"sentences": 24, "encoders": {"tiny": "models/encoders/tiny"}}
+        params["compute"], params["executor"] = {"precision": "fp32"}, {"workers": 1}
+    with chdir(folder):
+        yield run("gumun", "flow", "pretrain")
+
+
+def test_the_flow_releases_an_encoder_that_transformers_loads(workspace):
+    from transformers import AutoModel, AutoTokenizer
+
+    score = read_metrics("probe/tiny")["score"]
+    assert f"released tiny as release-1: probe {score}" in workspace.stdout
+    assert not {"treebank", "select"} & ran(workspace)
+    pieces = AutoTokenizer.from_pretrained(layout.RELEASED)("비가 온다", return_tensors="pt")
+    assert AutoModel.from_pretrained(layout.RELEASED)(**pieces).last_hidden_state.shape[-1] == 8
+    assert read_json(layout.RELEASED / "lineage.json")["packing"]["kept_out"]
+    assert "release-1" in git.tags("*")
+    assert not git.git("status", "--short")
+    status = gumun("status")
+    assert f"release-1: tiny, probe {score}" in status
+    assert "Stale\n  nothing" in status
+    assert "pretrain (once" in status
+    assert "0.0% of the corpus" in releases.reason_to_wait(load_params())
+
+
+def test_the_probe_s_sentences_are_not_pretrained_on():
+    tokens = PackedCorpus(layout.PACKED).tokens.tolist()
+    text = "".join(load_tokenizer(layout.PACKED).decode(tokens).split())
+    drawn = ["".join(item.forms) for item in Task.read(layout.DRAWN).items]
+    exported = "".join(gumun("corpus", "export").split())
+    assert drawn
+    assert len(text) > len(exported) / 2
+    assert all(one in exported and one not in text for one in drawn)
+
+
+@pytest.mark.parametrize(
+    ("lost", "margin", "passes"),
+    [([0] * 40, 0, True), ([1] * 40, 0.2, False), ([1] * 40, 10, True), ([9] + [0] * 39, 0, True)],
+    ids=["the same", "worse all over", "within the margin", "within the noise"],
+)
+def test_only_a_loss_past_the_margin_and_the_noise_is_held_back(tmp_path, lost, margin, passes):
+    params = load_params()
+    params = params.model_copy(update={"release": type(params.release)(margin=margin)})
+    for name in ("metrics", "models/encoders"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).symlink_to(Path(name).resolve())
+    with chdir(tmp_path):
+        for file, losses in (("models/released/probe", [0] * 40), ("data/probed/tiny", lost)):
+            outcome = Outcome("same", [9 - loss for loss in losses], [10] * 40)
+            Results({"corpus": outcome}).write(Path(f"{file}.json"))
+        verdict = judge(params, "release-1", "release-2")
+    assert (verdict.score, verdict.rival_score) == (90 - sum(lost) / 4, 90)
+    assert verdict.interval[0] <= verdict.score - 90 <= verdict.interval[1]
+    assert bool(verdict.tag) == passes
+
+
+def test_new_text_leaves_the_items_and_a_new_task_scores_the_release_anew():
+    drawn, first = Task.read(layout.DRAWN).digest, contents(layout.RELEASED)
+    rows = [f"{word} {n}\t{word}" for n in range(30) for word in ("좋다", "싫다")]
+    Path("mood.tsv").write_text("\n".join(["text\tlabel", *rows]), "utf-8")
+    with editing(HERE) as params:
+        params["sources"]["more"] = {"location": str(ROOT / "sample/corpus/reviews")}
+        params["probe"]["tasks"] = {"mood": {"train": "mood.tsv", "restricted": True}}
+        params["probe"]["encoders"]["first"] = "models/released"
+        params["release"]["margin"] = 100
+    refit()
+    assert "tasks: 'local'" in layout.REMOTES.read_text()
+    remake(*stages_for())
+    assert Task.read(layout.DRAWN).digest == drawn
+    verdict = releases.gate_candidate(load_params())
+    assert (verdict.tag, verdict.rival_score) == ("release-2", read_metrics("probe/first")["score"])
+    assert Ledger.read().verdicts[-1] == verdict
+
+    remake("report")
+    page = Path("report/index.html").read_text("utf-8")
+    assert ">release-1<" in page
+    assert ">release-2*<" in page
+    assert page.count("<circle") == 5
+    table = Path("report/probe.csv").read_text("utf-8-sig").splitlines()
+    assert table[0] == "encoder,mean,corpus,mood"
+    random = read_metrics("probe/tiny")["random"]["score"]
+    assert table[2].startswith(f'"tiny, random weights",{random:.2f},')
+
+    assert "Kept for rollback: release-1, release-2" in gumun("gc", "--keep", "2")
+    assert "release-1" in gumun("rollback")
+    assert contents(layout.RELEASED) == first
+    assert Task.read(layout.DRAWN).digest == drawn
+
+
+def test_a_purge_reaches_the_probe():
+    text = Task.read(layout.DRAWN).items[0].text
+    gumun("corpus", "block", "--text", text)
+    gumun("corpus", "purge")
+    assert text not in [item.text for item in Task.read(layout.DRAWN).items]
+
+
+def test_without_drawn_sentences_the_corpus_is_packed_anew():
+    assert "pack" in read_records()
+    with editing(HERE) as params:
+        params["probe"]["sentences"] = 0
+    refit()
+    assert "draw" not in stages_for()
+    assert "pack" not in read_records()
