@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
-from operator import attrgetter
 from typing import NamedTuple
 
 from gumun.base.dictionary import NO_WORDS, UserDictionary
@@ -16,7 +15,7 @@ from gumun.base.text import normalize
 
 __all__ = ["SENTENCES_AT_ONCE", "SEPARATOR", "Analysis", "Morpheme", "analyze", "tag_sentences"]
 
-SENTENCES_AT_ONCE = 1000
+SENTENCES_AT_ONCE = 250
 
 
 class Analysis(NamedTuple):
@@ -54,7 +53,7 @@ def tag_sentences(
     at once.
     """
     nodes = _nodes(sentences, dictionary)
-    return _lines(map(attrgetter("text"), nodes)), _lines(map(attrgetter("items"), nodes))
+    return _lines([node.text for node in nodes]), _lines([node.items for node in nodes])
 
 
 def _nodes(sentences: Iterable[str], dictionary: UserDictionary) -> list[Node]:

@@ -7,7 +7,7 @@ words says where that is wrong.
 from bisect import bisect_left, bisect_right
 from itertools import accumulate
 
-from gumun.base.mecab.nodes import BOUND, END, SEPARATOR, Node, eojeol_end, marked, written
+from gumun.base.mecab.nodes import BOUND, END, SEPARATOR, Node, eojeol_end, written
 from gumun.base.mecab.openings import respect_spaces
 from gumun.base.mecab.tagger import Tagger
 
@@ -18,7 +18,7 @@ _SHORT = 2
 def keep_longer_words(nodes: list[Node], plain: Tagger) -> None:
     """Undo each of the user's words that is only part of another."""
     start = len(nodes)
-    for place in reversed(marked(nodes, "users")):
+    for place in reversed([place for place, node in enumerate(nodes) if node.users]):
         if place >= start:
             continue
         start, end = _eojeol_start(nodes, place), eojeol_end(nodes, place)

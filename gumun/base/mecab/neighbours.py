@@ -3,12 +3,12 @@
 from functools import lru_cache
 
 from gumun.base.mecab.inflections import holds, mend, mend_stem
-from gumun.base.mecab.nodes import SEPARATOR, Node, make_node, marked
+from gumun.base.mecab.nodes import SEPARATOR, Node, make_node
 from gumun.base.spelling import STEMS, letters, syllable
 
 
 def settle_expansions(nodes: list[Node]) -> None:
-    for place in marked(nodes, "doubtful"):
+    for place in [place for place, node in enumerate(nodes) if node.doubtful]:
         previous, node, after = nodes[place - 1], nodes[place], nodes[place + 1]
         surface, row = node.text[1:], node.morphemes
         # Only its final consonant bears on the node, and the fewer cases, the more are cached.

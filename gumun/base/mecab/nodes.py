@@ -2,9 +2,8 @@
 
 import sys
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cache
-from itertools import compress, count
-from operator import attrgetter
 from typing import NamedTuple
 
 from gumun.base.mecab.inflections import Row, holds, read_expansion
@@ -23,10 +22,11 @@ class Morpheme(NamedTuple):
     tag: str
 
 
-class Node(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Node:
     """`text`, and its `form/TAG` items, follow a space if it opens an eojeol, else a SEPARATOR.
 
-    The last three mark the few nodes that need a second look.
+    The last three mark the few that need a second look. Nodes are shared, so none is changed.
     """
 
     text: str
@@ -53,11 +53,6 @@ def make_node(text: str, row: Row, *marks: bool) -> Node:
     morphemes = tuple(map(Morpheme._make, row))
     items = text[0] + SEPARATOR.join(map("/".join, row))
     return Node(text, items, morphemes, text[0] == " ", *marks)
-
-
-def marked(nodes: Iterable[Node], mark: str) -> list[int]:
-    """The places of the nodes that have this mark."""
-    return list(compress(count(), map(attrgetter(mark), nodes)))
 
 
 def eojeol_end(nodes: list[Node], place: int) -> int:

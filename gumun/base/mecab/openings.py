@@ -7,7 +7,7 @@ leaves as few of them as the penalty does.
 
 import re
 
-from gumun.base.mecab.nodes import BOUND, END, Node, eojeol_end, make_node, marked, written
+from gumun.base.mecab.nodes import BOUND, END, Node, eojeol_end, make_node, written
 from gumun.base.mecab.tagger import Tagger
 
 _CLOSERS = tuple("\"'”’)]}>›»」』》〉】")
@@ -19,7 +19,7 @@ _NO_WORD = re.compile(
 
 def respect_spaces(nodes: list[Node], tagger: Tagger) -> None:
     """Cut each node that spans a space, and let bound morphemes open only a detached eojeol."""
-    for place in reversed(marked(nodes, "astray")):
+    for place in reversed([place for place, node in enumerate(nodes) if node.astray]):
         if " " in nodes[place].text[1:]:
             nodes[place : place + 2] = _cut(*nodes[place : place + 2])
         elif nodes[place - 1] is not END:
