@@ -51,9 +51,9 @@ class Parser:
     @overload
     def parse(self, text: str, **options: Unpack[_Options]) -> list[Sentence]: ...  # type: ignore[overload-overlap]
     @overload
-    def parse(
+    def parse(  # type: ignore[overload-overlap]
         self, text: Iterator[str], **options: Unpack[_Options]
-    ) -> Iterator[list[Sentence]]: ...  # type: ignore[overload-overlap]
+    ) -> Iterator[list[Sentence]]: ...
     @overload
     def parse(self, text: Iterable[str], **options: Unpack[_Options]) -> list[list[Sentence]]: ...
     def parse(

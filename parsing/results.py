@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from gumun.parsing.exchange import dicts, tables
 from gumun.parsing.exchange.docs import to_spacy
@@ -36,7 +36,7 @@ class Sentence:
     """A parsed sentence. `print` draws it in a terminal, and a notebook draws it with arcs."""
 
     text: str
-    words: _Words = _Words()
+    words: tuple[Word, ...] = cast(Any, _Words())  # noqa: RUF009 - a descriptor
 
     @property
     def start(self) -> int:

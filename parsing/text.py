@@ -117,5 +117,6 @@ def _parse(predictor: Predictor, sentences: Sequence[Unparsed]) -> list[Sentence
     ):
         morphemes = [analysis.morphemes for analysis in analysed]
         rows = zip(count(1), eojeols, starts, ends, morphemes, *arcs)
-        parsed.append(Sentence(text[starts[0] : ends[-1]], rows))
+        # A sentence makes its words of these when they are first asked for.
+        parsed.append(Sentence(text[starts[0] : ends[-1]], rows))  # type: ignore[arg-type]
     return parsed

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from gumun.base.errors import GumunError
 from gumun.base.morphemes import Morpheme
@@ -34,7 +34,7 @@ class Word(_Fields):
     the probability that the head is right.
     """
 
-    _links: "Links | None" = None
+    _links = cast("Links | None", None)  # Not annotated, or libraries would take it for a field.
 
     @property
     def lemma(self) -> str:

@@ -20,7 +20,8 @@ def to_spacy(links: Links, words: Sequence[Word], vocab: "Vocab | None") -> "Doc
     except ImportError as error:
         raise GumunError("to_spacy needs spaCy; run `pip install spacy`") from error
     gaps = [*(links.gap(*pair) for pair in pairwise(words)), ""]
-    places, tokens = {}, []
+    places: dict[int, int] = {}
+    tokens: list[tuple[str, bool, str, str, str, int, str]] = []
     for word, gap in zip(words, gaps, strict=True):
         places[word.id] = len(tokens)
         tag = "+".join(morpheme.tag for morpheme in word.morphemes)

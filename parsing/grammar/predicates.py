@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from gumun.parsing.grammar.clauses import Node, find_nodes, noun_span, require_phrase_labels
 from gumun.parsing.grammar.predicate import Predicate
@@ -60,40 +61,39 @@ def _predicate(links: Links, node: Node, clauses: set[Node]) -> Predicate:
     main = node.words[0]
     lemma, ids = main.lemma, [word.id for word in node.words]
     negated = node.negated ^ (lemma in _NEGATED) ^ _is_negated_within(node)
-    roles: dict[str, list[Node]] = {"SBJ": [], "OBJ": [], "CMP": [], "AJT": []}
+    roles: dict[str, list[Span]] = {"SBJ": [], "OBJ": [], "CMP": [], "AJT": []}
     for child in node.children:
         if child.words[0].id == main.id - 1 and child.words[0].content in _NEGATIONS:
             negated = not negated
-            ids += [child.words[0].id]
-            roles["AJT"] += child.children
-        elif role := _role(child, child in clauses):
-            roles[role].append(child)
+            ids.append(child.words[0].id)
+            roles["AJT"] += [_span(links, below) for below in child.children]
+        elif role := _role(child, node, is_clause=child in clauses):
+            roles[role].append(_span(links, child))
         elif child.phrase in ("NP", "DP") or child.function == "MOD":
             ids += child.ids()  # 좋은 학생이다
-    subjects, objects, complements, adjuncts = roles.values()
+    subjects, objects, complements, _ = roles.values()
     if lemma in ("되다", "아니다") and len(subjects) > 1 and not complements:
         complements.append(subjects.pop())
-    chosen = [
-        _span(links, some.pop()) if some else None for some in (subjects, objects, complements)
-    ]
-    topic = _span(links, subjects.pop(0)) if subjects else None
-    others = [_span(links, child) for child in (*subjects, *objects, *complements, *adjuncts)]
     return Predicate(
         _NEGATED.get(lemma, lemma),
         negated,
         links.span(ids, main.id),
-        *chosen,
-        topic,
-        adjuncts=tuple(sorted(others, key=lambda span: span.start)),
+        subject=subjects.pop() if subjects else None,
+        object=objects.pop() if objects else None,
+        complement=complements.pop() if complements else None,
+        topic=subjects.pop(0) if subjects else None,
+        adjuncts=tuple(sorted(chain(*roles.values()), key=lambda span: span.start)),
     )
 
 
-def _role(child: Node, is_clause: bool) -> str | None:
+def _role(child: Node, head: Node, *, is_clause: bool) -> str | None:
     """Other clauses, conjunctions such as 그러나, and marks have none."""
     if child.is_filler or child.ending.tag == "MAJ":
         return None
     if child.function in ("SBJ", "OBJ", "CMP", "AJT"):
         return child.function
+    if child.words[-1].label == "NP" and head.stem and head.stem.tag in ("VA", "XSA"):
+        return "SBJ"  # 연기 좋다 drops its particle, and an adjective takes no object.
     adverbial = child.phrase == "AP" or (child.stem and not is_clause and not child.function)
     return "AJT" if adverbial else None
 

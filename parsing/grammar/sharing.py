@@ -36,6 +36,8 @@ def _outer(node: Node, nodes: Sequence[Node], predicates: dict[Node, Predicate])
     """The clause that `node` is joined to: by an ending, by 기 위해, or by a noun of time."""
     if node.head is None or node.function in ("SBJ", "OBJ", "CMP"):
         return None
+    if node.ending.form in ("게", "도록"):  # Who makes someone read is not who reads.
+        return None
     head = nodes[node.head]
     if head in predicates:
         return None if node.ending.tag in ("ETM", "ETN") else head

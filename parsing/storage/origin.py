@@ -35,7 +35,8 @@ def load_with_origin(folder: Path | None, dictionary: UserDictionary) -> tuple[P
         predictor, digest = load_predictor(place), _digest(place)
         if which_release(place) == before:
             break
-    origin = Origin(folder and str(folder.absolute()), digest, tuple(sorted(dictionary.entries)))
+    path = None if folder is None else str(folder.absolute())
+    origin = Origin(path, digest, tuple(sorted(dictionary.entries)))
     return with_words(predictor, dictionary), origin
 
 

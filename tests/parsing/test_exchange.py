@@ -10,6 +10,7 @@ from pathlib import Path
 
 import conllu
 import pytest
+from pydantic import TypeAdapter
 
 from gumun import GumunError, Morpheme, Sentence, Unpickler, Word
 from gumun.parsing.exchange import sheets
@@ -44,6 +45,8 @@ def test_a_sentence_is_still_a_frozen_dataclass():
     sentence = spaced()
     assert dataclasses.asdict(sentence) == {"text": sentence.text, "words": sentence.words}
     assert len({sentence, spaced(), Sentence(sentence.text, list(sentence.words))}) == 1
+    adapter = TypeAdapter(Sentence)
+    assert adapter.validate_json(adapter.dump_json(sentence)) == sentence
     with pytest.raises(dataclasses.FrozenInstanceError):
         sentence.words = ()
 

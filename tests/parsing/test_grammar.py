@@ -178,8 +178,13 @@ def test_chains_however_they_are_spaced(rest, negated):
             샀다 사/VV+았/EP+다/EF 0 VP""",
             ["사다 s=후보 o=책"],
         ),
+        (
+            "그는 그/NP+는/JX 3 NP_SBJ; 읽게 읽/VV+게/EC 3 VP; 했다 하/VX+았/EP+다/EF 0 VP",
+            ["읽다", "하다 s=그"],
+        ),
+        ("연기 연기/NNG 2 NP; 좋다 좋/VA+다/EF 0 VP", ["좋다 s=연기"]),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_who_did_what(written, expected):
     assert read(tree(written)) == expected
