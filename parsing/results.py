@@ -36,7 +36,7 @@ class Sentence:
     """A parsed sentence. `print` draws it in a terminal, and a notebook draws it with arcs."""
 
     text: str
-    words: tuple[Word, ...] = cast(Any, _Words())  # noqa: RUF009 - a descriptor
+    words: tuple[Word, ...] = cast(Any, _Words())
 
     @property
     def start(self) -> int:

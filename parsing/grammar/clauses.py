@@ -66,7 +66,7 @@ def noun_span(links: Links, ids: Sequence[int], head: int) -> Span:
     earlier = [id for id in ids if id < head]
     if word.form.count(")") > word.form.count("("):
         head = max((id for id in earlier if "(" in links.word(id).form[1:]), default=head)
-    elif earlier and word.morphemes[0].form in ("등", "등등") and word.morphemes[0].tag == "NNB":
+    elif earlier and {("등", "NNB"), ("등등", "NNB")}.intersection(word.morphemes[:1]):
         head = max(earlier)
     return links.span(ids, head)
 
@@ -120,11 +120,8 @@ def _is_misread_noun(words: Sequence[Word], place: int) -> bool:
     """The analyser finds verbs in names, such as 문재+이+ㄴ, where the parser knows better."""
     word = words[place]
     final = word.head == 0 or not has_letters(words[word.head - 1].form)
-    return word.label.startswith("NP") and not final and not _has_tense_or_end(word)
-
-
-def _has_tense_or_end(word: Word) -> bool:
-    return any(morpheme.tag in ("EP", "EF", "ETN") for morpheme in word.morphemes)
+    sure = any(morpheme.tag in ("EP", "EF", "ETN") for morpheme in word.morphemes)
+    return word.label.startswith("NP") and not final and not sure
 
 
 def _bypass_fillers(nodes: Sequence[Node]) -> None:

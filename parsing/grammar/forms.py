@@ -26,7 +26,7 @@ def lemma(form: str, morphemes: Sequence[Morpheme]) -> str:
         noun = _NOTE.sub("", content(form, morphemes))
         return noun.removesuffix("들") if ("들", "XSN") in morphemes[1:] and noun != "들" else noun
     if _is_copula(morphemes, stem):
-        return content(form, morphemes) + "이다"
+        return _before_copula(form, morphemes, stem, "") + "이다"
     return _spelled(form, morphemes, _verb(morphemes, stem)) + "다"
 
 
@@ -36,10 +36,10 @@ def content(form: str, morphemes: Sequence[Morpheme], *, before: str = "") -> st
     A closing bracket stays if it was opened within the word, or in the text `before` it.
     """
     stem = main_stem(morphemes)
-    if stem is None:
+    if stem is None or _ends_in_a_noun(morphemes):
         return _noun(form, morphemes, range(len(morphemes)), before)
     if _is_copula(morphemes, stem):
-        return _noun(form, morphemes, range(_start_of_last_noun(morphemes[:stem]), stem), before)
+        return _before_copula(form, morphemes, stem, before)
     verb = _verb(morphemes, stem)
     nominal = [morpheme.tag for morpheme in morphemes[verb.stop : verb.stop + 1]] == ["ETN"]
     return _spelled(form, morphemes, range(verb.start, verb.stop + nominal))
@@ -56,6 +56,12 @@ def main_stem(morphemes: Sequence[Morpheme]) -> int | None:
             return None
         modifying = modifying or morpheme.tag == "ETM"
     return chains[-1].first
+
+
+def _ends_in_a_noun(morphemes: Sequence[Morpheme]) -> bool:
+    """As 만든건 does, which is a form of 만들다 too. The 듯 of 좋은듯 is an auxiliary."""
+    last = next(one for one in reversed(morphemes) if is_noun(one) or is_stem(one))
+    return last.tag == "NNB" and last.form != "듯"
 
 
 def _is_copula(morphemes: Sequence[Morpheme], stem: int) -> bool:
@@ -89,12 +95,14 @@ def _is_compound(morphemes: Sequence[Morpheme], first: int) -> bool:
     return verbs and bool(re.fullmatch(INFINITIVE, joint.form))
 
 
-def _start_of_last_noun(morphemes: Sequence[Morpheme]) -> int:
+def _before_copula(form: str, morphemes: Sequence[Morpheme], copula: int, before: str) -> str:
     """In 연기가최고다, the copula follows 최고 alone."""
-    for place in reversed(range(1, len(morphemes))):
-        if morphemes[place - 1].tag in ("JKS", "JX") and is_noun(morphemes[place]):
-            return place
-    return 0
+    starts = (
+        place
+        for place in range(1, copula)
+        if morphemes[place - 1].tag in ("JKS", "JX") and is_noun(morphemes[place])
+    )
+    return _noun(form, morphemes, range(max(starts, default=0), copula), before)
 
 
 def _noun(form: str, morphemes: Sequence[Morpheme], among: range, before: str) -> str:

@@ -61,11 +61,13 @@ def _predicate(links: Links, node: Node, clauses: set[Node]) -> Predicate:
     main = node.words[0]
     lemma, ids = main.lemma, [word.id for word in node.words]
     negated = node.negated ^ (lemma in _NEGATED) ^ _is_negated_within(node)
+    if main.id > 1 and _ends_in_negation(before := links.word(main.id - 1)):
+        negated = not negated
+        if len(before.morphemes) == 1:
+            ids.append(before.id)
     roles: dict[str, list[Span]] = {"SBJ": [], "OBJ": [], "CMP": [], "AJT": []}
     for child in node.children:
-        if child.words[0].id == main.id - 1 and child.words[0].content in _NEGATIONS:
-            negated = not negated
-            ids.append(child.words[0].id)
+        if child.words[0].id in ids:
             roles["AJT"] += [_span(links, below) for below in child.children]
         elif role := _role(child, node, is_clause=child in clauses):
             roles[role].append(_span(links, child))
@@ -96,6 +98,12 @@ def _role(child: Node, head: Node, *, is_clause: bool) -> str | None:
         return "SBJ"  # 연기 좋다 drops its particle, and an adjective takes no object.
     adverbial = child.phrase == "AP" or (child.stem and not is_clause and not child.function)
     return "AJT" if adverbial else None
+
+
+def _ends_in_negation(word: Word) -> bool:
+    """Not the nouns of 방 안 and 못을 박다. The adverb negates the next word, whatever its head."""
+    form, tag = word.morphemes[-1] if word.morphemes else ("", "")
+    return form in _NEGATIONS and (tag == "MAG" or (word.label == "AP" and tag != "IC"))
 
 
 def _is_negated_within(node: Node) -> bool:

@@ -63,6 +63,7 @@ BOOK = tree(
         ("재미없다", "재미/NNG+없/VA+다/EF", "재미없다", "재미없", "ADJ"),
         ("연기가좋다", "연기/NNG+가/JKS+좋/VA+다/EF", "좋다", "좋", "ADJ"),
         ("예쁜배우가", "예쁘/VA+ㄴ/ETM+배우/NNG+가/JKS", "예쁜배우", "예쁜배우", "NOUN"),
+        ("만든건", "만들/VV+ㄴ/ETM+것/NNB+ㄴ/JX", "만들다", "만든것", "NOUN"),
         ("죽음을", "죽/VV+음/ETN+을/JKO", "죽다", "죽음", "NOUN"),
         ("좋아요ㅋㅋ", "좋/VA+아요/EF+ㅋㅋ/NNG", "좋다", "좋", "ADJ"),
         ("'봄'이다", "'/SY+봄/NNG+'/SY+이/VCP+다/EF", "봄이다", "봄", "VERB"),
@@ -183,8 +184,11 @@ def test_chains_however_they_are_spaced(rest, negated):
             ["읽다", "하다 s=그"],
         ),
         ("연기 연기/NNG 2 NP; 좋다 좋/VA+다/EF 0 VP", ["좋다 s=연기"]),
+        ("안에 안/NNG+에/JKB 2 NP_AJT; 있다 있/VA+다/EF 0 VP", ["있다"]),
+        ("못을 못/NNG+을/JKO 2 NP_OBJ; 박다 박/VV+다/EF 0 VP", ["박다 o=못"]),
+        ("안 안/MAG 3 AP; 오면 오/VV+면/EC 3 VP; 간다 가/VV+ㄴ다/EF 0 VP", ["-오다", "가다"]),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_who_did_what(written, expected):
     assert read(tree(written)) == expected
