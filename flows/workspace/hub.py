@@ -5,35 +5,47 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gumun.base.errors import GumunError
+from gumun.base.errors import GumunError, require
+from gumun.parsing.models.architectures import check_architecture
 
 _DESCRIPTION = ["*.json", "*.txt", "*.model"]
 
 
 def pin_revision(model: str, revision: str | None = None) -> str:
-    """The commit that a branch or tag of `model` is at."""
+    """The commit that a branch or tag of `model` is at, if gumun can use such a model."""
     from huggingface_hub import hf_hub_download
 
     with _explained(model):
-        return Path(hf_hub_download(model, "config.json", revision=revision)).parent.name
+        snapshot = Path(hf_hub_download(model, "config.json", revision=revision)).parent
+    check_architecture(snapshot, model)
+    return snapshot.name
 
 
 def fetch_model(model: str, revision: str | None, folder: Path) -> None:
-    """Copy a model's weights and settings, with its tokenizer as a tokenizer.json."""
-    from huggingface_hub import snapshot_download
-    from transformers import AutoTokenizer
+    """Copy a model's weights and settings, with its tokenizer as a tokenizer.json.
 
-    with _explained(model):
-        for weights in ("model*.safetensors", "pytorch_model*.bin"):
-            patterns = [*_DESCRIPTION, weights]
-            snapshot = Path(
+    A model that cannot be used is refused before its weights are asked for.
+    """
+    from huggingface_hub import snapshot_download
+
+    from gumun.parsing.models.tokenizer import find_tokenizer
+
+    def fetch(*patterns: str) -> Path:
+        with _explained(model):
+            return Path(
                 snapshot_download(
-                    model, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"
+                    model, revision=revision, allow_patterns=list(patterns), ignore_patterns="*/*"
                 )
             )
-            if files := list(snapshot.glob(weights)):
-                break
-        AutoTokenizer.from_pretrained(snapshot).save_pretrained(folder)
+
+    snapshot = fetch(*_DESCRIPTION)
+    check_architecture(snapshot, model)
+    tokenizer = find_tokenizer(snapshot, model)
+    for weights in ("model*.safetensors", "pytorch_model*.bin"):
+        if files := list(fetch(*_DESCRIPTION, weights).glob(weights)):
+            break
+    require(files, f"{model} has no weights for PyTorch; choose a model that has")
+    tokenizer.save_pretrained(folder)
     for file in [snapshot / "config.json", *snapshot.glob("*.index.json"), *files]:
         shutil.copyfile(file, folder / file.name)
 

@@ -4,41 +4,40 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from torch import nn
-from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
+from transformers import AutoConfig, AutoModel, PreTrainedModel
 from transformers.initialization import no_init_weights
 from transformers.utils import logging
 
 from gumun.base.errors import GumunError, require
 from gumun.parsing.inputs.pieces import PieceReader
+from gumun.parsing.models.architectures import RESERVED_POSITIONS, check_architecture
+from gumun.parsing.models.tokenizer import FROM_DISK, find_tokenizer
 
-# RoBERTa keeps two of its positions for padding.
-_RESERVED_POSITIONS = {"bert": 0, "electra": 0, "albert": 0, "roberta": 2, "xlm-roberta": 2}
 # Sentences are short, and in bf16 on a CPU the fused attention is several times slower.
 _OPTIONS: dict[str, Any] = {"dtype": torch.float32, "attn_implementation": "eager"}
+# Eager attention needs memory by the square of this.
+_LONGEST_WINDOW = 512
 
 
 def load_encoder(folder: Path) -> tuple[PreTrainedModel, PieceReader]:
     """The encoder in `folder`, without its pretraining head, and the reader of its pieces."""
     logging.set_verbosity_error()
     logging.disable_progress_bar()
+    reserved = RESERVED_POSITIONS[check_architecture(folder, str(folder))]
+    tokenizer = find_tokenizer(folder, str(folder))
     try:
-        config = AutoConfig.from_pretrained(folder, local_files_only=True)
-        require(
-            config.model_type in _RESERVED_POSITIONS,
-            f"{folder} holds a {config.model_type}: use one of {', '.join(_RESERVED_POSITIONS)}",
-        )
         encoder, loaded = AutoModel.from_pretrained(
-            folder, **_OPTIONS, local_files_only=True, output_loading_info=True
+            folder, **_OPTIONS, **FROM_DISK, output_loading_info=True
         )
-        tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True)
-    except (OSError, ValueError) as error:
-        cause = str(error).splitlines()[0]
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        cause = str(error).partition("\n")[0]
         raise GumunError(f"{folder} is not an encoder's folder ({cause})") from error
     missing = sorted(name for name in loaded["missing_keys"] if "pooler" not in name)
     require(not missing, f"{folder} has no weights for {', '.join(missing[:3])}: fetch it again")
-    positions = config.max_position_embeddings - _RESERVED_POSITIONS[config.model_type]
-    window = min(positions, tokenizer.model_max_length)
+    positions = encoder.config.max_position_embeddings - reserved
+    window = min(positions, tokenizer.model_max_length, _LONGEST_WINDOW)
     return encoder, PieceReader(tokenizer.backend_tokenizer, window)
 
 
@@ -60,7 +59,7 @@ def suit_attention(module: nn.Module, device: torch.device) -> None:
 
 
 def untrained_like(encoder: PreTrainedModel, seed: int) -> PreTrainedModel:
-    """An encoder of the same shape, with the weights that its pretraining would start from."""
+    """An encoder of the same shape, with random weights as transformers draws them."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         return AutoModel.from_config(encoder.config, **_OPTIONS)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 from building import FP32, contents
+from hub_models import hub_encoder
 
 from gumun.base.errors import GumunError
 from gumun.base.morphemes import analyze
@@ -92,20 +93,6 @@ def test_the_first_steps_may_use_mgp_whatever_the_loss(train, trees):
     mgp, hinge = losses(loss="mgp"), losses(loss="hinge", mgp_steps=2)
     assert hinge[0] == mgp[0]
     assert hinge[1] != mgp[1]
-
-
-def hub_encoder(kind, folder):
-    """A model as a hub has it: WordPiece, a window of 16, and a pretraining head."""
-    from transformers import AutoConfig, AutoModelForMaskedLM, BertTokenizer
-
-    pieces = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", "[MASK]", "이", "그", "##는", "##다", "."]
-    BertTokenizer({piece: n for n, piece in enumerate(pieces)}).save_pretrained(folder)
-    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1}
-    config = AutoConfig.for_model(
-        kind, vocab_size=10, num_hidden_layers=1, max_position_embeddings=16, **sizes
-    )
-    AutoModelForMaskedLM.from_config(config).save_pretrained(folder)
-    return folder
 
 
 @pytest.mark.slow
