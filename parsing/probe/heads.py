@@ -16,8 +16,8 @@ from gumun.parsing.probe.tasks import Item
 _ARC_WIDTH = 64
 _FARTHEST = 8
 _BATCH = 32
-_STEPS, _MOST_EPOCHS = 800, 30
-_LEARNING_RATE = 3e-3
+_STEPS, _MOST_EPOCHS = 600, 30
+_LEARNING_RATE = 5e-3
 _DROPOUT = 0.2
 _LABEL_DECAY = 0.01
 _IGNORED = -100

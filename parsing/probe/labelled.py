@@ -44,7 +44,12 @@ def read_labelled(path: Path, settings: TaskSettings, counts: Counter[str]) -> l
 
 
 def _items(content: Content) -> Iterator[Item]:
-    documents = list(choose_reader(content)(content))
+    try:
+        documents = list(choose_reader(content)(content))
+    except GumunError as error:
+        # A first row of data would be offered as the fields to choose from.
+        hint = " (a table needs a header, such as text and label)" * ("text_field" in str(error))
+        raise GumunError(f"{error}{hint}") from error
     content.documents = len(documents)
     content.finish()
     column = _label_column(content) if documents else ""

@@ -49,7 +49,8 @@ def _read_windows(
 ) -> Generator[Tensor, None, None]:
     """Each window's states, [pieces, width], from windows that come shortest first.
 
-    They are the mean of all layers: which layer knows most depends on the depth and the objective.
+    They are the mean of the upper half of the layers. The lower ones tell little but which piece
+    stands there, and the last alone is shaped by the objective.
     """
     starts, room = [0], _PIECES_AT_ONCE[encoder.device.type]
     for number, window in enumerate(windows[1:], 1):
@@ -65,7 +66,7 @@ def _read_windows(
                 attention_mask=present.long(),
                 output_hidden_states=True,
             ).hidden_states
-            normed = [nn.functional.layer_norm(layer, layer.shape[-1:]) for layer in layers]
-            states = torch.stack(normed).mean(0).cpu()
+            upper = torch.stack(layers[len(layers) // 2 :])
+            states = nn.functional.layer_norm(upper, upper.shape[-1:]).mean(0).cpu()
             progress.advance(sum(lengths))
             yield from (row[:length] for row, length in zip(states, lengths, strict=True))
