@@ -44,6 +44,7 @@ def holds(surface: str, row: Row, before: str = "") -> bool:
     return spells(before + surface, row, before)
 
 
+# Mending takes a millisecond, so it is remembered for longer than nodes are.
 @lru_cache(maxsize=1 << 14)
 def mend(surface: str, row: Row, before: str) -> Row:
     """The row that is most like `row`, of those that `surface` holds after the text `before`."""
@@ -51,7 +52,6 @@ def mend(surface: str, row: Row, before: str) -> Row:
     return _as_written(surface, next(found, ((surface, row[0][1]),)))
 
 
-@lru_cache(maxsize=1 << 14)
 def mend_stem(surface: str, row: Row, before: str, rest: str, ending: Row) -> tuple[Row, Row]:
     """Mend a row that ends in a stem. `ending`, written `rest`, follows it.
 

@@ -6,33 +6,42 @@ from gumun.base.mecab.inflections import holds, mend, mend_stem
 from gumun.base.mecab.nodes import SEPARATOR, Node, make_node
 from gumun.base.spelling import STEMS, letters, syllable
 
+_CACHED = 1 << 13
+
 
 def settle_expansions(nodes: list[Node]) -> None:
+    """Put a true expansion in the place of each doubtful one."""
     for place in [place for place, node in enumerate(nodes) if node.doubtful]:
         previous, node, after = nodes[place - 1], nodes[place], nodes[place + 1]
-        surface, row = node.text[1:], node.morphemes
-        # Only its final consonant bears on the node, and the fewer cases, the more are cached.
-        before = syllable("ㄱ", "ㅏ", "" if node.opens else letters(previous.text)[2])
-        if not node.doubtful or _fuses(previous, node):
+        if not node.doubtful or (_is_ending(node) and _fuses(previous, node)):
             continue
-        if row[-1].tag in STEMS and _is_ending(after):
-            mended, ending = mend_stem(surface, row, before, after.text[1:], after.morphemes)
-            if ending:
-                nodes[place + 1] = make_node(after.text, ending)
+        # Only its final consonant bears on the node, and the fewer cases, the more are cached.
+        before = syllable("ㄱ", "ㅏ", "" if node.opens else letters(previous.text[-1])[2])
+        if node.morphemes[-1].tag in STEMS and _is_ending(after):
+            nodes[place : place + 2] = _mended_pair(before, node, after)
         else:
-            mended = mend(surface, row, before)
-        nodes[place] = make_node(node.text, mended)
+            nodes[place] = _mended(before, node)
 
 
 def _is_ending(node: Node) -> bool:
     return node.text[0] == SEPARATOR and node.morphemes[0].tag[0] == "E"
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=_CACHED)
 def _fuses(stem: Node, ending: Node) -> bool:
     """Whether the stem's last syllable holds the start of the ending: 가 + 버린 has an 아."""
-    return (
-        _is_ending(ending)
-        and stem.morphemes[-1].tag in STEMS
-        and holds(stem.text[1:] + ending.text[1:], stem.morphemes + ending.morphemes)
+    both = stem.text[1:] + ending.text[1:]
+    return stem.morphemes[-1].tag in STEMS and holds(both, stem.morphemes + ending.morphemes)
+
+
+@lru_cache(maxsize=_CACHED)
+def _mended(before: str, node: Node) -> Node:
+    return make_node(node.text, mend(node.text[1:], node.morphemes, before))
+
+
+@lru_cache(maxsize=_CACHED)
+def _mended_pair(before: str, stem: Node, ending: Node) -> tuple[Node, Node]:
+    own, next_row = mend_stem(
+        stem.text[1:], stem.morphemes, before, ending.text[1:], ending.morphemes
     )
+    return make_node(stem.text, own), make_node(ending.text, next_row) if next_row else ending
