@@ -21,12 +21,12 @@ def check_references(params: Params) -> None:
     """Raise for the first mistake that a stage would otherwise find late. Uses no network."""
     try:
         _check_names(params)
+        check_starts(params)
         params.schedule.next_runs()
         for key, location in _own_data(params):
             require_outside_outputs(key, location)
         for key, value in _slots(params):
             _check_path(key, Path(value), params)
-        check_starts(params)
         params.user_dictionary()
     except GumunError as error:
         raise GumunError(f"{layout.PARAMS}: {error}") from error

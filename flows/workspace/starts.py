@@ -18,6 +18,7 @@ def own_starts(params: Params) -> dict[str, Path]:
 
 
 def check_starts(params: Params) -> None:
+    """A path that does not exist is left to the check of every slot."""
     for name, parser in params.parsers.items():
         require(
             Path(parser.start_from) not in (layout.PARSERS / name, layout.SELECTED_PARSER),
@@ -25,7 +26,8 @@ def check_starts(params: Params) -> None:
             f"name another parser of {layout.PARSERS}, or a copy",
         )
     for name, folder in own_starts(params).items():
-        require_parser(folder, f"parsers.{name}.start_from")
+        if folder.exists():
+            require_parser(folder, f"parsers.{name}.start_from")
     require(
         not params.starts_from_bundled or _bundled_is_ours(),
         f"`start_from: bundled` would overwrite your {layout.BUNDLED} with gumun's own parser; "
