@@ -10,6 +10,7 @@ punctuated     treebank sentences that have a final mark, as they are
 unspaced       the same, with no space after the mark
 unpunctuated   treebank sentences in the polite style of reviews, without their final marks
 film reviews   reviews whose writers marked two sentences or more, without those marks
+spaces         exact eojeol F1, when every space is taken out of a treebank sentence and restored
 """
 
 import random
@@ -20,8 +21,10 @@ from collections.abc import Callable
 from itertools import accumulate, pairwise
 from pathlib import Path
 
+from gumun.base.boundaries.lines import Line
 from gumun.base.boundaries.stored import part_of
 from gumun.base.sentences import sentence_spans
+from gumun.base.spacing import restore_spaces
 from gumun.corpus.shards import read_manifest
 
 FILES = {
@@ -36,10 +39,11 @@ HEADER = re.compile(r"^(?:## klue\S+\t|# text = )(.+)", re.MULTILINE)
 MARKED = re.compile(r"[.?!][\"'”’]?$")
 POLITE = re.compile(r"[^\"'“”‘’]+(?:요|니다|죠)[.?!]*")
 MARKED_REVIEW = re.compile(r"(?:[가-힣\w ,]+[가-힣](?:\.|[?!]+)(?: |$)){2,}")
-REVIEWS = 1000
+REVIEWS, RESPACED = 1000, 500
 
 Spans = list[tuple[int, int]]
 Case = tuple[str, Spans]
+Split = Callable[[str], Spans]
 
 
 def join(sentences: list[str], joint: str = " ") -> Case:
@@ -68,10 +72,11 @@ def read_sets(part: str, corpus: Path, treebanks: Path) -> dict[str, list[Case]]
         "unspaced": paragraphs(marked, ""),
         "unpunctuated": paragraphs(polite),
         "film reviews": list(map(join, reviews[:REVIEWS])),
+        "spaces": [join(one.split(), "") for one in sentences[:: len(sentences) // RESPACED]],
     }
 
 
-def score(split: Callable[[str], Spans], cases: list[Case]) -> tuple[float, float]:
+def score(split: Split, cases: list[Case]) -> tuple[float, float]:
     """F1, and CPU seconds."""
     split("모델을 읽는다 시간은 재지 않는다")
     start = time.process_time()
@@ -81,24 +86,33 @@ def score(split: Callable[[str], Spans], cases: list[Case]) -> tuple[float, floa
     return 200 * right / (sum(map(len, found)) + sum(len(gold) for _, gold in cases)), seconds
 
 
-def kiwi_splitter() -> Callable[[str], Spans]:
+def our_eojeols(text: str) -> Spans:
+    return restore_spaces(Line.of(text, 0, len(text))).eojeols
+
+
+def load_kiwi() -> tuple[Split, Split]:
+    """Its sentences and its eojeols, with its default settings."""
     from kiwipiepy import Kiwi
 
-    split = Kiwi().split_into_sents
-    return lambda text: [(one.start, one.end) for one in split(text, return_sub_sents=False)]
+    kiwi = Kiwi()
+    return (
+        lambda text: [
+            (s.start, s.end) for s in kiwi.split_into_sents(text, return_sub_sents=False)
+        ],
+        lambda text: join(kiwi.space(text).split(), "")[1],
+    )
 
 
 def main(part: str, corpus: str, treebanks: str, *flags: str) -> None:
-    kiwi = None if "--alone" in flags else kiwi_splitter()
+    kiwi = None if "--alone" in flags else load_kiwi()
     for name, cases in read_sets(part, Path(corpus), Path(treebanks)).items():
-        ours, seconds = score(sentence_spans, cases)
+        task = name == "spaces"
+        ours, seconds = score((sentence_spans, our_eojeols)[task], cases)
         count = sum(len(gold) for _, gold in cases)
-        row = (
-            f"{name:14}{count:6,} sentences: gumun {ours:.1f}, {seconds / count * 1e6:.0f} µs each"
-        )
+        row = f"{name:14}{count:6,}: gumun {ours:.1f}, {seconds / count * 1e6:.0f} µs each"
         if kiwi:
-            theirs, their_seconds = score(kiwi, cases)
-            row += f"; Kiwi {theirs:.1f}; {their_seconds / seconds:.0f} times its speed"
+            theirs, their_seconds = score(kiwi[task], cases)
+            row += f"; Kiwi {theirs:.1f}; {their_seconds / seconds:.1f} times its speed"
         print(row)
 
 

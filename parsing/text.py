@@ -7,17 +7,18 @@ from itertools import chain, count, islice
 from typing import NamedTuple, TypeVar
 
 from gumun.base import spacing
+from gumun.base.boundaries.lines import Line, read_lines
 from gumun.base.dictionary import NO_WORDS, UserDictionary
 from gumun.base.errors import require
 from gumun.base.morphemes import analyze
-from gumun.base.sentences import line_eojeols, split_eojeols
-from gumun.base.text import eojeol_spans
+from gumun.base.sentences import group_eojeols
 from gumun.parsing.prediction import Predictor
 from gumun.parsing.results import Sentence
 
 # Decoding takes time as the cube of the eojeols, and memory as the square.
 MAX_EOJEOLS = 2_000
 MAX_CHARACTERS = 20_000
+_LONGEST = MAX_CHARACTERS + MAX_EOJEOLS
 # Enough text to fill batches of like lengths, and little enough to hold at once.
 GROUP_CHARACTERS = 50_000
 
@@ -39,11 +40,13 @@ def find_sentences(
 
     `restore_spaces` cuts eojeols where a space is missing, but never inside a word of `dictionary`.
     """
-    lines = line_eojeols(text) if split else [eojeol_spans(text)]
-    if restore_spaces:
-        lines = [spacing.restore_spaces(text, line, dictionary) for line in lines]
-    sentences = [one for line in lines for one in split_eojeols(text, line)] if split else lines
-    return [_within_limits(Unparsed(text, *zip(*one, strict=True))) for one in sentences if one]
+    found = []
+    for line in read_lines(text) if split else [Line.of(text, 0, len(text))]:
+        if restore_spaces:
+            line = spacing.restore_spaces(line, dictionary)
+        for eojeols in group_eojeols(line, _LONGEST) if split else filter(None, [line.eojeols]):
+            found.append(_within_limits(Unparsed(text, *zip(*eojeols, strict=True))))
+    return found
 
 
 def join_eojeols(eojeols: Sequence[str]) -> Unparsed:
@@ -82,11 +85,15 @@ def _characters(sentence: Unparsed) -> int:
 
 
 def _within_limits(sentence: Unparsed) -> Unparsed:
+    if _characters(sentence) <= MAX_EOJEOLS:
+        return sentence
     eojeols, characters = len(sentence.starts), sum(sentence.ends) - sum(sentence.starts)
+    # Past the longest, the splitter did not look for the sentence's end.
+    bound = "up to " * (eojeols + characters > _LONGEST)
     require(
         eojeols <= MAX_EOJEOLS and characters <= MAX_CHARACTERS,
-        f"a sentence of {eojeols:,} eojeols and {characters:,} characters is past the limit of "
-        f"{MAX_EOJEOLS:,} and {MAX_CHARACTERS:,}; break it into shorter ones",
+        f"a sentence of {bound}{eojeols:,} eojeols and {characters:,} characters is past the limit "
+        f"of {MAX_EOJEOLS:,} and {MAX_CHARACTERS:,}; break it into shorter ones",
     )
     return sentence
 

@@ -1,13 +1,10 @@
 """Sentence splitting by marks and endings, for edited prose and informal text, in linear time."""
 
-import re
+import sys
 from itertools import pairwise
 
 from gumun.base.boundaries.cuts import find_cuts
-from gumun.base.boundaries.places import Span, cut_eojeols
-from gumun.base.text import eojeol_spans, normalize
-
-_LINE = re.compile(r"[^\n\r\u2029]+")
+from gumun.base.boundaries.lines import Line, Span, read_lines
 
 
 def split_line(line: str) -> list[str]:
@@ -19,30 +16,22 @@ def split_line(line: str) -> list[str]:
 
 def sentence_spans(text: str) -> list[Span]:
     """The start and end of each sentence in `text` itself. No visible character is left out."""
-    return [(eojeols[0][0], eojeols[-1][1]) for eojeols in sentence_eojeols(text)]
+    return [(own[0][0], own[-1][1]) for line in read_lines(text) for own in group_eojeols(line)]
 
 
-def sentence_eojeols(text: str) -> list[list[Span]]:
-    """The start and end of each eojeol of each sentence, in `text` itself."""
-    return [sentence for line in line_eojeols(text) for sentence in split_eojeols(text, line)]
+def group_eojeols(line: Line, longest: int = sys.maxsize) -> list[list[Span]]:
+    """The eojeols of each sentence. One is cut in two where a sentence ends inside it.
 
-
-def line_eojeols(text: str) -> list[list[Span]]:
-    """The start and end of each eojeol of each line that has any."""
-    return [own for line in _LINE.finditer(text) if (own := eojeol_spans(text, *line.span()))]
-
-
-def split_eojeols(text: str, eojeols: list[Span]) -> list[list[Span]]:
-    """Group one line's eojeols into sentences, cutting an eojeol where one ends inside it."""
-    line = normalize(" ".join([text[a:b] for a, b in eojeols]))
-    cuts = find_cuts(line)
-    if not cuts:
-        return [eojeols]
-    if inner := [cut for cut in cuts if line[cut - 1] != " "]:
-        eojeols = cut_eojeols(text, eojeols, line, inner)
+    A sentence of over `longest` characters is not searched for its end, but takes the whole rest.
+    """
+    normal, eojeols = line.normal, line.eojeols
+    if not (cuts := find_cuts(normal, longest)):
+        return [eojeols] if eojeols else []
+    if inner := [cut for cut in cuts if normal[cut - 1] != " "]:
+        eojeols = line.cut(inner).eojeols
     sentences, first = [], 0
-    for start, end in pairwise([0, *cuts, len(line)]):
-        last = first + line.count(" ", start, end - 1) + 1
+    for start, end in pairwise([0, *cuts, len(normal)]):
+        last = first + normal.count(" ", start, end - 1) + 1
         sentences.append(eojeols[first:last])
         first = last
     return sentences

@@ -3,25 +3,22 @@
 import re
 from itertools import accumulate
 
-from gumun.base.boundaries.places import Span, cut_eojeols
+from gumun.base.boundaries.lines import Line
 from gumun.base.boundaries.spaces import odds_of_spaces
 from gumun.base.dictionary import NO_WORDS, UserDictionary
-from gumun.base.text import normalize
 
 # The log odds that a space needs, by the length of the eojeol as typed. A writer who typed short
 # ones probably meant them, and compounds may be written either way.
 _NEEDED = (6.0, 6.0, 6.0, 5.0, 4.0, 3.0, 2.5, 2.0, 1.5, 1.0, 0.5, 0.0)
-_ADDRESS = re.compile(r"://|www\.|\w@\w|^[#@]")
+# A hashtag, or a web address that has Hangul in it.
+_ADDRESS = re.compile(r"^[#@]|(?:://|www\.)[!-~]{0,200}[/=?#][가-힣]")
 
 
-def restore_spaces(
-    text: str, eojeols: list[Span], dictionary: UserDictionary = NO_WORDS
-) -> list[Span]:
-    """The eojeols of `text`, cut where a space is missing. None are joined."""
-    if not eojeols:
-        return []
-    line = normalize(" ".join([text[a:b] for a, b in eojeols]))
-    forms = line.split(" ")
+def restore_spaces(line: Line, dictionary: UserDictionary = NO_WORDS) -> Line:
+    """The line with its eojeols cut where a space is missing. None are joined."""
+    if not line.eojeols:
+        return line
+    forms = line.normal.split(" ")
     ends = list(accumulate(map(len, forms)))
     needed = [_needed(form, alone=len(forms) == 1) for form in forms]
     cuts, index = [], 0
@@ -30,7 +27,7 @@ def restore_spaces(
             index += 1
         if place < ends[index] and odds > needed[index]:
             cuts.append(place + index)
-    return cut_eojeols(text, eojeols, line, cuts)
+    return line.cut(cuts)
 
 
 def _needed(form: str, *, alone: bool) -> float:

@@ -4,8 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gumun.base.sentences import sentence_eojeols, sentence_spans, split_line
+from gumun.base.boundaries.lines import read_lines
+from gumun.base.errors import GumunError
+from gumun.base.sentences import group_eojeols, sentence_spans, split_line
 from gumun.base.text import eojeol_spans, normalize
+from gumun.parsing.text import find_sentences
 
 # A bar stands where a sentence ends.
 UNPUNCTUATED = """
@@ -18,6 +21,18 @@ UNPUNCTUATED = """
 어제 제주도에 다녀왔는데요| 바다가 정말 예쁘더라구요| 사진 보여 드릴게요
 정말 재밌어용| 다음에 또 볼래용
 국물이 진하다| 면도 쫄깃하다| 가격만 좀 비싸다.
+디자인 예쁨| 가격 비쌈| 색이 사진과 다름| 반품 안 됨
+냄새 남| 소리가 시끄러움| 침대는 편함| 화장실이 좁음| 다시 안 갈 것임
+야 너 어디야| 나 지금 강남역이야| 빨리 와
+감사합니다|잘 쓸게요
+사랑합니다 고객님
+좋아요 버튼을 눌러 주세요
+왔다 갔다 하느라 힘들었다
+문을 열자 바람이 들어왔어요
+우리 동네 식당은 철수네 가게보다 싸요
+그는 변호사로 활동하다 정치에 입문하였다.
+해군은 천안함 피격 이후 관세요건과 피해요인을 살폈다.
+이 함수는 값을 반환합니다 (없으면 0).
 생각보다 방이 넓고 바다 전망이 좋아서 날마다 창가에 앉아 있었다
 밥을 먹다 보니 시간이 다 갔다
 집에 가다 말고 친구를 만났다
@@ -46,6 +61,8 @@ NOTES = """
 이 다리는 1973년에 놓였다.[3][주 1]|길이는 660미터이다.
 이 다리는 1973년에 놓였다. [12]| 길이는 660미터이다.[출처 필요]| 폭은 좁다.
 이 다리는 1973년에 놓였다[3].| 길이는 660미터이다.1)| 폭은 좁다.²| 차가 많다.
+놓였다.[가]| 길이는 길다.[note 1]| 폭은 좁다.[3]:12| 차가 많다.(김철수, 2019)| 낡았다.
+정한다.| <신설 2019.1.15>| 다만, 예외로 한다.| 〈개정 2019·1·15〉| ② 다음과 같다.
 다리[1]는 1973년[2] 놓였다.
 다음과 같이 정한다.| <개정 2019. 1. 15.>
 다음과 같이 정한다.|<개정 2008. 2. 29., 2019. 1. 15.>| ② 장관은 이를 고시한다.
@@ -58,7 +75,8 @@ QUOTATIONS = """
 문을 닫았다.| 하고 싶은 말이 많았다.
 문을 닫았다.| 하는 수 없이 돌아왔다.| 하던 일을 마저 했다.
 추모식이 열렸다.| 고 김수환 추기경을 기렸다.
-오래 앉아 있었다.| 등이 아팠다.
+오래 앉아 있었다.| 등이 너무 아팠다.
+일을 끝냈다.| 하고 보니 생각보다 쉬웠다.
 계약을 맺는다.| 을은 갑에게 대금을 준다.
 비가 오겠다. 하고 생각했다.
 이게 뭐지? 하는 생각이 들었다.
@@ -69,6 +87,8 @@ QUOTATIONS = """
 '98 월드컵이 열렸다.| 그는 '최고'였다.| 모두 놀랐다.
 그는 ‹봄이 온다. 꽃이 핀다› 를 불렀다.
 그는 «봄이 온다. 꽃이 핀다»와 <누구냐? 너는!> 등을 불렀다.
+그는 ≪봄이 온다. 꽃이 핀다≫ 를 불렀다.
+그는 “봄이 온다. 꽃이 핀다“를 불렀다.| 나는 “좋다“고 했다.
 【봄이 온다. 꽃이 핀다】 공연이 열렸다.
 영화 《누구냐?》 개봉이 미뤄졌다.
 그는 “친구가 ‘비가 온다. 춥다.’라고 했다. 정말이다.”라고 말했다.| 나는 웃었다.
@@ -91,6 +111,8 @@ PERIODS = """
 준비물은 가. 신분증 나. 도장 이다.
 준비물은 가. 신분증 나. 도장 다. 사진 라. 통장이다.| 꼭 챙긴다.
 다. 신분증을 낸다.| 라. 도장을 찍는다.
+준비물은 ①. 신분증 ②. 도장이다.
+정말 좋다.|OST도 좋다.|iPhone으로 봤다.
 보기는 ㄱ. 사과 ㄴ. 배 이다.
 순서는 1. 접수 2. 심사 3. 발표이다.
 이제 집에 가.| 나도 곧 갈게.
@@ -135,7 +157,7 @@ def test_sentences_end_where_a_reader_would_end_them(case):
 
 @given(TEXTS)
 def test_eojeols_hold_every_visible_character_once_and_in_order(text):
-    spans = [span for sentence in sentence_eojeols(text) for span in sentence]
+    spans = [span for line in read_lines(text) for own in group_eojeols(line) for span in own]
     edges = [edge for span in spans for edge in span]
     assert edges == sorted(edges)
     assert all(eojeol_spans(text, a, b) == [(a, b)] for a, b in spans)
@@ -148,3 +170,9 @@ def test_the_corpus_and_the_parser_split_alike(text):
     lines = (" ".join(line.split()) for line in normalize(text).split("\n"))
     expected = [sentence for line in lines if line for sentence in split_line(line)]
     assert [" ".join(normalize(one).split()) for one in sentences(text)] == expected
+
+
+def test_a_line_with_no_end_in_reach_is_refused_without_reading_on():
+    with pytest.raises(GumunError, match="up to 6,004 eojeols"):
+        find_sentences("사과와 " * 6000 + "배를 샀다. 집에 갔다.", split=True)
+    assert len(find_sentences("배를 샀다. " * 6000, split=True)) == 6000

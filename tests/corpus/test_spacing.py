@@ -54,6 +54,12 @@ def test_what_the_writer_meant_is_kept(text):
     assert restored(text) == [text.split()]
 
 
+def test_the_text_round_a_web_address_is_spaced():
+    assert restored("자세한내용은www.example.org에서확인하세요") == [
+        ["자세한", "내용은", "www.example.org에서", "확인하세요"]
+    ]
+
+
 def test_no_space_goes_inside_a_word_of_the_dictionary():
     words = UserDictionary.of(["오늘도맑음"])
     assert restored("어제오늘도맑음에서밥을먹었다", dictionary=words) == [

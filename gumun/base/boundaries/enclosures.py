@@ -2,14 +2,13 @@
 
 import re
 
-_CLOSER_OF = dict(zip("“‘([{<‹«「『《〈【〔（［＜｢", "”’)]}>›»」』》〉】〕）］＞｣", strict=True))
-_CLOSER_OF |= {'"': '"', "'": "'", "``": "''", "`": "`"}
-CLOSERS = re.escape("".join(_CLOSER_OF.values()))
-OPENERS = re.escape("".join(_CLOSER_OF))
-# Typists open with one kind of quotation mark and close with another.
-_KIND = {closer: opener for opener, closer in _CLOSER_OF.items()}
-_KIND |= dict.fromkeys(['"', "“", "”", "``", "''"], '"') | dict.fromkeys("'‘’`", "'")
-_EITHER_WAY = {'"', "'", "`", "''"}
+_OPENING_BRACKETS = "([{<‹«≪⟨⟪「『《〈【〔〖（［｛＜｢"
+_CLOSING_BRACKETS = ")]}>›»≫⟩⟫」』》〉】〕〗）］｝＞｣"
+_OPENER_OF = dict(zip(_CLOSING_BRACKETS, _OPENING_BRACKETS, strict=True)) | {"）": "(", "（": "("}
+# Typists open with one shape of quotation mark and close with another, or with the same.
+_QUOTES = dict.fromkeys([*'"“”„＂〝〞', "``", "''"], '"') | dict.fromkeys("'‘’`＇", "'")
+OPENERS = re.escape(_OPENING_BRACKETS + "\"'`“‘„＂＇〝")
+CLOSERS = re.escape(_CLOSING_BRACKETS + "\"'`”’＂＇〞")
 
 _MARK = re.compile(
     rf"""[{OPENERS}{CLOSERS}]
@@ -18,13 +17,15 @@ _MARK = re.compile(
     (?: (?<=`)` | (?<=')' )?""",
     re.VERBOSE,
 )
-# Where a mark that has no direction opens: after a space, or as the apostrophe of '19년.
+# Where a quotation mark opens: after a space, or as the apostrophe of '19년.
 _OPENING = re.compile(
-    rf"""(?<![^\ (\[“‘]) [`'"]++ (?![\ .,{CLOSERS}]|$|(?:이?라[고는며]|하[고는며]|[고며는를을])\b)
-    | ['’]\d\d(?!\d)""",
+    rf"""(?<![^\ (\[“‘]) [`'"“‘„＂＇〝]++
+    (?![\ .,{CLOSERS}]|$|(?:이?라[고는며]|하[고는며]|[고며는를을])\b)
+    | ['‘’`]\d\d(?!\d)""",
     re.VERBOSE,
 )
-_INCHES = re.compile(r"""(?<=\d)["']|(?<=s)'\ """)
+# Inches, or the end of a quotation that began in another line.
+_STRAY = re.compile(r"(?<=\d).|(?<=[^ ]).'? |(?<=[^ ])”")
 # A longer one is more likely a mark that was never closed.
 _LONGEST_QUOTATION, _LONGEST_OTHER = 400, 200
 _DEEPEST = 8
@@ -36,18 +37,17 @@ def enclosure_edges(line: str) -> list[int]:
     opened: list[tuple[str, int]] = []
     for found in _MARK.finditer(line):
         mark, at = found[0], found.start()
-        kind = _KIND.get(mark, mark)
-        if mark in _EITHER_WAY or mark == "’":
+        if kind := _QUOTES.get(mark):
             closes = not _OPENING.match(line, at)
-            opens = mark != "’" and not _INCHES.match(line, at)
+            opens = mark != "’" and not (closes and _STRAY.match(line, at))
         else:
-            opens = mark in _CLOSER_OF
+            kind, opens = _OPENER_OF.get(mark, mark), mark in _OPENING_BRACKETS
             closes = not opens
         if closes and (start := _close(opened, kind, at)) is not None:
             while edges and edges[-1] > start:
                 edges.pop()
             edges += start, found.end()
-        elif opens and not (closes and line[at + 1 : at + 2] == " " and line[at - 1] != " "):
+        elif opens:
             opened.append((kind, at))
             del opened[:-_DEEPEST]
     return edges

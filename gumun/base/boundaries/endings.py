@@ -13,11 +13,24 @@ from gumun.base.morphemes import SEPARATOR, tag_sentences
 PATH = Path(__file__).with_name("endings.json.gz")
 WORD = re.compile(r"[가-힣A-Za-z0-9]+")
 _WINDOW = 24
+# How many features, the first ones, are of the word alone; and odds that no context makes up for.
+_OWN_FEATURES, _HOPELESS = 7, -2.5
 # The nats by which the dictionary may overrule the model.
 _DOUBT = 4.0
 _PAST = "\u11bb"
 _LOOK_ALIKES = tuple("다요음함임")
+# A noun (우간다, 마음), or a bare verb that means "while" (활동하다 입문했다).
 _NOT_FINAL = re.compile(rf"\w[다요음함임]/NN[GP]$|/(?:VV|XSV){SEPARATOR}다/E[CF]$")
+# Endings of shop reviews and chat that the corpus seldom has. Each is judged as a familiar word.
+_UNFAMILIAR = re.compile(
+    r"""(?: (?P<없음> 빠름|느림|비쌈|[예이나바]쁨|[아고]픔|[다모]름|나옴|[걸들팔열]림
+        | 생김|힘[듦듬]|[\ 안](?:큼|쌈|멂|듦|됨)
+        | [러로거려까다쉬겨더매가여꺼벼]움 | [어아해워라깨]짐 | [어아해]줌
+        | [좁넓많적높낮짧작싫같맞않찮깊얇밝]음 | [이가안못잘좀래새에게도]\ [감남옴줌함씀김듬] )
+    | (?P<없네> [나하되가오보이주지기리쁘싸크좋많같]네 )
+    | (?P<뭐야> (?:어디|누구|얼마|언제|아니)야 ) )$""",
+    re.VERBOSE,
+)
 
 
 def is_likelier(line: str, stop: int, resume: int, needed: float, *, marked: bool) -> bool:
@@ -26,10 +39,18 @@ def is_likelier(line: str, stop: int, resume: int, needed: float, *, marked: boo
     if word[-1:] < "가":
         return False
     after, then, *_ = *WORD.findall(line, resume, resume + _WINDOW), "", ""
-    odds = _model().odds(features(before, word, after, then))
-    if marked or odds <= needed or odds > needed + _DOUBT or not word.endswith(_LOOK_ALIKES):
+    familiar = _familiar(f"{before} {word}"[-3:])
+    odds = _model().odds(features(before, familiar or word, after, then))
+    if familiar or marked or not needed < odds < needed + _DOUBT or not word.endswith(_LOOK_ALIKES):
         return odds > needed
     return _rhyme(word[-2:][0]) == _PAST or not _only_looks_final(word[-8:])
+
+
+@lru_cache(maxsize=1 << 16)
+def may_end(three: str) -> bool:
+    """Whether a word with these last characters could end a sentence with no mark. Most cannot."""
+    word = _familiar(three) or ("_" + three).rpartition(" ")[2]
+    return _model().odds(features("", word, "", "")[:_OWN_FEATURES]) > _HOPELESS
 
 
 def features(before: str, word: str, after: str, then: str) -> tuple[str, ...]:
@@ -61,9 +82,13 @@ def features(before: str, word: str, after: str, then: str) -> tuple[str, ...]:
     )
 
 
+def _familiar(three: str) -> str | None:
+    found = _UNFAMILIAR.search(three)
+    return found.lastgroup if found else None
+
+
 @lru_cache(maxsize=1 << 16)
 def _only_looks_final(word: str) -> bool:
-    """A noun (우간다, 마음), or a bare verb that means "while" (활동하다 입문했다)."""
     return bool(_NOT_FINAL.search(tag_sentences([word])[1][0]))
 
 

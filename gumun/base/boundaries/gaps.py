@@ -1,0 +1,111 @@
+"""Whether a sentence ends at one place: by rule where the marks settle it, else by the model."""
+
+import re
+from typing import NamedTuple
+
+from gumun.base.boundaries import marks, quoting
+from gumun.base.boundaries.enclosures import CLOSERS
+from gumun.base.boundaries.endings import WORD, is_likelier, may_end
+
+_KINDS = {
+    "stop": re.compile(r".*?[?!。？！]"),
+    "pause": re.compile(r".*?(?:\.\.|,,|[…‥⋯])"),
+    "period": re.compile(rf"[{CLOSERS} ]*[.．]"),
+    "bare": re.compile(rf"[{CLOSERS} ]*$"),
+    "tilde": re.compile(rf"[{marks.TILDES} ]*$"),
+}
+# The log odds, from the words alone, at which a sentence ends at each kind of gap: without a space
+# in it, and with one. The more a mark says, the less the words have to.
+_NEEDED = {
+    "pause": (-0.5, -1.5),
+    "emoticon": (-1.0, -1.5),
+    "tilde": (0.5, -0.5),
+    "bare": (1.0, 1.0),
+}
+_NEEDED_AT_A_STOP = -3.0
+_MORE_IN_PROSE, _MORE_IF_WEAK, _MORE_AFTER_ONE_WORD = 1.5, 1.0, 2.5
+_QUOTATION_MARKS = "\"'“”‘’`「"
+_REACH = 24
+
+
+class Gap(NamedTuple):
+    """The marks and spaces from `stop` to `resume`, in the sentence that began at `start`.
+
+    `opened` is the start of the enclosure that these marks close, if they close one.
+    """
+
+    line: str
+    start: int
+    stop: int
+    resume: int
+    prose: bool
+    opened: int | None = None
+
+    def ends_sentence(self) -> bool:
+        line, start, stop, resume, _, opened = self
+        if not marks.BEGINS.match(line, resume):
+            return False
+        if opened is not None and marks.NOTE.match(line, opened):
+            return opened == start and not marks.NOTE.match(line, resume)
+        between = line[stop:resume]
+        kind = "bare" if between in ("", " ") else _kind_of(between)
+        if self._is_quoted(kind) or (between == " " and self._goes_on()):
+            return False
+        if between in (".", ". ") and marks.is_abbreviation(line, start, stop):
+            return False
+        if opened == start and kind in ("stop", "period") and line[start] in _QUOTATION_MARKS:
+            return True
+        if opened is not None and opened > start and not self._stands_alone(opened):
+            # A title is part of its sentence. A quotation or an aside may be its last part.
+            spoken = line[opened] in _QUOTATION_MARKS + "("
+            return spoken and " " in between and self._words_end("bare", spaced=True)
+        return (" " in between or self._may_cut_eojeol()) and self._words_end(kind, " " in between)
+
+    def _words_end(self, kind: str, spaced: bool) -> bool:
+        line, start, stop, resume, prose, _ = self
+        near = line[max(start, stop - _REACH) : stop]
+        if kind in ("stop", "period"):
+            if spaced:
+                return any(map(str.isalnum, near.strip("ㅋㅎㅠㅜ")))
+            return is_likelier(line, stop, resume, _NEEDED_AT_A_STOP, marked=True)
+        needed, marked = _NEEDED[kind][spaced], kind in ("pause", "emoticon")
+        if not marked:
+            needed += _MORE_IN_PROSE * prose + _MORE_IF_WEAK * near.endswith(marks.WEAK_ENDINGS)
+        elif kind == "pause" and " " not in near:
+            needed += _MORE_AFTER_ONE_WORD
+        return bool(WORD.search(near)) and is_likelier(line, stop, resume, needed, marked=marked)
+
+    def _is_quoted(self, kind: str) -> bool:
+        if self.opened is not None:
+            after = quoting.ENCLOSURE
+        else:
+            after = quoting.QUESTION if kind == "stop" else quoting.STATEMENT
+        return bool(after.match(self.line, self.resume))
+
+    def _goes_on(self) -> bool:
+        """Whether what follows a bare space reports the sentence, or trails it: 고마워요 작가님."""
+        line, resume = self.line, self.resume
+        if not marks.BEGINS_AFRESH.match(line, resume) or quoting.UNMARKED.match(line, resume):
+            return True
+        rest = line[resume : resume + _REACH]
+        return rest.isalpha() and not may_end((" " + rest)[-3:])
+
+    def _stands_alone(self, opened: int) -> bool:
+        """Whether an enclosure inside a sentence is yet no part of what follows it."""
+        mark, before = self.line[opened], self.line[max(opened - 2, 0) : opened].rstrip(" .")
+        if mark == "(":
+            return before.endswith(("다", "요"))
+        follows = self.line[self.resume] in _QUOTATION_MARKS
+        return mark in _QUOTATION_MARKS and (follows or before.endswith(("다", ":")))
+
+    def _may_cut_eojeol(self) -> bool:
+        """Not 한.미, 최.고.다, 파일.txt, or a web address."""
+        word = self.line[max(self.stop - 2, self.start) : self.stop]
+        if len(word) < 2 or not "가" <= min(word) <= max(word) <= "힣":
+            return False
+        suffixed = word[1] not in "다요" and "a" <= self.line[self.resume] <= "z"
+        return not suffixed and not marks.in_address(self.line, self.stop)
+
+
+def _kind_of(between: str) -> str:
+    return next((kind for kind, shape in _KINDS.items() if shape.match(between)), "emoticon")
