@@ -5,7 +5,7 @@
 A triple is a predicate's lemma, with the content of its subject's and its object's head words. It
 needs one of the two, and all three must match. The same rules read the gold trees, with the
 treebank's own morphemes, so this measures the parser and the analyser; the readings in
-trees_readings.tsv measure the rules too.
+trees_readings_*.tsv measure the rules too.
 """
 
 import sys
@@ -17,7 +17,6 @@ from gumun import Parser, Predicate, Sentence, Span
 from gumun.parsing.treebanks.conllu import format_conllu
 from gumun.parsing.treebanks.reading import read_trees
 
-READINGS = Path(__file__).with_name("trees_readings.tsv")
 TAILS = ("ㅋㅋ", "^^", "👍", "ㅠㅠ")
 
 
@@ -72,8 +71,8 @@ def reading(one: Predicate) -> str:
     return " ".join(["-" * one.negated + one.lemma, *filled])
 
 
-def check_readings(parser: Parser) -> None:
-    lines = READINGS.read_text("utf-8").splitlines()
+def check_readings(parser: Parser, side: str) -> None:
+    lines = Path(__file__).with_name(f"trees_readings_{side}.tsv").read_text("utf-8").splitlines()
     rows, whole, main = [line.split("\t") for line in lines if not line.startswith("#")], 0, 0
     for text, *expected in rows:
         [sentence] = parser.parse(text, split=False)
@@ -82,7 +81,7 @@ def check_readings(parser: Parser) -> None:
         main += bool(sentence.main_predicate) and reading(sentence.main_predicate) == expected[-1]
         if found != expected:
             print(f"  {text}\n    expected {expected}\n    found    {found}")
-    print(f"readings: every predicate right in {whole} of {len(rows)}, the main one in {main}")
+    print(f"{side} readings: all predicates right in {whole} of {len(rows)}, the main in {main}")
 
 
 def main(trees: str, model: str | None = None) -> None:
@@ -90,7 +89,8 @@ def main(trees: str, model: str | None = None) -> None:
     parsed = parser.parse_eojeols(tree.forms for tree in gold)
     compare(Sentence.from_conllu("".join(map(format_conllu, gold))), parsed)
     with_tails(parser, parsed)
-    check_readings(parser)
+    for side in ("dev", "test"):
+        check_readings(parser, side)
 
 
 if __name__ == "__main__":

@@ -36,6 +36,7 @@ _AFFIRMING = [
     _ending("고|고야") + _verb("말|나"),
     _ending(INFINITIVE) + _verb(r"보|보이|주|드리|버리|놓|두|있|계시|가|오|나가|내|지|대|하|달"),
     _ending(INFINITIVE) + r"\S+/VX ",
+    _verb("보|주|버리|놓|두|있|내"),  # The analyser may miss the -아 that 깨 and 가 absorb.
     _ending(f"{INFINITIVE}?야(?:만|지)?") + _verb("하|되"),
     _ending("게|도록|으?면|[아어여]도") + _verb("되"),
     _ending("으?려고?|고자|곤|고는|긴|기는|기도|기만|기로") + _verb("하"),
@@ -61,6 +62,8 @@ _NEGATING = [
     _ADNOMINAL + _noun("것|거|게|건|편") + _verb("아니"),
     _ending(INFINITIVE) + _NOT + _verb("보|주"),
 ]
+# These end their phrase: 친구를 위해 갔다 is no 위해 가다.
+_POSTPOSITION = re.compile(rf"(?:위하|통하|대하|관하|의하|인하|향하)/VV {INFINITIVE}/")
 _LINK = re.compile(rf"(?:\S+/EP )*(?:(?P<negating>{'|'.join(_NEGATING)})|{'|'.join(_AFFIRMING)})")
 
 
@@ -80,7 +83,8 @@ def find_chains(morphemes: Sequence[Morpheme]) -> Iterator[Chain]:
     for first, morpheme in enumerate(morphemes):
         if first > last and is_stem(morpheme):
             last, negated = first, False
-            while link := _LINK.match(text, ends[last]):
+            free = not _POSTPOSITION.match(text, ends[first] - len(items[first]))
+            while free and (link := _LINK.match(text, ends[last])):
                 last, negated = ends.index(link.end(), last), negated != bool(link["negating"])
             yield Chain(first, last, negated)
 

@@ -6,15 +6,14 @@ from collections.abc import Sequence
 from gumun.base.morphemes import Morpheme
 from gumun.base.offsets import morpheme_spans
 from gumun.base.text import normalize
-from gumun.parsing.grammar.chains import INFINITIVE, find_chains
+from gumun.parsing.grammar.chains import find_chains
 from gumun.parsing.grammar.tags import is_grammatical, is_mark, is_noun, is_stem
+from gumun.parsing.grammar.verbs import verb_places
 
-# Any other stem after -아 makes a new verb: 알려지다, 좋아하다, 들어가다.
-_AUXILIARIES = {"보", "보이", "주", "드리", "달", "버리", "놓", "두", "있", "계시", "대"}
-# Stems that make one verb with the noun before them: 재미있다, 사랑받다.
-_LIGHT = {"하", "되", "있", "없", "받", "당하", "시키", "드리", "나", "내", "들", "맞", "치", "지"}
+_PRONOUNS = {"내": "나", "제": "저", "네": "너", "니": "너"}
+# After a pronoun, the copula with one of these is a particle: 누구든지, 무엇이라도.
+_ANY = {"든지", "든", "라도", "나"}
 _NOTE = re.compile(r"(?<=\w)\([^()]*\)$")
-_PREFIXES = {"앞", "뒤", "선", "맛"}
 _UNITS = {*"%％‰°℃℉+#$€£¥₩", *map(chr, range(ord("㎀"), ord("㏿")))}
 _OPENING = dict(zip(")]}>〉》」』】’”'\"", "([{<〈《「『【‘“'\"", strict=True))
 
@@ -27,7 +26,7 @@ def lemma(form: str, morphemes: Sequence[Morpheme]) -> str:
         return noun.removesuffix("들") if ("들", "XSN") in morphemes[1:] and noun != "들" else noun
     if _is_copula(morphemes, stem):
         return _before_copula(form, morphemes, stem, "") + "이다"
-    return _spelled(form, morphemes, _verb(morphemes, stem)) + "다"
+    return _spelled(form, morphemes, verb_places(morphemes, stem)) + "다"
 
 
 def content(form: str, morphemes: Sequence[Morpheme], *, before: str = "") -> str:
@@ -40,7 +39,7 @@ def content(form: str, morphemes: Sequence[Morpheme], *, before: str = "") -> st
         return _noun(form, morphemes, range(len(morphemes)), before)
     if _is_copula(morphemes, stem):
         return _before_copula(form, morphemes, stem, before)
-    verb = _verb(morphemes, stem)
+    verb = verb_places(morphemes, stem)
     nominal = [morpheme.tag for morpheme in morphemes[verb.stop : verb.stop + 1]] == ["ETN"]
     return _spelled(form, morphemes, range(verb.start, verb.stop + nominal))
 
@@ -49,6 +48,8 @@ def main_stem(morphemes: Sequence[Morpheme]) -> int | None:
     """The place of the stem that the eojeol is a form of. 좋은영화 has a stem, yet is a noun."""
     chains = list(find_chains(morphemes))
     if not chains:
+        return None
+    if [one.tag for one in morphemes[:3]] == ["NP", "VCP", "EC"] and morphemes[2].form in _ANY:
         return None
     modifying = False
     for morpheme in morphemes[chains[-1].last + 1 :]:
@@ -68,33 +69,6 @@ def _is_copula(morphemes: Sequence[Morpheme], stem: int) -> bool:
     return morphemes[stem].tag == "VCP" and not all(map(is_mark, morphemes[:stem]))
 
 
-def _verb(morphemes: Sequence[Morpheme], stem: int) -> range:
-    """The stem with all that makes one word with it. 연기가좋다 and 안좋다 only lack a space."""
-    first = last = stem
-    while _is_compound(morphemes, first - 2):
-        first -= 2
-    while _is_compound(morphemes, last) and (
-        morphemes[last + 2].tag != "VX" or morphemes[last + 2].form not in _AUXILIARIES
-    ):
-        last += 2
-    form, tag = morphemes[first]
-    before = morphemes[first - 1] if first else Morpheme("", "")
-    if before.tag == "MAG":  # 잘하다
-        first -= before.form != "안" and (tag.startswith("XS") or form in ("하", "되"))
-    elif tag.startswith("XS") or form in _LIGHT or before.form in _PREFIXES:
-        while first and is_noun(morphemes[first - 1]):
-            first -= 1
-    return range(first, last + 1)
-
-
-def _is_compound(morphemes: Sequence[Morpheme], first: int) -> bool:
-    if not 0 <= first < len(morphemes) - 2:
-        return False
-    left, joint, right = morphemes[first : first + 3]
-    verbs = all(is_stem(side) and side.tag != "VCP" for side in (left, right))
-    return verbs and bool(re.fullmatch(INFINITIVE, joint.form))
-
-
 def _before_copula(form: str, morphemes: Sequence[Morpheme], copula: int, before: str) -> str:
     """In 연기가최고다, the copula follows 최고 alone."""
     starts = (
@@ -110,10 +84,11 @@ def _noun(form: str, morphemes: Sequence[Morpheme], among: range, before: str) -
     words = [place for place in among if not is_mark(morphemes[place])]
     if not words:
         return normalize(form)
-    lexical = [n for n in words if morphemes[n].tag == "ETN" or not is_grammatical(morphemes[n])]
+    lexical = [place for place in words if _may_end_a_noun(morphemes[place])]
     first, last = (lexical or words)[0], (lexical or words)[-1]
-    signed = first and morphemes[first].tag == "SN" and morphemes[first - 1].form in "-+$₩"
-    text = _spelled(form, morphemes, range(first - bool(signed), last + 1))
+    if first and morphemes[first].tag == "SN" and morphemes[first - 1].form in "-+$₩":
+        first -= 1
+    text = _spelled(form, morphemes, range(first, last + 1))
     for mark in "".join(morpheme.form for morpheme in morphemes[last + 1 :]):
         if mark not in _UNITS and (mark not in _OPENING or _OPENING[mark] not in before + text):
             break
@@ -122,9 +97,15 @@ def _noun(form: str, morphemes: Sequence[Morpheme], among: range, before: str) -
     return text if ")" in text else text.partition("(")[0] or text
 
 
+def _may_end_a_noun(morpheme: Morpheme) -> bool:
+    return morpheme.tag == "ETN" or not (is_grammatical(morpheme) or morpheme.tag == "VCP")
+
+
 def _spelled(form: str, morphemes: Sequence[Morpheme], places: range) -> str:
     """Only the text knows how a stem and its ending contract: 알리+어 is 알려, and 돕+아 도와."""
     kept = morphemes[places.start : places.stop]
+    if len(kept) == 1 and kept[0].tag == "NP":
+        return _PRONOUNS.get(kept[0].form, kept[0].form)
     if not any(map(is_grammatical, kept)):
         return "".join(morpheme.form for morpheme in kept)
     spans = morpheme_spans(form, morphemes)

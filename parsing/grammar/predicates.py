@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
-from gumun.parsing.grammar.clauses import Node, find_nodes, noun_span, require_phrase_labels
+from gumun.parsing.grammar.clauses import find_nodes
+from gumun.parsing.grammar.nodes import Node, noun_span, require_phrase_labels
 from gumun.parsing.grammar.predicate import Predicate
 from gumun.parsing.grammar.sharing import share_arguments
 from gumun.parsing.grammar.tags import is_mark
@@ -94,6 +95,8 @@ def _role(child: Node, head: Node, *, is_clause: bool) -> str | None:
         return None
     if child.function in ("SBJ", "OBJ", "CMP", "AJT"):
         return child.function
+    if child.stem is None and child.ending.form in ("든지", "든") and child.ending.tag == "EC":
+        return "SBJ"  # 누구든지
     if child.words[-1].label == "NP" and head.stem and head.stem.tag in ("VA", "XSA"):
         return "SBJ"  # 연기 좋다 drops its particle, and an adjective takes no object.
     adverbial = child.phrase == "AP" or (child.stem and not is_clause and not child.function)

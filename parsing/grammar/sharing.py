@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from gumun.parsing.grammar.clauses import Node
+from gumun.parsing.grammar.nodes import Node
 from gumun.parsing.grammar.predicate import Predicate
 from gumun.parsing.grammar.tags import is_mark
 
@@ -34,15 +34,14 @@ def share_arguments(nodes: Sequence[Node], predicates: dict[Node, Predicate]) ->
 
 def _outer(node: Node, nodes: Sequence[Node], predicates: dict[Node, Predicate]) -> Node | None:
     """The clause that `node` is joined to: by an ending, by 기 위해, or by a noun of time."""
-    if node.head is None or node.function in ("SBJ", "OBJ", "CMP"):
-        return None
-    if node.ending.form in ("게", "도록"):  # Who makes someone read is not who reads.
+    if node.head is None or node.ending.form in ("게", "도록"):  # A causer is not who acts.
         return None
     head = nodes[node.head]
     if head in predicates:
-        return None if node.ending.tag in ("ETM", "ETN") else head
+        is_argument = node.function in ("SBJ", "OBJ", "CMP") or node.ending.tag in ("ETM", "ETN")
+        return None if is_argument else head
     timed = head.words[0].content in _TIMES and head.function == "AJT"
-    if head.head is not None and (timed or (head.stem and not head.function)):
+    if head.head is not None and (timed or (head.stem and head.function in ("", "AJT"))):
         return nodes[head.head] if nodes[head.head] in predicates else None
     return None
 

@@ -64,6 +64,9 @@ BOOK = tree(
         ("연기가좋다", "연기/NNG+가/JKS+좋/VA+다/EF", "좋다", "좋", "ADJ"),
         ("예쁜배우가", "예쁘/VA+ㄴ/ETM+배우/NNG+가/JKS", "예쁜배우", "예쁜배우", "NOUN"),
         ("만든건", "만들/VV+ㄴ/ETM+것/NNB+ㄴ/JX", "만들다", "만든것", "NOUN"),
+        ("내가", "내/NP+가/JKS", "나", "나", "PRON"),
+        ("지켜봤다", "지키/VV+어/EC+보/VX+았/EP+다/EF", "지켜보다", "지켜보", "VERB"),
+        ("내다본", "내/VV+다/EC+보/VX+ㄴ/ETM", "내다보다", "내다보", "VERB"),
         ("죽음을", "죽/VV+음/ETN+을/JKO", "죽다", "죽음", "NOUN"),
         ("좋아요ㅋㅋ", "좋/VA+아요/EF+ㅋㅋ/NNG", "좋다", "좋", "ADJ"),
         ("'봄'이다", "'/SY+봄/NNG+'/SY+이/VCP+다/EF", "봄이다", "봄", "VERB"),
@@ -187,8 +190,17 @@ def test_chains_however_they_are_spaced(rest, negated):
         ("안에 안/NNG+에/JKB 2 NP_AJT; 있다 있/VA+다/EF 0 VP", ["있다"]),
         ("못을 못/NNG+을/JKO 2 NP_OBJ; 박다 박/VV+다/EF 0 VP", ["박다 o=못"]),
         ("안 안/MAG 3 AP; 오면 오/VV+면/EC 3 VP; 간다 가/VV+ㄴ다/EF 0 VP", ["-오다", "가다"]),
+        (
+            """누구든지 누구/NP+이/VCP+든지/EC 4 VNP; 살기 살/VV+기/ETN 3 VP_OBJ;
+            위해 위하/VV+아/EC 4 VP; 가 가/VV 5 VP; 본다 보/VV+ㄴ다/EF 0 VP""",
+            ["살다 s=누구", "가다 s=누구"],
+        ),
+        (
+            "그가 그/NP+가/JKS 2 NP_SBJ; 꿈을 꿈/NNG+을/JKO 3 NP_OBJ; 꾼다 꾸/VV+ㄴ다/EF 0 VP",
+            ["꾸다 s=그 o=꿈"],
+        ),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_who_did_what(written, expected):
     assert read(tree(written)) == expected
