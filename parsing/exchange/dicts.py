@@ -17,7 +17,7 @@ def to_dict(text: str, words: Sequence[Word]) -> dict[str, Any]:
     return {"version": VERSION, "text": text, "words": rows}
 
 
-def from_dict(stored: Mapping[str, Any]) -> tuple[str, list[Word]]:
+def from_dict(stored: Mapping[str, Any]) -> tuple[str, tuple[Word, ...]]:
     """Refuses what is no tree, since a walk over it might never end."""
     try:
         version = stored.get("version") or VERSION
@@ -30,7 +30,7 @@ def from_dict(stored: Mapping[str, Any]) -> tuple[str, list[Word]]:
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         cause = f"no {error}" if isinstance(error, KeyError) else error
         raise GumunError(f"not a sentence ({cause}); give what `to_dict` returned") from None
-    return text, words
+    return text, tuple(words)
 
 
 def _word(stored: Mapping[str, Any]) -> Word:

@@ -30,7 +30,7 @@ def to_conllu(links: Links, words: Sequence[Word], sent_id: str | None, space_af
     return f"{name}# text = {text.rstrip(' ')}\n{format_columns(rows, with_upos=True)}"
 
 
-def from_conllu(text: str) -> Iterator[tuple[str, list[Word]]]:
+def from_conllu(text: str) -> Iterator[tuple[str, tuple[Word, ...]]]:
     for table in read_tables(re.split(r"\r?\n", text.removeprefix("\ufeff"))):
         try:
             yield _sentence(*read_sentence(table, Report()))
@@ -38,7 +38,7 @@ def from_conllu(text: str) -> Iterator[tuple[str, list[Word]]]:
             raise GumunError(f"CoNLL-U, line {table.line}: {fault}; mend that sentence") from None
 
 
-def _sentence(tree: Tree, miscs: Sequence[str]) -> tuple[str, list[Word]]:
+def _sentence(tree: Tree, miscs: Sequence[str]) -> tuple[str, tuple[Word, ...]]:
     """Offsets follow from the first word's, so they stay true to words that were edited."""
     notes = [dict(item.partition("=")[::2] for item in misc.split("|")) for misc in miscs]
     origin = int(notes[0].get("TokenRange", "0").partition(":")[0])
@@ -53,7 +53,7 @@ def _sentence(tree: Tree, miscs: Sequence[str]) -> tuple[str, list[Word]]:
         end, confidence = origin + len(text), float(note.get("Confidence", 1))
         words.append(Word(id, form, end - len(form), end, own, head, label, confidence))
         gap = "" if note.get("SpaceAfter") == "No" else _unescaped(note.get("SpacesAfter", " "))
-    return text, words
+    return text, tuple(words)
 
 
 def _spaces(gap: str) -> str:
