@@ -44,11 +44,11 @@ def write_description(predictor: Predictor, folder: Path, encoder: dict[str, Any
 
 
 class Description(NamedTuple):
-    """`encoder` is None in an export of format 1, from which no network can be rebuilt."""
+    """`encoder` is its configuration, which an export of format 1 leaves out."""
 
     settings: ParserSettings
     indexer: Indexer
-    encoder: dict[str, Any] | None
+    encoder: dict[str, Any]
     temperature: float
     dictionary: UserDictionary
 
@@ -69,7 +69,7 @@ def read_description(folder: Path) -> Description:
         reader = PieceReader(load_tokenizer(folder), saved["window"]) if saved["window"] else None
         indexer = Indexer(Lexicon.from_json(saved["lexicon"]), settings.features.slots, reader)
         words = UserDictionary.from_json(saved["dictionary"]) if saved["format"] > 1 else NO_WORDS
-        return Description(settings, indexer, saved.get("encoder"), saved["temperature"], words)
+        return Description(settings, indexer, saved.get("encoder", {}), saved["temperature"], words)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Export a parser to ONNX with int8 weights, and read those back to train on."""
+"""Export a parser to ONNX with int8 weights."""
 
 import io
 import warnings
@@ -51,21 +51,6 @@ def export_parser(predictor: Predictor, network: Network, folder: Path) -> None:
     write_description(predictor, folder, network.features.encoder_configuration())
     _export(_Traced(network, arcs), inputs, folder / ARCS_FILE)
     _export(_Traced(network, labels), states, folder / LABELS_FILE)
-
-
-def exported_weights(folder: Path) -> dict[str, Tensor]:
-    """The network's weights, as near as int8 has kept them."""
-    weights = {}
-    for file in (ARCS_FILE, LABELS_FILE):
-        graph = onnx.load(folder / file).graph
-        stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
-        for name in [name.removesuffix(".int8") for name in stored if name.endswith(".int8")]:
-            stored[name] = stored.pop(f"{name}.int8") * stored.pop(f"{name}.scales")
-        for node in graph.node:  # Of equal weights, the exporter stores one.
-            if node.op_type == "Identity" and node.input[0] in stored:
-                stored[node.output[0]] = stored[node.input[0]]
-        weights |= {name: array for name, array in stored.items() if name.startswith("network.")}
-    return {name.removeprefix("network."): torch.tensor(array) for name, array in weights.items()}
 
 
 def _export(module: nn.Module, inputs: dict[str, Tensor], path: Path) -> None:

@@ -9,8 +9,8 @@ from gumun.parsing.models.encoder import EncoderFeature
 from gumun.parsing.models.network import Network
 from gumun.parsing.prediction import Predictor
 from gumun.parsing.storage.description import loading, read_description, write_description
-from gumun.parsing.storage.export import exported_weights
 from gumun.parsing.storage.graphs import ARCS_FILE
+from gumun.parsing.storage.recovery import exported_weights
 
 WEIGHTS_FILE = "weights.safetensors"
 
@@ -25,8 +25,8 @@ def load_parser(folder: Path) -> tuple[Predictor, Network]:
     """Load a parser, or an export of one, onto the CPU, with the network that is its backend."""
     description = read_description(folder)
     require(
-        description.encoder is not None,
-        f"{folder} was exported by an earlier gumun, and can only parse; "
+        description.encoder or description.settings.encoder == "none",
+        f"{folder} was exported without its encoder's configuration, and can only parse; "
         "name the parser that it was exported from, or export that again",
     )
     with loading(folder):

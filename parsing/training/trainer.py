@@ -25,7 +25,7 @@ from gumun.parsing.training.optimizer import Optimizer, restore
 from gumun.parsing.training.preparation import new_parser
 from gumun.parsing.training.teaching import Start
 from gumun.parsing.treebanks.tree import Tree
-from gumun.pretrain.devices import autocast, choose_device
+from gumun.pretrain.devices import autocast, choose_device, kernels
 from gumun.pretrain.settings import ComputeSettings
 
 Epoch = dict[str, float]
@@ -91,7 +91,8 @@ def train_parser(
         gold = Gold.prepare(trees, analyses, predictor, network, cache)
         repeats = settings.training.gold_repeats
         epoch = [n for n in gold.reachable for _ in range(repeats if n < len(train) else 1)]
-        state = _Trainer(predictor, network, gold, epoch, held_out, compute).fit(run, state)
+        with kernels(compute):
+            state = _Trainer(predictor, network, gold, epoch, held_out, compute).fit(run, state)
     run.finish()
     restore(network.eval(), state["kept"])
     history, best = state["history"], _best(state["history"], settings.training)

@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import torch
@@ -10,7 +11,9 @@ from building import FP32
 
 from gumun.base.dictionary import UserDictionary
 from gumun.base.errors import GumunError
+from gumun.base.morphemes import Analysis, Morpheme
 from gumun.parsing.evaluation.scores import attachment_scores
+from gumun.parsing.inputs.batches import collate
 from gumun.parsing.prediction import analyze_trees
 from gumun.parsing.settings import (
     FeatureSettings,
@@ -102,16 +105,34 @@ def test_an_export_gives_back_every_weight(trees, encoders, tmp_path, scorer):
             torch.testing.assert_close(found[name], weight, rtol=0, atol=weight.abs().max() / 250)
 
 
-def test_what_cannot_be_started_from_is_refused(tmp_path):
+@pytest.fixture
+def first_export(tmp_path):
+    """A pointer network with random weights, as commit 1e9ba86 exported it."""
+    shutil.unpack_archive(Path(__file__).parents[1] / "released/first-export.tar.xz", tmp_path)
+    return tmp_path / "pointer"
+
+
+def test_the_first_release_s_export_parses_as_it_did_and_gives_back_its_network(first_export):
+    graphs, network = load_predictor(first_export), load_parser(first_export)[1]
+    tagged = (
+        "나/NP+는/JX 어제/MAG 친구/NNG+와/JKB 함께/MAG 도서관/NNG+에서/JKB 책/NNG+을/JKO "
+        "읽/VV+었/EP+다/EC"
+    )
+    words = [tuple(Morpheme(*m.split("/")) for m in word.split("+")) for word in tagged.split()]
+    examples = graphs.indexer([[Analysis("".join(m.form for m in w), w) for w in words]])
+    assert graphs.predict(examples) == [([4, 4, 4, 7, 7, 7, 0], ["NP_AJT"] * 7, [])]
+    scores = (backend.score(collate(examples))[0] for backend in (graphs.backend, network))
+    torch.testing.assert_close(*scores)
+
+
+def test_what_cannot_be_started_from_is_refused(first_export):
     with pytest.raises(GumunError, match="takes its features from start_from"):
         Start.load(ParserSettings(start_from=str(BUNDLED), features=FeatureSettings(tag_width=3)))
-    file = shutil.copytree(BUNDLED, tmp_path / "old") / "parser.json"
-    saved = json.loads(file.read_bytes())
-    del saved["encoder"], saved["dictionary"]
-    file.write_text(json.dumps(saved | {"format": 1}))
-    assert load_predictor(file.parent).parse([["비가", "온다"]])[0].heads == (2, 0)
-    with pytest.raises(GumunError, match="exported by an earlier gumun"):
-        Start.load(ParserSettings(start_from=str(file.parent)))
+    saved = json.loads((first_export / "parser.json").read_bytes())
+    saved["settings"]["encoder"] = "bert"
+    (first_export / "parser.json").write_text(json.dumps(saved))
+    with pytest.raises(GumunError, match="name the parser that it was exported from"):
+        Start.load(ParserSettings(start_from=str(first_export)))
 
 
 def test_a_key_follows_the_parser_that_is_started_from(tmp_path):
