@@ -110,4 +110,4 @@ class Sentence:
 
     @cached_property
     def _linked(self) -> tuple[Word, ...]:
-        return tuple(map(self._links.word, range(1, len(self._links.rows) + 1)))
+        return self._links.words()

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import NamedTuple, cast
 
 from gumun.base.errors import GumunError
@@ -91,6 +91,12 @@ class Links:
         word = tuple.__new__(Word, self.rows[id - 1])
         word._links = self
         return word
+
+    def words(self) -> tuple[Word, ...]:
+        words = tuple(map(tuple.__new__, repeat(Word), self.rows))
+        for word in words:
+            word._links = self
+        return words
 
     def span(self, ids: Iterable[int], root: int) -> "Span":
         return Span(self, tuple(sorted(ids)), root)
