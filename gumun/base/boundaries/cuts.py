@@ -1,13 +1,16 @@
 """Where the sentences of a line begin. Only likely places are looked at, so time is linear."""
 
+import re
 import sys
 from bisect import bisect_left, bisect_right
 
 from gumun.base.boundaries import marks, quoting
 from gumun.base.boundaries.enclosures import enclosure_edges
-from gumun.base.boundaries.endings import may_end
+from gumun.base.boundaries.endings import HOPELESS, own_odds
 from gumun.base.boundaries.gaps import Gap
 
+_PLAIN = {". ": quoting.STATEMENT} | dict.fromkeys(["? ", "! ", "!! "], quoting.QUESTION)
+_SYLLABLES = re.compile("[가-힣]{2}(?<!째)")
 _ENDS_OF_PROSE = ("다.", '다."', "다.”", "다.)", "]", ".>")
 
 
@@ -24,16 +27,19 @@ def find_cuts(line: str, longest: int = sys.maxsize) -> list[int]:
         if resume == len(line) or stop - start > longest:
             break
         stop += "가" <= line[stop] <= "힣"
-        if resume - stop < 2 and line[stop] == " " and not may_end(line[max(stop - 3, 0) : stop]):
+        between = line[stop:resume]
+        if between == " " and own_odds(line[max(stop - 3, 0) : stop]) < HOPELESS:
             continue
         if edges is None:
             edges = enclosure_edges(line)
-        # Most ends of prose are this one, which needs no more thought.
-        if place[0] == "다. " and line[stop - 2 : stop - 1].isalnum():
-            ends = not bisect_right(edges, stop) % 2 and not quoting.STATEMENT.match(line, resume)
-        else:
+        # Most sentences end in a word, a stop and a space, which need little thought.
+        if between in _PLAIN and _SYLLABLES.match(line, stop - 2):
+            ends = not bisect_right(edges, stop) % 2 and not _PLAIN[between].match(line, resume)
+        elif edges:
             gap = _outside_enclosures(Gap(line, start, stop, resume, prose), edges)
             ends, resume = gap.stop <= gap.resume and gap.ends_sentence(), gap.resume
+        else:
+            ends = Gap(line, start, stop, resume, prose).ends_sentence()
         if ends:
             cuts.append(start := resume)
     return cuts

@@ -13,8 +13,9 @@ from gumun.base.morphemes import SEPARATOR, tag_sentences
 PATH = Path(__file__).with_name("endings.json.gz")
 WORD = re.compile(r"[가-힣A-Za-z0-9]+")
 _WINDOW = 24
-# How many features, the first ones, are of the word alone; and odds that no context makes up for.
-_OWN_FEATURES, _HOPELESS = 7, -2.5
+# Seldom do a word's neighbours add more nats to its own odds, or take more, so they go unread.
+_CONTEXT_ADDS, _CONTEXT_TAKES = 3.5, 1.5
+HOPELESS = -2.5
 # The nats by which the dictionary may overrule the model.
 _DOUBT = 4.0
 _PAST = "\u11bb"
@@ -35,6 +36,11 @@ _UNFAMILIAR = re.compile(
 
 def is_likelier(line: str, stop: int, resume: int, needed: float, *, marked: bool) -> bool:
     """Whether the log odds of an end, in the gap from `stop` to `resume`, are over `needed`."""
+    own = own_odds(line[max(stop - 4, 0) : stop].rstrip(" ")[-3:])
+    if own < needed - _CONTEXT_ADDS:
+        return False
+    if own > needed + _CONTEXT_TAKES and marked:
+        return True
     before, word = ["", "", *WORD.findall(line, max(stop - _WINDOW, 0), stop)][-2:]
     if word[-1:] < "가":
         return False
@@ -46,29 +52,22 @@ def is_likelier(line: str, stop: int, resume: int, needed: float, *, marked: boo
     return _rhyme(word[-2:][0]) == _PAST or not _only_looks_final(word[-8:])
 
 
-@lru_cache(maxsize=1 << 16)
-def may_end(three: str) -> bool:
-    """Whether a word with these last characters could end a sentence with no mark. Most cannot."""
-    word = _familiar(three) or ("_" + three).rpartition(" ")[2]
-    return _model().odds(features("", word, "", "")[:_OWN_FEATURES]) > _HOPELESS
+@lru_cache(maxsize=1 << 17)
+def own_odds(three: str) -> float:
+    """The log odds of an end after a word with these last characters, whatever its neighbours."""
+    return _model().odds(_own_features(_familiar(three) or ("_" + three).rpartition(" ")[2]))
 
 
 def features(before: str, word: str, after: str, then: str) -> tuple[str, ...]:
     """Of the gap between `word` and `after`. The outer words are empty at the ends of a line."""
-    left, right = "   " + word, after + " "
-    one, two, three = left[-1], left[-2:], left[-3:]
-    head, opening, closing, last = right[:2], right[:3], after[-1:], "" if then else "$"
+    own, right = _own_features(word), after + " "
+    one, two, three = own[:3]
+    head, opening, last = right[:2], right[:3], "" if then else "$"
     return (
-        one,
-        two,
-        three,
-        left[-4:],
-        left[-5:],
-        _rhyme(left[-2]) + one,
-        _rhyme(left[-3]) + two,
-        before[-1:] + " " + one,
-        before[-1:] + " " + three,
-        before[-2:] + " " + two,
+        *own,
+        f"{before[-1:]} {one}",
+        f"{before[-1:]} {three}",
+        f"{before[-2:]} {two}",
         right[0],
         head,
         opening,
@@ -77,9 +76,15 @@ def features(before: str, word: str, after: str, then: str) -> tuple[str, ...]:
         one + opening,
         two + head,
         after[-2:] + last,
-        one + closing + last,
-        opening + " " + then[:1],
+        one + after[-1:] + last,
+        f"{opening} {then[:1]}",
     )
+
+
+def _own_features(word: str) -> tuple[str, ...]:
+    left = "   " + word
+    one, two = left[-1], left[-2:]
+    return one, two, left[-3:], left[-4:], left[-5:], _rhyme(left[-2]) + one, _rhyme(left[-3]) + two
 
 
 def _familiar(three: str) -> str | None:

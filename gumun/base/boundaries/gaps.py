@@ -1,11 +1,12 @@
 """Whether a sentence ends at one place: by rule where the marks settle it, else by the model."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from gumun.base.boundaries import marks, quoting
 from gumun.base.boundaries.enclosures import CLOSERS
-from gumun.base.boundaries.endings import WORD, is_likelier, may_end
+from gumun.base.boundaries.endings import HOPELESS, WORD, is_likelier, own_odds
 
 _KINDS = {
     "stop": re.compile(r".*?[?!。？！]"),
@@ -48,7 +49,7 @@ class Gap(NamedTuple):
         if opened is not None and marks.NOTE.match(line, opened):
             return opened == start and not marks.NOTE.match(line, resume)
         between = line[stop:resume]
-        kind = "bare" if between in ("", " ") else _kind_of(between)
+        kind = _kind_of(between[:_REACH])
         if self._is_quoted(kind) or (between == " " and self._goes_on()):
             return False
         if between in (".", ". ") and marks.is_abbreviation(line, start, stop):
@@ -70,7 +71,9 @@ class Gap(NamedTuple):
             return is_likelier(line, stop, resume, _NEEDED_AT_A_STOP, marked=True)
         needed, marked = _NEEDED[kind][spaced], kind in ("pause", "emoticon")
         if not marked:
-            needed += _MORE_IN_PROSE * prose + _MORE_IF_WEAK * near.endswith(marks.WEAK_ENDINGS)
+            needed += _MORE_IN_PROSE * prose + _MORE_IF_WEAK * (
+                line[stop - 1] in marks.WEAK_ENDINGS
+            )
         elif kind == "pause" and " " not in near:
             needed += _MORE_AFTER_ONE_WORD
         return bool(WORD.search(near)) and is_likelier(line, stop, resume, needed, marked=marked)
@@ -88,7 +91,7 @@ class Gap(NamedTuple):
         if not marks.BEGINS_AFRESH.match(line, resume) or quoting.UNMARKED.match(line, resume):
             return True
         rest = line[resume : resume + _REACH]
-        return rest.isalpha() and not may_end((" " + rest)[-3:])
+        return rest.isalpha() and own_odds((" " + rest)[-3:]) < HOPELESS
 
     def _stands_alone(self, opened: int) -> bool:
         """Whether an enclosure inside a sentence is yet no part of what follows it."""
@@ -107,5 +110,6 @@ class Gap(NamedTuple):
         return not suffixed and not marks.in_address(self.line, self.stop)
 
 
+@lru_cache(maxsize=1 << 12)
 def _kind_of(between: str) -> str:
     return next((kind for kind, shape in _KINDS.items() if shape.match(between)), "emoticon")

@@ -21,29 +21,30 @@ _RUN_ON = r"""(?: (?<=[습입합됩립]니다) | (?<=[하보주마]세요)
     | (?<=[았었였했됐봤겠있없밌좋][어네]요) )
     (?=[가-힣]{2}|[잘또꼭넘참왜더좀안못]\ )
     (?![만고라는를가도요용오들잉이며하체아앙로의와에처까])"""
+# The commonest words whose last syllable is also an ending's.
+_SELDOM_FINAL = r"(?<![^최]고)(?<![^는은인런한던]가)(?<![^구더]만)(?<!까지|마다|하나)"
 
 
 def _places(endings: str) -> re.Pattern[str]:
-    """A mark, or a word's last syllable if it is one of `endings`, and the marks that follow.
-
-    A bracket after a digit counts as a mark, since it may end a NOTE.
-    """
+    """A mark, or a word's last syllable if it is one of `endings`, and the marks that follow."""
     return re.compile(
         rf"""[{endings}{_MARKS}>〉\]]
-        (?: (?<=[{endings}]) (?=[\ {_MARKS}:>,*@-]) | (?<=[{_MARKS}]) | {_RUN_ON}
-        | (?<=\d[>〉\]]) ) {_TAIL}""",
+        (?: (?<=[{endings}]) (?: (?=[\ {_MARKS}]|,,|{_FACE}) {_SELDOM_FINAL} | {_RUN_ON} )
+          | (?<=[{_MARKS}]) (?<![^가-힣][.~](?=[\w-]))  # not 3.5, a.b or 1~2
+          | (?<=\d[>〉\]])  # the end of a NOTE
+        ) {_TAIL}""",
         re.VERBOSE,
     )
 
 
 _PLAIN_ENDINGS = "다요죠까함음임됨"
 _SPOKEN_ENDINGS = (
-    "네지나냐니라어아야여해래데걸군만듯오소마세봐워줘와가길당용영염욤욬쥬죵넹넴삼슴"
+    "네지나냐니라어아야여해래걸군만듯오마세봐워줘가길당용영염욤욬쥬죵넹넴삼슴"
     "감남옴봄짐김림움줌픔씀큼쌈듬듦멂침킴뜸쁨름셈님돼겨져쳐빠파따뿐잼짱굿굳"
 )
 # Of 영화, 최고, 강추, 보자 and the like, which end many a review, but more often go on.
-WEAK_ENDINGS = tuple("화고추천작박점자")
-PLACES = _places(_PLAIN_ENDINGS + _SPOKEN_ENDINGS + "".join(WEAK_ENDINGS))
+WEAK_ENDINGS = "화고추천작박점자"
+PLACES = _places(_PLAIN_ENDINGS + _SPOKEN_ENDINGS + WEAK_ENDINGS)
 # Edited prose seldom lacks a stop, so fewer places need a look.
 PLACES_IN_PROSE = _places(_PLAIN_ENDINGS)
 
