@@ -5,12 +5,16 @@
 WORKSPACE has data/analyzed and data/packed. Both sides have the same text, tokenizer, model,
 dropout, batch, length of 128, precision and device. The stock side has the stock heads, AdamW and
 the stock collator, which pads a batch to its longest row. Its rows are whole sentences of one
-document, as many as fit. The first two steps of each are not timed. It needs `accelerate`.
+document, as many as fit, and on a GPU four processes collate them. Each side has a process of its
+own, and its first three steps are not timed. A CPU's side is timed in CPU seconds. It needs
+`accelerate`.
 """
 
 import argparse
+import multiprocessing
 import random
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -30,7 +34,7 @@ from gumun.pretrain.training.models import build_objective
 from gumun.pretrain.training.ranks import Ranks
 from gumun.pretrain.training.trainer import Trainer
 
-LENGTH, WARM_UP = 128, 2
+LENGTH, WARM_UP = 128, 3
 
 
 class StockElectra(nn.Module):
@@ -91,6 +95,7 @@ def stock(workspace: Path, recipe: Recipe, device: torch.device, bf16: bool) -> 
             max_steps=recipe.steps,
             use_cpu=device.type == "cpu",
             bf16=bf16,
+            dataloader_num_workers=4 * (device.type == "cuda"),
             save_strategy="no",
             disable_tqdm=True,
         )
@@ -101,7 +106,7 @@ def stock(workspace: Path, recipe: Recipe, device: torch.device, bf16: bool) -> 
 
 
 def ours(workspace: Path, recipe: Recipe, device: torch.device) -> tuple[float, float, float]:
-    """Tokens a second, the share of the time spent on data, and matmul FLOPs a token."""
+    """Tokens a second, reading's time as a share of a step's, and matmul FLOPs a token."""
     corpus, tokens = PackedCorpus(workspace / "data/packed"), recipe.batch * LENGTH
     objective, stamps = build_objective(recipe, corpus, None), []
     batches = Batches(corpus, recipe, LENGTH)
@@ -110,10 +115,10 @@ def ours(workspace: Path, recipe: Recipe, device: torch.device) -> tuple[float, 
     objective.zero_grad()
     trainer = Trainer(objective, corpus, recipe, ComputeSettings(), device, Ranks())
     for step in range(recipe.steps):
-        trainer.accumulate(step)
-        trainer.optimizer.step(1e-4)
-        stamps.append(now(device))
-    seconds = (stamps[-1] - stamps[WARM_UP - 1]) / (recipe.steps - WARM_UP)
+        trainer.step(step)
+        if step + 1 in (WARM_UP, recipe.steps):
+            stamps.append(now(device))
+    seconds = (stamps[1] - stamps[0]) / (recipe.steps - WARM_UP)
     start = now(device)
     for step in range(recipe.steps):
         batches.read(trainer.phase(step).rows(step)).to(device)
@@ -135,7 +140,8 @@ def matmul_peak(device: torch.device, dtype: torch.dtype) -> float:
 def now(device: torch.device) -> float:
     if device.type == "cuda":
         torch.cuda.synchronize()
-    return time.perf_counter()
+        return time.perf_counter()
+    return time.process_time()
 
 
 def main() -> None:
@@ -149,13 +155,13 @@ def main() -> None:
     recipe, device = replace(PRESETS[options.preset], **sizes), choose_device(ComputeSettings())
     dtype = choose_dtype(ComputeSettings(), device)
 
-    speed, waiting, flops = ours(options.workspace, recipe, device)
+    # gumun tunes its process's allocator, which must not help the stock side.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        speed, waiting, flops = process.submit(ours, options.workspace, recipe, device).result()
     theirs, real = stock(options.workspace, recipe, device, dtype == torch.bfloat16)
     peak = matmul_peak(device, dtype)
     print(f"{options.preset} on {device} in {dtype}; matmul peaks at {peak / 1e9:,.0f} GFLOPS")
-    print(
-        f"gumun: {speed:,.0f} tokens/s, {speed * flops / peak:.0%} of it; data takes {waiting:.2%}"
-    )
+    print(f"gumun: {speed:,.0f} tokens/s, {speed * flops / peak:.0%} of it; reading {waiting:.2%}")
     print(f"stock: {theirs:,.0f} tokens/s, {theirs * flops / peak:.0%} of it; {real:.0%} are real")
     print(f"{speed / theirs:.2f} times stock")
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from gumun.base.errors import MISTAKE, TRY_AGAIN, GumunError, Interrupted
-from gumun.commands import corpus, parse, runs, treebanks, upkeep, workspace
+from gumun.commands import corpus, doctor, parse, runs, treebanks, upkeep, workspace
 
 app = typer.Typer(
     help="Korean text in; a pretrained encoder and a dependency parser out.",
@@ -20,7 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for commands in (parse, treebanks, workspace, corpus, runs, upkeep):
+for commands in (parse, treebanks, workspace, corpus, runs, upkeep, doctor):
     app.add_typer(commands.app)
 
 

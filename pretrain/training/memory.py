@@ -25,7 +25,8 @@ def micro_batch_tokens(
     if device.type == "cpu":
         return CPU_TOKENS
     memory = torch.cuda.get_device_properties(device).total_memory
-    return tokens_that_fit(objective, recipe, choose_dtype(compute, device), memory)
+    fitting = tokens_that_fit(objective, recipe, choose_dtype(compute, device), memory)
+    return min(MOST_GPU_TOKENS, fitting)
 
 
 def tokens_that_fit(objective: nn.Module, recipe: Recipe, dtype: torch.dtype, memory: int) -> int:
@@ -36,4 +37,4 @@ def tokens_that_fit(objective: nn.Module, recipe: Recipe, dtype: torch.dtype, me
     a_token = _KEPT_IN_A_LAYER * widths * dtype.itemsize + head * torch.float32.itemsize
     fixed = _BYTES_A_PARAMETER * sum(weight.numel() for weight in objective.parameters())
     fitting = max(1, int((_SHARE_OF_MEMORY * memory - fixed) / a_token))
-    return min(MOST_GPU_TOKENS, 1 << (fitting.bit_length() - 1))
+    return 1 << (fitting.bit_length() - 1)

@@ -160,7 +160,7 @@ def test_a_full_gpu_is_one_line_that_names_the_setting(packed, tmp_path, monkeyp
         train(packed, tmp_path)
 
 
-@pytest.mark.parametrize(("gigabytes", "tokens"), [(1, 1), (16, 8192), (85, 65_536), (999, 65_536)])
+@pytest.mark.parametrize(("gigabytes", "tokens"), [(1, 1), (16, 8192), (85, 65_536)])
 def test_a_pass_grows_with_the_gpu(gigabytes, tokens):
     recipe = PRESETS["electra-base"]
     with torch.device("meta"):

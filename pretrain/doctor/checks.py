@@ -1,0 +1,110 @@
+"""Whether a device trains as it should, tried on small models."""
+
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import torch
+from torch import Tensor
+
+from gumun.base.errors import Interrupted
+from gumun.pretrain.devices import autocast, choose_device, choose_dtype
+from gumun.pretrain.packed import PackedCorpus
+from gumun.pretrain.presets import PRESETS, Recipe
+from gumun.pretrain.settings import ComputeSettings
+from gumun.pretrain.training.batches import Batch, Batches
+from gumun.pretrain.training.models import build_objective
+from gumun.pretrain.training.objectives import Objective
+from gumun.pretrain.training.ranks import Ranks
+from gumun.pretrain.training.run import pretrain
+from gumun.pretrain.training.speedups import speed_up
+from gumun.pretrain.training.trainer import Trainer
+
+# The most that the loss and the gradient may differ from the CPU's in fp32, as shares of them.
+LIMITS = {torch.float32: (1e-4, 1e-3), torch.bfloat16: (1e-2, 5e-2)}
+
+
+@dataclass(frozen=True)
+class Finding:
+    passed: bool
+    text: str
+
+
+def small_recipe(objective: str) -> Recipe:
+    """All layers have one width, and so compile once. Their heads are as wide as real ones."""
+    widths = dict.fromkeys(("embedding_width", "hidden_width", "generator_width"), 128)
+    sizes = {"layers": 2, "heads": 2, "steps": 4, "batch": 4, "length": 64, **widths}
+    return replace(PRESETS[f"{objective}-tiny"], dropout=0.0, initialization="local", **sizes)
+
+
+def check_against_cpu(name: str, corpus: PackedCorpus, compute: ComputeSettings) -> Finding:
+    """The CPU's side is transformers' own layers, in fp32."""
+    recipe, device = small_recipe(name), choose_device(compute)
+    batch, dtype = (
+        Batches(corpus, recipe, recipe.length).read(range(4)),
+        choose_dtype(compute, device),
+    )
+    # Rounding would change some of ELECTRA's samples, and with them what its encoder is asked.
+    batch = batch._replace(draws=torch.zeros_like(batch.draws))
+    objective = build_objective(recipe, corpus, None)
+    expected = _loss_and_gradient(objective, batch, ComputeSettings(precision="fp32"))
+    speed_up(objective.to(device), compute, device)
+    found = _loss_and_gradient(objective, batch.to(device), compute)
+    loss, gradient = (
+        float((a - b).norm() / b.norm()) for a, b in zip(found, expected, strict=True)
+    )
+    most = LIMITS[dtype]
+    return Finding(
+        loss <= most[0] and gradient <= most[1],
+        f"the loss is within {loss:.1e} of the CPU's (limit {most[0]:.0e}), "
+        f"and the gradient within {gradient:.1e} (limit {most[1]:.0e})",
+    )
+
+
+def check_resuming(corpus: PackedCorpus, compute: ComputeSettings) -> Finding:
+    """With deterministic kernels, since without them two unbroken runs on a GPU differ too."""
+    recipe = replace(small_recipe("electra"), dropout=0.1)
+    compute = replace(compute, deterministic=True, checkpoint_steps=recipe.steps)
+    with TemporaryDirectory() as scratch:
+        unbroken, resumed, stop = (Path(scratch, name) for name in ("unbroken", "resumed", "stop"))
+        pretrain(corpus.folder, unbroken, unbroken / "steps", recipe, compute)
+        stop.touch()
+        with suppress(Interrupted):
+            pretrain(corpus.folder, resumed, resumed / "steps", recipe, compute, stop_file=stop)
+        pretrain(corpus.folder, resumed, resumed / "steps", recipe, compute)
+        weights = {(folder / "model.safetensors").read_bytes() for folder in (unbroken, resumed)}
+    same = len(weights) == 1
+    return Finding(same, f"a stopped run ends with {'the same' if same else 'other'} weights")
+
+
+def check_waiting(name: str, corpus: PackedCorpus, compute: ComputeSettings) -> Finding:
+    """torch reports each call that makes the host wait for a GPU."""
+    recipe, device = small_recipe(name), choose_device(compute)
+    objective = build_objective(recipe, corpus, None)
+    trainer = Trainer(objective, corpus, recipe, compute, device, Ranks())
+    trainer.step(0).receive()
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        torch.cuda.set_sync_debug_mode("warn")
+        try:
+            trainer.step(1)
+        finally:
+            torch.cuda.set_sync_debug_mode("default")
+    waits = {
+        f"{w.filename}:{w.lineno}" for w in caught if "called a synchronizing" in str(w.message)
+    }
+    where = (
+        f"waits for the GPU at {', '.join(sorted(waits))}" if waits else "never waits for the GPU"
+    )
+    return Finding(not waits, f"in a step, the host {where}")
+
+
+def _loss_and_gradient(
+    objective: Objective, batch: Batch, compute: ComputeSettings
+) -> tuple[Tensor, Tensor]:
+    with autocast(compute, batch.tokens.device):
+        loss = objective(batch)[0]
+    gradients = torch.autograd.grad(loss, list(objective.parameters()), materialize_grads=True)
+    return loss.detach().cpu(), torch.cat([part.flatten() for part in gradients]).cpu()
