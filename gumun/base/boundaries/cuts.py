@@ -5,7 +5,7 @@ import sys
 from bisect import bisect_left, bisect_right
 
 from gumun.base.boundaries import marks, quoting
-from gumun.base.boundaries.enclosures import enclosure_edges
+from gumun.base.boundaries.enclosures import PLAINLY_CLOSED, enclosure_edges
 from gumun.base.boundaries.endings import HOPELESS, own_odds
 from gumun.base.boundaries.gaps import Gap
 
@@ -21,7 +21,7 @@ def find_cuts(line: str, longest: int = sys.maxsize) -> list[int]:
     """
     prose = line.endswith(_ENDS_OF_PROSE)
     cuts: list[int] = []
-    edges, start = None, 0
+    edges, start, seen = None, 0, 0
     for place in (marks.PLACES_IN_PROSE if prose else marks.PLACES).finditer(line):
         stop, resume = place.span()
         if resume == len(line) or stop - start > longest:
@@ -30,11 +30,14 @@ def find_cuts(line: str, longest: int = sys.maxsize) -> list[int]:
         between = line[stop:resume]
         if between == " " and own_odds(line[max(stop - 3, 0) : stop]) < HOPELESS:
             continue
-        if edges is None:
-            edges = enclosure_edges(line)
         # Most sentences end in a word, a stop and a space, which need little thought.
-        if between in _PLAIN and _SYLLABLES.match(line, stop - 2):
-            ends = not bisect_right(edges, stop) % 2 and not _PLAIN[between].match(line, resume)
+        plain = between in _PLAIN and _SYLLABLES.match(line, stop - 2)
+        if edges is None and not (plain and PLAINLY_CLOSED.fullmatch(line, seen, stop)):
+            edges = enclosure_edges(line)
+        seen = resume
+        if plain:
+            enclosed = bisect_right(edges or (), stop) % 2
+            ends = not enclosed and not _PLAIN[between].match(line, resume)
         elif edges:
             gap = _outside_enclosures(Gap(line, start, stop, resume, prose), edges)
             ends, resume = gap.stop <= gap.resume and gap.ends_sentence(), gap.resume

@@ -26,6 +26,9 @@ _OPENING = re.compile(
 )
 # Inches, or the end of a quotation that began in another line.
 _STRAY = re.compile(r"(?<=\d).|(?<=[^ ]).'? |(?<=[^ ])”")
+_UNMARKED = rf"[^{OPENERS}{CLOSERS}]*+"
+# Text that leaves nothing open, as far as can be told without pairing the whole line's marks.
+PLAINLY_CLOSED = re.compile(rf"{_UNMARKED}(?:[(《〈「『“]{_UNMARKED}[)》〉」』”]{_UNMARKED})*+")
 # A longer one is more likely a mark that was never closed.
 _LONGEST_QUOTATION, _LONGEST_OTHER = 400, 200
 _DEEPEST = 8

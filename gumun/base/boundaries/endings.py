@@ -14,11 +14,13 @@ PATH = Path(__file__).with_name("endings.json.gz")
 WORD = re.compile(r"[가-힣A-Za-z0-9]+")
 _WINDOW = 24
 # Seldom do a word's neighbours add more nats to its own odds, or take more, so they go unread.
-_CONTEXT_ADDS, _CONTEXT_TAKES = 3.5, 1.5
-HOPELESS = -2.5
+_CONTEXT_ADDS, _CONTEXT_TAKES = 2.0, 0.25
+# Below these odds of its own, a word needs a mark to end a sentence.
+HOPELESS = -1.0
 # The nats by which the dictionary may overrule the model.
 _DOUBT = 4.0
 _PAST = "\u11bb"
+_SURELY_FINAL = re.compile("[았었였했됐봤겠밌좋]다|니다|[어네세구]요|.죠")
 _LOOK_ALIKES = tuple("다요음함임")
 # A noun (우간다, 마음), or a bare verb that means "while" (활동하다 입문했다).
 _NOT_FINAL = re.compile(rf"\w[다요음함임]/NN[GP]$|/(?:VV|XSV){SEPARATOR}다/E[CF]$")
@@ -39,7 +41,7 @@ def is_likelier(line: str, stop: int, resume: int, needed: float, *, marked: boo
     own = own_odds(line[max(stop - 4, 0) : stop].rstrip(" ")[-3:])
     if own < needed - _CONTEXT_ADDS:
         return False
-    if own > needed + _CONTEXT_TAKES and marked:
+    if own > needed + _CONTEXT_TAKES and (marked or _SURELY_FINAL.match(line, stop - 2)):
         return True
     before, word = ["", "", *WORD.findall(line, max(stop - _WINDOW, 0), stop)][-2:]
     if word[-1:] < "가":

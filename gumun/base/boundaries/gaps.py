@@ -23,7 +23,8 @@ _NEEDED = {
     "tilde": (0.5, -0.5),
     "bare": (1.0, 1.0),
 }
-_NEEDED_AT_A_STOP = -3.0
+# A period with no space after it is also typed for a middle dot: 서울.경기.
+_NEEDED_AT_A_STOP, _NEEDED_AT_A_DOT = -3.0, -0.5
 _MORE_IN_PROSE, _MORE_IF_WEAK, _MORE_AFTER_ONE_WORD = 1.5, 1.0, 2.5
 _QUOTATION_MARKS = "\"'“”‘’`「"
 _REACH = 24
@@ -68,7 +69,9 @@ class Gap(NamedTuple):
         if kind in ("stop", "period"):
             if spaced:
                 return any(map(str.isalnum, near.strip("ㅋㅎㅠㅜ")))
-            return is_likelier(line, stop, resume, _NEEDED_AT_A_STOP, marked=True)
+            dot = kind == "period" and line[stop - 1] not in "다요"
+            needed = _NEEDED_AT_A_DOT if dot else _NEEDED_AT_A_STOP
+            return is_likelier(line, stop, resume, needed, marked=True)
         needed, marked = _NEEDED[kind][spaced], kind in ("pause", "emoticon")
         if not marked:
             needed += _MORE_IN_PROSE * prose + _MORE_IF_WEAK * (
