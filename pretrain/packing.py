@@ -121,6 +121,8 @@ def _starts(lists: pa.ListArray) -> NDArray[np.int64]:
 def _open_vocabulary(folder: Path, _version: bytes) -> tuple[EojeolTokenizer, int, str]:
     """A worker keeps these from shard to shard. A cluster's outlives the files in `folder`."""
     tokenizer = load_tokenizer(folder)
+    # It adds nothing here, yet copies each encoding.
+    tokenizer.post_processor = None
     dtype = packed.token_dtype(tokenizer.get_vocab_size())
     return EojeolTokenizer(tokenizer), load_special_ids(folder).sep, dtype
 
