@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -35,7 +36,14 @@ class Finding:
 def small_recipe(objective: str) -> Recipe:
     """All layers have one width, and so compile once. Their heads are as wide as real ones."""
     widths = dict.fromkeys(("embedding_width", "hidden_width", "generator_width"), 128)
-    sizes = {"layers": 2, "heads": 2, "steps": 4, "batch": 4, "length": 64, **widths}
+    sizes: dict[str, Any] = {
+        "layers": 2,
+        "heads": 2,
+        "steps": 4,
+        "batch": 4,
+        "length": 64,
+        **widths,
+    }
     return replace(PRESETS[f"{objective}-tiny"], dropout=0.0, initialization="local", **sizes)
 
 

@@ -79,9 +79,9 @@ def _try(encoder: Encoder, folder: Path, compute: ComputeSettings) -> Finding:
     seconds = sum(len(phase.steps) * (trial.seconds or 0) for phase, trial in found.items())
     verdict = f"{encoder.recipe.steps:,} steps will take {_duration(seconds)}"
     if not fits:
-        most = min(trial.largest for trial in found.values())
-        fix = f"micro_batch_tokens to {most}" if most else "activation_checkpointing to true"
-        verdict = f"it does not fit in memory: set compute.{fix}"
+        most = min(min(t.largest, t.used // 2) for t in found.values() if not t.seconds)
+        fix = f"set compute.micro_batch_tokens to {most}" if most else "choose a smaller encoder"
+        verdict = f"it does not fit in memory: {fix}, or set compute.activation_checkpointing"
     lines = [_describe_trial(phase, trial) for phase, trial in found.items()]
     return Finding(fits, f"\n{'':<10}".join([verdict, *lines]))
 

@@ -47,10 +47,13 @@ class Trials:
         rows = -(-phase.batch // self._sharers)
         tokens = micro_batch_tokens(self._objective, self._recipe, self._compute, self._device)
         used = min(rows, max(1, tokens // phase.length))
-        most_rows = self._estimate if self._device.type == "cpu" else self._search
+        on_cpu = self._device.type == "cpu"
+        most_rows = self._estimate if on_cpu else self._search
         largest = most_rows(phase, min(rows, max(used, MOST_TOKENS // phase.length)))
+        # A GPU may hold a little more than the power of two, and survives the attempt.
+        worth_trying = largest >= (used if on_cpu else 1)
         try:
-            seconds = self._time_a_step(phase, rows, used) if largest else None
+            seconds = self._time_a_step(phase, rows, used) if worth_trying else None
         except torch.OutOfMemoryError:
             seconds = None
         return Trial(largest * phase.length, used * phase.length, seconds)

@@ -45,7 +45,7 @@ def train(
             while len(unread) > (0 if stop else ahead):
                 point, told = trainer.outcome(history.step, unread.popleft())
                 recorder.record(point)
-                progress.advance(**_figures(point))
+                progress.advance(1, **_figures(point))
                 stop |= told
 
             saver.check()

@@ -1,5 +1,7 @@
 """How many tokens go through a model in one pass."""
 
+from typing import Any
+
 import torch
 from torch import nn
 
@@ -31,7 +33,7 @@ def micro_batch_tokens(
 
 def tokens_that_fit(objective: nn.Module, recipe: Recipe, dtype: torch.dtype, memory: int) -> int:
     """A power of two, which divides most batches, so that few shapes are compiled."""
-    configs = [model.config for model in objective.children()]
+    configs: list[Any] = [model.config for model in objective.children()]
     widths = sum(config.hidden_size * config.num_hidden_layers for config in configs)
     head = _KEPT_IN_THE_HEAD * recipe.mask_share * configs[0].vocab_size
     a_token = _KEPT_IN_A_LAYER * widths * dtype.itemsize + head * torch.float32.itemsize
