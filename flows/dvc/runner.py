@@ -50,6 +50,7 @@ def _run(module: str, params: Params, stage: str, *names: str) -> None:
     if stage in _CORPUS_OUTPUTS and not params.sources:
         folder, metrics = _CORPUS_OUTPUTS[stage]
         folder.mkdir(parents=True, exist_ok=True)
+        (folder / layout.NONE).touch()  # DVC warns of an empty folder at every turn.
         write_metrics(metrics, {})
     elif stage == "pretrain" and params.compute.processes * params.compute.nodes > 1:
         from gumun.flows.dvc.torchrun import start_ranks
