@@ -15,7 +15,9 @@ from gumun.flows.versions.ledger import EncoderVerdict, ParserVerdict, Verdict
 from gumun.flows.versions.probing import last_probed, probe_folder, results_file
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params
+from gumun.flows.workspace.settings import ReleaseSettings
 from gumun.parsing.evaluation.scores import attachment_scores
+from gumun.parsing.evaluation.significance import Difference
 from gumun.parsing.probe.results import Results, compare
 from gumun.parsing.treebanks.reading import read_trees
 from gumun.parsing.treebanks.tree import Tree
@@ -80,13 +82,12 @@ def _judge_parser(params: Params, rival: str | None, tag: str) -> ParserVerdict:
 
 
 def _judge_encoder(params: Params, rival: str | None, tag: str) -> EncoderVerdict:
-    """It is held back for a loss that is both past the margin and more than the items' noise."""
     ours, theirs, lead = Results.read(_candidate_results(params)), None, None
     if rival and not (layout.RELEASED / TRAINED_ON).exists():
         theirs = Results.read(layout.RELEASED / RESULTS)
         theirs = theirs if theirs.key == ours.key else probe_folder(layout.RELEASED, params)
         lead = compare(ours, theirs).mean
-    passes = not lead or lead.lead >= -params.release.margin or lead.high >= 0
+    passes = not lead or _is_no_worse(lead, params.release)
     return EncoderVerdict(
         date=_now(),
         encoder=candidate(params).name,
@@ -98,6 +99,11 @@ def _judge_encoder(params: Params, rival: str | None, tag: str) -> EncoderVerdic
         interval=[lead.low, lead.high] if lead else None,
         probed=last_probed(params),
     )
+
+
+def _is_no_worse(lead: Difference, settings: ReleaseSettings) -> bool:
+    """Too few items make any loss look like noise, so noise excuses only one that must be small."""
+    return lead.lead >= -settings.margin or (lead.high >= 0 and lead.low >= -settings.max_loss)
 
 
 def _candidate_results(params: Params) -> Path:

@@ -99,12 +99,17 @@ class ScheduleSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class ReleaseSettings:
-    """When the `pretrain` flow trains, from what, and how many points a release may lose."""
+    """When the `pretrain` flow trains, from what, and how many points a release may lose.
+
+    An encoder may lose more than `margin` if that could be noise, and is surely under `max_loss`.
+    """
 
     min_change: float = 0.05
     continued: bool = False
     margin: float = 0.2
+    max_loss: float = 2.0
 
     def __post_init__(self) -> None:
         require(0 <= self.min_change <= 1, "min_change must be from 0 to 1")
         require(self.margin >= 0, "margin must be 0 or more, in points")
+        require(self.max_loss >= 0, "max_loss must be 0 or more, in points")

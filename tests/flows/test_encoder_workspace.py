@@ -85,10 +85,15 @@ def test_the_probe_s_sentences_are_not_pretrained_on():
 
 @pytest.mark.parametrize(
     ("lost", "margin", "passes"),
-    [([0] * 40, 0, True), ([1] * 40, 0.2, False), ([1] * 40, 10, True), ([9] + [0] * 39, 0, True)],
-    ids=["the same", "worse all over", "within the margin", "within the noise"],
+    [
+        pytest.param([0] * 40, 0, True, id="the same"),
+        pytest.param([1] * 40, 0.2, False, id="worse all over"),
+        pytest.param([1] * 40, 10, True, id="within the margin"),
+        pytest.param([2] + [0] * 39, 0.2, True, id="noise, and surely small"),
+        pytest.param([9] + [0] * 39, 0.2, False, id="noise, but perhaps large"),
+    ],
 )
-def test_only_a_loss_past_the_margin_and_the_noise_is_held_back(tmp_path, lost, margin, passes):
+def test_the_gate_weighs_a_loss_by_its_interval(tmp_path, lost, margin, passes):
     params = load_params()
     params = params.model_copy(update={"release": type(params.release)(margin=margin)})
     for name in ("metrics", "models/encoders"):
