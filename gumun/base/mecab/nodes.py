@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+from gumun.base.mecab.homographs import has_twin
 from gumun.base.mecab.inflections import Row, holds, read_expansion
 
 SEPARATOR = "\x1f"
@@ -34,7 +35,7 @@ class Node:
     morphemes: tuple[Morpheme, ...]
     opens: bool
     astray: bool = False  # It holds a space, or is bound and opens an eojeol.
-    doubtful: bool = False  # Its expansion holds, if at all, only beside its neighbours.
+    doubtful: bool = False  # Only its neighbours tell whether its expansion is right.
     users: bool = False
 
 
@@ -92,4 +93,4 @@ def _read_node(line: str) -> Node:
 def _read_inflection(word: str, expansion: str) -> tuple[Row, bool]:
     """The row, and whether it is doubtful. After 간, neither the copula nor 하 goes unwritten."""
     row = read_expansion(word, expansion)
-    return row, not holds(word, row, before="간")
+    return row, has_twin(row[0][0], word) or not holds(word, row, before="간")
