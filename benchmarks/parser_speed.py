@@ -28,10 +28,11 @@ def our_turn(model: str | None, texts: list[str]) -> dict:
     parser = Parser.load(model)
     parser.parse("첫 문장은 사전을 연다.")
     start = time.process_time()
-    parsed = parser.parse(texts, split=False)
+    # A sentence makes its words when they are first asked for, so that is timed too.
+    parsed = [sentence.words for [sentence] in parser.parse(texts, split=False)]
     return {
         "seconds": time.process_time() - start,
-        "heads": [[word.head for word in sentence.words] for [sentence] in parsed],
+        "heads": [[word.head for word in words] for words in parsed],
         "megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3,
     }
 

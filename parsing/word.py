@@ -1,6 +1,6 @@
 """A parsed eojeol and a span of them, as sentences hold them and drawings show them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, repeat
@@ -39,12 +39,12 @@ class Word(_Fields):
     @property
     def lemma(self) -> str:
         """The dictionary form: 읽다 for 읽었다, 학생이다 for 학생입니다, 배우 for 배우들이."""
-        return forms.lemma(self.form, self.morphemes)
+        return forms.lemma(self.form, self._as_parsed)
 
     @property
     def content(self) -> str:
         """Without particles, endings, the copula and outer marks: 읽, 학생, 배우들."""
-        return forms.content(self.form, self.morphemes)
+        return forms.content(self.form, self._as_parsed)
 
     @property
     def upos(self) -> str:
@@ -70,6 +70,10 @@ class Word(_Fields):
     def subtree(self) -> "Span":
         """This word with all the words under it."""
         return self._tree.span(self._tree.under(self.id), self.id)
+
+    @property
+    def _as_parsed(self) -> Sequence[Morpheme]:
+        return forms.as_parsed(self.form, self.morphemes, self.label)
 
     @property
     def _tree(self) -> "Links":
@@ -159,7 +163,7 @@ class Span:
         """In NFC and single-spaced, without its last word's particles: 새 책."""
         *others, last = self.words
         before = "".join(f"{normalize(word.form)} " for word in others)
-        return before + forms.content(last.form, last.morphemes, before=before)
+        return before + forms.content(last.form, last._as_parsed, before=before)
 
     def __str__(self) -> str:
         return self.text

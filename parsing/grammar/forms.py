@@ -13,9 +13,20 @@ from gumun.parsing.grammar.verbs import verb_places
 _PRONOUNS = {"내": "나", "제": "저", "네": "너", "니": "너"}
 # After a pronoun, the copula with one of these is a particle: 누구든지, 무엇이라도.
 _ANY = {"든지", "든", "라도", "나"}
+_NOUN_AND_PARTICLE = re.compile(r"(\w+)([은는을를가])")
 _NOTE = re.compile(r"(?<=\w)\([^()]*\)$")
 _UNITS = {*"%％‰°℃℉+#$€£¥₩", *map(chr, range(ord("㎀"), ord("㏿")))}
 _OPENING = dict(zip(")]}>〉》」』】’”'\"", "([{<〈《「『【‘“'\"", strict=True))
+
+
+def as_parsed(form: str, morphemes: Sequence[Morpheme], label: str) -> Sequence[Morpheme]:
+    """A subject or an object is a noun and its particle, even if MeCab saw a verb: 1심은."""
+    if label not in ("NP_SBJ", "NP_OBJ") or not morphemes:
+        return morphemes
+    found = _NOUN_AND_PARTICLE.fullmatch(normalize(form))
+    if not found or morphemes[-1].tag not in ("ETM", "UNKNOWN"):
+        return morphemes
+    return Morpheme(found[1], "NNG"), Morpheme(found[2], "JX")
 
 
 def lemma(form: str, morphemes: Sequence[Morpheme]) -> str:

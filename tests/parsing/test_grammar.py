@@ -251,3 +251,10 @@ def test_any_tree_gives_spans_of_its_own_words():
             assert one.to_dict()["lemma"]
         covered = [word.id for phrase in sentence.noun_phrases for word in phrase.words]
         assert covered == sorted(set(covered))
+
+
+def test_a_subject_is_a_noun_even_where_the_analyser_saw_a_verb():
+    morphemes = (Morpheme("1", "SN"), Morpheme("심", "VV"), Morpheme("은", "ETM"))
+    subject = Word(1, "1심은", 0, 3, morphemes, 2, "NP_SBJ", 1.0)
+    assert (subject.lemma, subject.content) == ("1심", "1심")
+    assert subject._replace(label="VP_MOD").lemma == "심다"
