@@ -134,6 +134,17 @@ PRESETS = {
     ),
     "albert-mini": _ALBERT_MINI,
     "electra-mini": replace(_ALBERT_MINI, objective="electra", learning_rate=0.003),
+    # On a CPU, time goes to arithmetic and not to weights, so sharing layers saves none.
+    "albert-slim": replace(
+        _ALBERT_MINI,
+        hidden_width=128,
+        heads=4,
+        layer_groups=4,
+        mask_share=0.3,
+        order_weight=0.1,
+        steps=4000,
+        learning_rate=0.006,
+    ),
     "albert-tiny": _ALBERT_TINY,
     "electra-tiny": replace(
         _ALBERT_TINY, objective="electra", generator_width=32, steps=100, learning_rate=0.003

@@ -25,7 +25,11 @@ vocab: {pieces: 8000, sample_bytes: 40000000}
 pack: {held_out_share: 0.01}
 
 encoders:
-  mini: {preset: albert-mini}
+  mini: {preset: albert-slim}
+
+# A narrow window gives vectors that tell how a morpheme is used, and not what it is about.
+vectors:
+  glove: {dimensions: 48, window: 3, min_count: 10, max_morphemes: 30000, epochs: 6, learning_rate: 0.1}
 
 anchors:
   features: &features
@@ -34,16 +38,18 @@ anchors:
     slots: [content, functional, first, inner, opening, closing]
     encoder_layers: 3
   training: &training
-    {loss: hinge, epochs: 15, most_steps: 2500, batch: 16, learning_rate: 0.004, encoder_learning_rate: 0.0005, averaging: 0.99}
+    {loss: auto, epochs: 15, most_steps: 2500, batch: 16, learning_rate: 0.004, encoder_learning_rate: 0.0005, averaging: 0.99}
 
 parsers:
   biaffine:
     encoder: models/encoders/mini
+    vectors: models/vectors/glove
     features: *features
     network: {scorer: biaffine, lstm_layers: 2, lstm_width: 128, arc_width: 128, label_width: 64, distances: true}
     training: *training
   specific-abstraction:
     encoder: models/encoders/mini
+    vectors: models/vectors/glove
     features: *features
     network: {scorer: specific-abstraction, lstm_layers: 1, lstm_width: 128, arc_width: 96, transformer_layers: 1, attention_heads: 4, distances: true}
     training: *training
