@@ -1,7 +1,8 @@
 """Runs the real `gumun` and `dvc` programs in forks of a process that has their libraries loaded.
 
-Importing torch, transformers and DVC is most of what a small stage costs. gumun itself is imported
-afresh each time. A fork is not its caller's child, so tests of kills and orphans do without this.
+Importing torch, transformers, DVC and gumun is most of what a small stage costs. A caller whose
+path has another gumun gets that one. A fork is not its caller's child, so tests of kills and
+orphans do without this.
 """
 
 import atexit
@@ -9,12 +10,14 @@ import fcntl
 import gc
 import json
 import os
+import pkgutil
 import runpy
 import signal
 import socket
 import sys
 import traceback
 from importlib import import_module
+from pathlib import Path
 
 LIBRARIES = """
     dvc.cli.parser dvc.repo.index dvc.repo.reproduce dvc.repo.status dvc.stage.run dvc.parsing
@@ -23,6 +26,23 @@ LIBRARIES = """
     safetensors.torch torch._dynamo torch.onnx transformers.models.auto.modeling_auto
     transformers.models.albert.modeling_albert transformers.models.electra.modeling_electra
 """
+# Not the flows, since Prefect reads its settings as it is imported.
+OUR_MODULES = ("cli", "flows.dvc.runner", "flows.versions.lineage", "flows.report.contents")
+
+
+def load_gumun():
+    stages = pkgutil.iter_modules(import_module("gumun.flows.stages").__path__)
+    for name in (*OUR_MODULES, *(f"flows.stages.{stage.name}" for stage in stages)):
+        import_module(f"gumun.{name}")
+    del sys.modules["gumun.flows.dvc.frozen"]  # It is run as a program too.
+
+
+def forget_gumun_if_shadowed(path):
+    loaded = Path(sys.modules["gumun"].__file__).resolve()
+    found = (Path(folder, "gumun/__init__.py") for folder in path)
+    if next(filter(Path.exists, found), loaded).resolve() != loaded:
+        for name in [name for name in sys.modules if name.partition(".")[0] == "gumun"]:
+            del sys.modules[name]
 
 
 def run(caller):
@@ -41,7 +61,8 @@ def run(caller):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
-    sys.path[:1] = environment["PYTHONPATH"].split(os.pathsep)
+    sys.path[:1] = path = environment["PYTHONPATH"].split(os.pathsep)
+    forget_gumun_if_shadowed(path)
     try:
         if "-m" in arguments[:2]:
             sys.argv = arguments[arguments.index("-m") + 1 :]
@@ -64,6 +85,7 @@ def serve(address):
     gc.set_threshold(100_000)
     for name in LIBRARIES.split():
         import_module(name)
+    load_gumun()
     gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     with socket.socket(socket.AF_UNIX) as server:
