@@ -67,7 +67,6 @@ class NetworkSettings:
     dropout: float = 0.33
     transformer_dropout: float = 0.1
     distances: bool = False
-    neighbours: bool = False
 
     def __post_init__(self) -> None:
         _require_at_least(0, self, "projection_width", "lstm_layers")
@@ -78,7 +77,6 @@ class NetworkSettings:
             self.scorer != "pointer" or self.lstm_layers,
             "the pointer network reads a BiLSTM: set lstm_layers to 1 or more",
         )
-        require(self.scorer == "pointer" or not self.neighbours, "only a pointer has neighbours")
         require(
             self.scorer not in ("specific-abstraction", "non-autoregressive")
             or self.arc_width % self.attention_heads == 0,

@@ -36,8 +36,8 @@ IMPROVEMENTS: dict[str, tuple[str, ...]] = {
     "glove": (),
     "bundled": (),
     "train": ("Learns from truer morphemes.",),
-    "label": ("Parses truer morphemes, faster.",),
-    "export": ("Writes graphs that run faster, and that a new parser can start from.",),
+    "label": ("Parses truer morphemes, and keeps the teacher's other likely heads.",),
+    "export": ("Keeps what a new parser needs to start from an export that has an encoder.",),
     "evaluate": ("Parses truer morphemes, and scores UD labels without their subtypes too.",),
     "select": (),
     "report": (

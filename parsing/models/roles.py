@@ -88,12 +88,10 @@ class Pointer(nn.Module):
 
     A BiLSTM reads `<root>` and the eojeols. An LSTM decoder, started from its last state, reads
     them again and points. No choice is fed back, so one pass scores every arc.
-    With `neighbours`, it reads the sum of the previous, present and next states (Ma et al. 2018).
     """
 
     def __init__(self, inputs: int, settings: NetworkSettings) -> None:
         super().__init__()
-        self.neighbours = settings.neighbours
         self.root = nn.Parameter(torch.zeros(inputs))
         self.context = Context(inputs, settings)
         encoded, width, dropout = self.context.width, settings.lstm_width, settings.dropout
@@ -110,11 +108,7 @@ class Pointer(nn.Module):
         rooted = torch.cat([self.root.expand(mask.size(0), 1, -1), features], dim=1)
         encoded = self.context(rooted, nn.functional.pad(mask, (1, 0), value=True))
         cell = self.start(select(encoded, mask.sum(1, keepdim=True))).transpose(0, 1)
-        read = encoded[:, 1:]
-        if self.neighbours:
-            following = nn.functional.pad((read * mask[..., None])[:, 1:], (0, 0, 0, 1))
-            read = encoded[:, :-1] + read + following
-        steps = self.decoder_input(read).transpose(0, 1)
+        steps = self.decoder_input(encoded[:, 1:]).transpose(0, 1)
         decoded = self.dropout(self.decoder(steps, cell).transpose(0, 1))
         return Roles(
             self.arc_modifier(decoded),

@@ -32,7 +32,7 @@ KEYED_SECTIONS = {
             *("transformer_layers", "attention_heads", "dropout", "transformer_dropout"),
             "distances",
         ),
-        later={"projection_width": 0, "neighbours": False},
+        later={"projection_width": 0},
     ),
     "training": KeyedSettings(
         first=(

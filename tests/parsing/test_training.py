@@ -8,7 +8,6 @@ import torch
 from building import FP32
 from torch import nn
 
-from gumun.parsing.models.roles import Pointer
 from gumun.parsing.prediction import analyze_trees
 from gumun.parsing.settings import (
     FeatureSettings,
@@ -104,17 +103,3 @@ def test_an_export_is_smaller_and_keeps_the_temperature(trees, tmp_path):
         assert len({file.stat().st_mode for file in folder.iterdir()}) == 1
         sizes.append(sum(file.stat().st_size for file in folder.iterdir()))
     assert sizes[1] < 0.6 * sizes[0]
-
-
-def test_a_pointer_that_reads_its_neighbours_reads_no_padding():
-    torch.manual_seed(0)
-    shape = NetworkSettings(scorer="pointer", lstm_layers=1, lstm_width=4, neighbours=True)
-    pointer, features = Pointer(3, shape).eval(), torch.randn(1, 6, 3)
-
-    def modifiers(columns):
-        return pointer(features[:, :columns], torch.arange(columns)[None] < 4).arc_modifiers[:, :4]
-
-    alone = modifiers(4)
-    torch.testing.assert_close(modifiers(6), alone)
-    pointer.neighbours = False
-    assert not torch.allclose(modifiers(4), alone)
