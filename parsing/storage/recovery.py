@@ -17,7 +17,7 @@ _TORCH_GATES = (0, 2, 3, 1)
 
 
 def exported_weights(folder: Path) -> dict[str, Tensor]:
-    weights = {}
+    weights: dict[str, Array] = {}
     for file in (ARCS_FILE, LABELS_FILE):
         graph = onnx.load(folder / file).graph
         stored = _constants(graph)
