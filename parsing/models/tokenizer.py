@@ -5,7 +5,6 @@ vocabulary, and a stripping of accents that takes Hangul syllables apart.
 """
 
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,6 @@ from tokenizers import Tokenizer
 from transformers import AutoConfig, AutoTokenizer, BertTokenizer, PreTrainedTokenizerFast
 
 from gumun.base.errors import GumunError, require
-from gumun.base.files import read_lines
 from gumun.pretrain.tokenization import CONFIG_FILE, TOKENIZER_FILE
 
 # Left unsaid, transformers asks on the terminal whether to run a model's own code.
@@ -31,9 +29,8 @@ _SYLLABLE = re.compile("[가-힣]")
 
 def find_tokenizer(folder: Path, name: str) -> PreTrainedTokenizerFast:
     """The first reading of the folder's files that knows Korean. Messages call it `name`."""
-    readers: list[Callable[[Path], PreTrainedTokenizerFast]] = []
-    readers += [_as_saved] * (folder / TOKENIZER_FILE).is_file()
-    readers += [_as_wordpiece] * (folder / _WORDPIECE_FILE).is_file()
+    by_file = {TOKENIZER_FILE: _as_saved, _WORDPIECE_FILE: _as_wordpiece}
+    readers = [read for file, read in by_file.items() if (folder / file).is_file()]
     readers.insert(0 if (folder / CONFIG_FILE).is_file() else len(readers), _as_described)
     shares, causes = [], []
     for read in readers:
@@ -63,7 +60,7 @@ def _as_saved(folder: Path) -> PreTrainedTokenizerFast:
 
 def _as_wordpiece(folder: Path) -> PreTrainedTokenizerFast:
     """The pieces themselves show whether the text was lower-cased, and its syllables kept whole."""
-    pieces = list(read_lines(folder / _WORDPIECE_FILE))
+    pieces = (folder / _WORDPIECE_FILE).read_text("utf-8-sig").removesuffix("\n").split("\n")
     return BertTokenizer(
         {piece: index for index, piece in enumerate(pieces)},
         do_lower_case=not any(re.fullmatch("[A-Z]", piece) for piece in pieces),

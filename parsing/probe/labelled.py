@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -62,8 +63,15 @@ def _items(content: Content) -> Iterator[Item]:
             not _SEVERAL.match(label),
             f"{content.name} gives a text several labels, {label[:40]}; give each one",
         )
-        number = _WHOLE_NUMBER.fullmatch(label)
-        yield Item(forms, ["".join(number.groups()) if number else " ".join(label.lower().split())])
+        yield Item(forms, [_one_spelling(label)])
+
+
+def _one_spelling(label: str) -> str:
+    """Blind to case, width, spacing and a final stop, in which typed labels differ."""
+    label = " ".join(unicodedata.normalize("NFKC", label).lower().split())
+    label = label.removesuffix(".") or label
+    number = _WHOLE_NUMBER.fullmatch(label)
+    return "".join(number.groups()) if number else label
 
 
 def _label_column(content: Content) -> str:

@@ -38,7 +38,7 @@ def probe_encoder(
     require(tasks, "there is no task to probe on; set probe.sentences, or name one in probe.tasks")
     wanted = {name: Task.read(path) for name, path in tasks.items()}
     for name, task in wanted.items():
-        require(all(task.counts().values()), f"the task {name} has run out of items; `dvc repro`")
+        require(all(task.counts().values()), f"the task {name} lacks items; run `dvc repro`")
     device = choose_device(compute or ComputeSettings())
     encoder, reader = load_encoder(folder)
     if random_weights:

@@ -48,6 +48,12 @@ def test_labelled_texts_are_read_as_users_save_them(read, name):
     assert items == read("clean.tsv", table())
 
 
+def test_a_label_is_one_however_it_is_typed(read):
+    typed = ["good", "Good.", "\uff47ood ", "-1", "-01.0", "1.5"]
+    rows = [(text, typed[n % 6]) for n, (text, _) in enumerate(ROWS)]
+    assert {item.labels[0] for item in read("a.tsv", table(rows=rows))} == {"good", "-1", "1.5"}
+
+
 def test_fields_and_an_encoding_can_be_named(read):
     data = table("평\t별점\tlabel", "{0}\t{1}\tx").encode("cp949")
     items = read("a.tsv", data, text_field="평", label_field="별점", encoding="cp949")
