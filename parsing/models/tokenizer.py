@@ -51,7 +51,10 @@ def find_tokenizer(folder: Path, name: str) -> PreTrainedTokenizerFast:
 
 
 def _as_described(folder: Path) -> PreTrainedTokenizerFast:
-    return AutoTokenizer.from_pretrained(folder, **FROM_DISK)
+    tokenizer = AutoTokenizer.from_pretrained(folder, **FROM_DISK)
+    if not isinstance(tokenizer, PreTrainedTokenizerFast):
+        raise TypeError(f"{type(tokenizer).__name__} has no {TOKENIZER_FILE}")
+    return tokenizer
 
 
 def _as_saved(folder: Path) -> PreTrainedTokenizerFast:
