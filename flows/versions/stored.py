@@ -50,6 +50,7 @@ def open_corpus(params: Params, version: Version | None) -> Iterator[tuple[list[
 def require_free(output: Path, params: Params) -> None:
     """Refuse an export over what the workspace reads or keeps, or where a source would read it."""
     own = [*params.dedup.own_files(), *(f for s in params.sources.values() for f in s.own_files())]
+    own += [params.dictionary, *(params.probe.own_files() if params.probe else ())]
     kept = [*git.PIPELINE_FILES, *layout.OUTPUTS, *own]
     require_apart(output, (Path(str(path)).expanduser() for path in kept))
     for name, source in params.sources.items():

@@ -1,12 +1,9 @@
 """params.yaml, validated into the frozen settings that the libraries take."""
 
-import difflib
 import io
 from collections.abc import Callable
-from dataclasses import fields, is_dataclass
 from pathlib import Path
-from types import UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -26,6 +23,7 @@ from gumun.corpus.dedup.settings import DedupSettings
 from gumun.corpus.settings import ExecutorSettings, Source
 from gumun.flows.dvc.frozen import params_in_force
 from gumun.flows.workspace import layout
+from gumun.flows.workspace.mistakes import explain_mistake
 from gumun.flows.workspace.settings import (
     SCHEDULED_FLOWS,
     Download,
@@ -211,40 +209,4 @@ def validate_params(document: Any) -> Params:
     try:
         return Params.model_validate(document)
     except ValidationError as error:
-        # A misspelt key also leaves the right one missing, and is the better thing to report.
-        first = min(error.errors(), key=lambda fault: fault["type"] not in _UNKNOWN_KEY)
-        raise GumunError(f"{layout.PARAMS}: {_explain(dict(first))}") from error
-
-
-_UNKNOWN_KEY = ("extra_forbidden", "unexpected_keyword_argument")
-
-
-def _explain(fault: dict[str, Any]) -> str:
-    # pydantic's own steps, such as [key] and literal['ce'], are no part of the file.
-    where = ".".join(str(part) for part in fault["loc"] if not _is_step(part)) or "the file"
-    if fault["type"] in _UNKNOWN_KEY:
-        known = _keys_at(fault["loc"][:-1])
-        close = difflib.get_close_matches(str(fault["loc"][-1]), known, n=1)
-        fix = f"did you mean {close[0]}?" if close else f"the keys are {', '.join(known)}"
-        return f"unknown key {where}; {fix}"
-    if fault["type"] == "missing":
-        return f"{where} is missing; add it"
-    if "[key]" in fault["loc"]:
-        return f"{where}: make the name of letters, digits, - and _, in quotes if it is a number"
-    if fault["type"] == "value_error":
-        return f"{where}: {fault['ctx']['error']}"
-    expected = fault["msg"].removeprefix("Input ").partition(" or an instance")[0]
-    return f"{where} {expected}, not {fault['input']!r}"
-
-
-def _is_step(part: object) -> bool:
-    return str(part).startswith(("[key]", "literal["))
-
-
-def _keys_at(location: tuple[str, ...]) -> list[str]:
-    section: Any = Params
-    for key in location:
-        is_map = get_origin(section) is dict
-        section = get_args(section)[1] if is_map else get_type_hints(section)[key]
-        section = get_args(section)[0] if get_origin(section) in (Union, UnionType) else section
-    return [f.name for f in fields(section)] if is_dataclass(section) else list(Params.model_fields)
+        raise GumunError(f"{layout.PARAMS}: {explain_mistake(error, Params)}") from error
