@@ -51,7 +51,9 @@ def losses(encoder: str) -> dict[str, ParserSettings]:
     )
     rows = {name: replace(TRAINING, loss=name, epochs=20) for name in ("mgp", "ce", "crf", "hinge")}
     rows["hinge after 300 steps of mgp"] = replace(rows["hinge"], mgp_steps=300)
-    return {name: replace(pointer, training=training) for name, training in rows.items()}
+    parsers = {name: replace(pointer, training=training) for name, training in rows.items()}
+    knowing = replace(pointer.network, distances=True)
+    return parsers | {"hinge with distances": replace(parsers["hinge"], network=knowing)}
 
 
 def scorers(encoder: str, frozen: bool) -> dict[str, ParserSettings]:
