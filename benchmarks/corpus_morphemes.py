@@ -6,6 +6,7 @@ The three take turns on every EVERYth shard, in one process, and CPU time is com
 pays for reading, splitting sentences and writing.
 """
 
+import gc
 import sys
 import time
 from collections import Counter
@@ -61,4 +62,5 @@ def main(corpus: Path, every: int) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # As the gumun command does.
     main(Path(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else 1)
