@@ -108,7 +108,7 @@ def test_only_new_documents_are_analysed(tmp_path, sources, monkeypatch):
     built = Builder(tmp_path).build(sources, analyze=True)
     write_jsonl(tmp_path / "in/1.jsonl", [prose(100 + n) for n in range(31)])
     seen, analyze = [], analysis.analyze_documents
-    monkeypatch.setattr(analysis, "analyze_documents", lambda t: seen.extend(t) or analyze(t))
+    monkeypatch.setattr(analysis, "analyze_documents", lambda t, d: seen.extend(t) or analyze(t, d))
     built.build({"a": replace(sources["a"], shard_bytes=9000)}, analyze=True)
     assert seen == [prose(130)]
 

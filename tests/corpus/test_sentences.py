@@ -148,7 +148,7 @@ def sentences(text):
     return [text[start:end] for start, end in sentence_spans(text)]
 
 
-@pytest.mark.parametrize("case", filter(None, CASES))
+@pytest.mark.parametrize("case", [case for case in CASES if case])
 def test_sentences_end_where_a_reader_would_end_them(case):
     text, expected = case.replace("|", ""), [part.strip() for part in case.split("|")]
     assert sentences(text) == expected
