@@ -1,22 +1,26 @@
 """A saved parser, set up to label much text, and to say what else it thought likely."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from torch import nn
-from torch.ao.quantization import per_channel_dynamic_qconfig, quantize_dynamic
 
 from gumun.base.morphemes import analyze
 from gumun.parsing.decoders import Indices, Scores
+from gumun.parsing.silver.int8 import quantize
 from gumun.parsing.silver.trees import Rival, SilverTree
 from gumun.parsing.storage.weights import load_parser
 from gumun.pretrain.devices import autocast, choose_device
 from gumun.pretrain.settings import ComputeSettings
 
 _LEAST_SHARE = 0.005
+_SAMPLE = (
+    "시청은 지난 3일 낡은 다리 2곳(길이 40m)을 내년까지 고치겠다고 밝혔다.",
+    "배우 연기는 좋은데 결말이 너무 허무해요 ㅠㅠ",
+    '그는 "왜 아무도 오지 않았느냐?"라고 물었지만, 대답한 사람은 없었다.',
+    "제5조에 따른 신고를 하지 아니한 자에게는 과태료를 부과한다.",
+)
 
 
 class Teacher:
@@ -27,10 +31,12 @@ class Teacher:
         device = choose_device(compute)
         network.move(device)
         network.requires_grad_()  # Autocast reuses its casts only of weights that need grad.
-        if int8 and device.type == "cpu" and network.features.encoder:
-            _quantize(network.features.encoder)
-            compute = replace(compute, precision="fp32")
-        self._autocast = autocast(compute, device)
+        encoder = network.features.encoder if int8 and device.type == "cpu" else None
+        self._autocast = autocast(
+            replace(compute, precision="fp32") if encoder else compute, device
+        )
+        if encoder:
+            quantize(encoder, lambda: self.label([sentence.split() for sentence in _SAMPLE]))
 
     def label(self, sentences: Sequence[Sequence[str]]) -> list[SilverTree]:
         """The tree of each sentence of eojeols, in order."""
@@ -49,11 +55,6 @@ class Teacher:
                         tuple(_rivals(shares[:words, :words], heads)),
                     )
         return [trees[number] for number in range(len(sentences))]
-
-
-def _quantize(encoder: nn.Module) -> None:
-    with warnings.catch_warnings(action="ignore"):  # Torch would have us install torchao.
-        quantize_dynamic(encoder, {nn.Linear: per_channel_dynamic_qconfig}, inplace=True)
 
 
 def _rivals(shares: Scores, heads: Indices) -> Iterator[Rival]:

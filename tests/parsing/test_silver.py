@@ -21,6 +21,7 @@ from gumun.parsing.settings import (
     TrainingSettings,
 )
 from gumun.parsing.silver import labelling
+from gumun.parsing.silver.int8 import quantize
 from gumun.parsing.silver.teacher import Teacher
 from gumun.parsing.silver.trees import Rival, SilverTree, format_silver, read_silver
 from gumun.parsing.storage.loading import BUNDLED, load_predictor
@@ -105,6 +106,20 @@ def test_unsure_sentences_are_left_out_without_labelling_again(analyzed, tmp_pat
 def test_soft_targets_need_a_loss_of_probabilities():
     with pytest.raises(GumunError, match="needs the loss mgp or crf"):
         replace(SOFT, loss="hinge")
+
+
+@torch.no_grad()
+def test_int8_keeps_the_small_beside_a_huge_channel_and_a_huge_token():
+    torch.manual_seed(0)
+    encoder, (sample, states) = torch.nn.Sequential(torch.nn.Linear(64, 32)), torch.randn(2, 40, 64)
+    encoder[0].weight[:, 3] /= 100
+    sample[:, 3] *= 100
+    states[:, 3] *= 100
+    states[0] *= 100
+    exact = encoder(states)
+    quantize(encoder, lambda: encoder(sample))
+    errors = (encoder(states) - exact).norm(dim=1) / exact.norm(dim=1)
+    assert 0 < errors.max() < 0.06
 
 
 @pytest.mark.slow
