@@ -41,7 +41,7 @@ parsers:
 silver:
   text:
     teacher: models/parsers/teacher
-    sentences: {wikipedia: 40000, wikinews: 6000, reviews: 94000, book-reviews: 14000, statutes: 4000}
+    sentences: {wikipedia: 34000, wikinews: 6000, reviews: 104000, book-reviews: 8000, statutes: 4000}
     int8: true
 
 exports:
