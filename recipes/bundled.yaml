@@ -36,12 +36,13 @@ parsers:
     silver: data/silver/text
     features: {morpheme_width: 64, tag_width: 16, character_width: 32, slots: *slots, morpheme_dropout: 0.05}
     network: {projection_width: 128, lstm_layers: 2, lstm_width: 80, arc_width: 64, label_width: 24, dropout: 0.1, distances: true}
-    training: {loss: crf, soft_targets: true, epochs: 8, stop_on: never, batch: 128, learning_rate: 0.006, betas: [0.9, 0.98], averaging: 0.998, gold_repeats: 10}
+    training: {loss: crf, soft_targets: true, epochs: 10, stop_on: never, batch: 128, learning_rate: 0.006, betas: [0.9, 0.98], averaging: 0.998, gold_repeats: 10}
 
 silver:
   text:
     teacher: models/parsers/teacher
     sentences: {wikipedia: 34000, wikinews: 6000, reviews: 104000, book-reviews: 8000, statutes: 4000}
+    min_confidence: 0.82
     int8: true
 
 exports:
