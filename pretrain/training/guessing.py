@@ -27,7 +27,8 @@ def guess_pieces(
 
     states: [slots, width]. targets: [slots].
     """
-    weight, bias = decoder.weight, decoder.bias
+    weight: Tensor = decoder.weight
+    bias: Tensor = decoder.bias
     if states.is_cpu and not (torch.is_autocast_enabled("cpu") or torch.compiler.is_compiling()):
         return _GuessOnCpu.apply(states, weight, bias, targets, sampling)
     if states.is_cuda:
