@@ -113,7 +113,7 @@ def _describe_machine(compute: ComputeSettings) -> str:
 @contextmanager
 def _without_training_s_warnings() -> Iterator[None]:
     """Random text cannot be learnt, as training would rightly say."""
-    log = logging.getLogger("gumun.pretrain.training")
+    log = logging.getLogger("gumun")
     level = log.level
     log.setLevel(logging.ERROR)
     try:
