@@ -1,9 +1,9 @@
 #!/bin/sh
-# Train the parser that ships in the package, and put it there. About 2.5 hours on one slow core.
+# Train the parser that ships in the package, and put it there. Over 3 hours on one slow core.
 #
 #   recipes/bundled.sh WORKSPACE CORPUS TRAIN TEST
 #
-# CORPUS holds wikipedia/, wikinews/ and reviews/. TRAIN and TEST are KLUE-DP files.
+# CORPUS holds a folder for each source of bundled.yaml. TRAIN and TEST are KLUE-DP files.
 set -eu
 recipes="$(cd "$(dirname "$0")" && pwd)"
 if [ ! -e "$1/params.yaml" ]; then
