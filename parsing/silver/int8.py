@@ -1,4 +1,4 @@
-"""An encoder whose products are in whole numbers, which a CPU does about twice as fast.
+"""An encoder whose products are in whole numbers, which a CPU does nearly twice as fast.
 
 A few channels of a trained encoder, and a few tokens, are many times larger than the rest, and one
 scale for a whole batch would round the rest to nothing. So each channel's size is shared between
