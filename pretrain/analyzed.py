@@ -1,4 +1,4 @@
-"""The analysed corpus, as vocabulary training, packing and GloVe read it."""
+"""The analysed corpus, as vocabulary training, packing and vectors read it."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path

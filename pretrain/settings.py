@@ -80,9 +80,10 @@ class EncoderSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class GloveSettings:
-    """GloVe vectors for morphemes. With no `sources`, they learn from the whole corpus."""
+class VectorSettings:
+    """Vectors for morphemes. With no `sources`, they learn from the whole corpus."""
 
+    method: Literal["glove", "neighbours"] = "glove"
     dimensions: int = 300
     window: int = 10
     min_count: int = 5

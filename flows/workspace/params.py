@@ -43,8 +43,8 @@ from gumun.parsing.settings import (
 from gumun.pretrain.settings import (
     ComputeSettings,
     EncoderSettings,
-    GloveSettings,
     PackSettings,
+    VectorSettings,
     VocabSettings,
 )
 
@@ -99,7 +99,7 @@ class Params(BaseModel):
     pack: Section[PackSettings] = PackSettings()
     encoders: dict[Name, Section[EncoderSettings]] = {}
     probe: Section[Probe] | None = None
-    vectors: dict[Name, Section[GloveSettings]] = {}
+    vectors: dict[Name, Section[VectorSettings]] = {}
     parsers: dict[Name, Section[ParserSettings]] = {}
     silver: dict[Name, Section[SilverSettings]] = {}
     exports: dict[Name, Section[ExportSettings]] = {}

@@ -1,18 +1,13 @@
-"""Which morphemes get a vector, and how often each two occur together, counted on disk."""
+"""How often each two morphemes occur together, counted on disk."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from gumun.corpus.shards import Shard
-from gumun.pretrain.analyzed import read_sentences
-from gumun.pretrain.settings import GloveSettings
+from gumun.pretrain.vectors.morphemes import read_ids
 
 # Two morphemes as one number, the lower id in the upper half, and their weighted count.
 PAIR = np.dtype([("pair", "<u8"), ("count", "<f4")])
@@ -20,20 +15,6 @@ PAIR = np.dtype([("pair", "<u8"), ("count", "<f4")])
 BUCKET_PAIRS = 20_000_000
 
 _MORPHEMES_AT_ONCE = 200_000
-_MOST_COUNTED = 3_000_000
-
-
-def choose_morphemes(shards: Sequence[Shard], settings: GloveSettings) -> dict[str, int]:
-    """The commonest morphemes, with their counts."""
-    counts: Counter[str] = Counter()
-    for sentences in _read(shards, "count"):
-        found = pc.value_counts(sentences.flatten())
-        keys, numbers = (found.field(name).to_pylist() for name in ("values", "counts"))
-        counts.update(dict(zip(keys, numbers, strict=True)))
-        if len(counts) > _MOST_COUNTED:  # The rare half is far from ever being chosen.
-            counts = Counter(dict(counts.most_common(_MOST_COUNTED // 2)))
-    ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
-    return {key: n for key, n in ranked[: settings.max_morphemes] if n >= settings.min_count}
 
 
 def count_pairs(
@@ -44,10 +25,9 @@ def count_pairs(
     Pairs are dealt by a hash, so shuffling within a file is as good as shuffling them all.
     """
     count = 1 + window * sum(morphemes.values()) // BUCKET_PAIRS
-    paths, keys = [folder / f"{n}.pairs" for n in range(count)], pa.array(list(morphemes))
-    for sentences in _read(shards, "pair"):
-        ids = pc.index_in(sentences.flatten(), keys).fill_null(-1).to_numpy()
-        owners = np.repeat(np.arange(len(sentences)), sentences.value_lengths().to_numpy())
+    paths = [folder / f"{n}.pairs" for n in range(count)]
+    for ids, lengths in read_ids(shards, morphemes):
+        owners = np.repeat(np.arange(len(lengths)), lengths)
         for start in range(0, len(ids), _MORPHEMES_AT_ONCE):
             some = slice(start, start + _MORPHEMES_AT_ONCE + window)
             _deal(_add_up(np.concatenate([*_pairs(ids[some], owners[some], window)])), paths)
@@ -55,11 +35,6 @@ def count_pairs(
     for path in paths:
         _add_up(np.fromfile(path, PAIR)).tofile(path)
     return paths
-
-
-def _read(shards: Sequence[Shard], step: str) -> Iterator[pa.ListArray]:
-    batches = read_sentences(tqdm(shards, f"glove: {step}", disable=None), "morphemes")
-    return (pc.split_pattern(sentences, " ") for sentences in batches)
 
 
 def _pairs(

@@ -1,4 +1,4 @@
-"""Fitting vectors whose dot products are the logarithms of the counts, by AdaGrad."""
+"""GloVe (Pennington et al. 2014): dot products fitted to the logarithms of counts, by AdaGrad."""
 
 import shutil
 from collections.abc import Iterator, Sequence
@@ -10,23 +10,17 @@ from torch import Tensor
 from tqdm import trange
 
 from gumun.base.errors import require
-from gumun.pretrain.analyzed import require_sources, shards_by_source
-from gumun.pretrain.glove.counts import PAIR, choose_morphemes, count_pairs
-from gumun.pretrain.glove.vectors import save_vectors
-from gumun.pretrain.settings import GloveSettings
+from gumun.corpus.shards import Shard
+from gumun.pretrain.settings import VectorSettings
+from gumun.pretrain.vectors.pairs import PAIR, count_pairs
 
 _BATCH = 1024
 
 
 def train_glove(
-    analyzed: Path, folder: Path, settings: GloveSettings, *, scratch: Path
-) -> dict[str, float]:
-    """Write vectors to `folder`, with the counts kept in `scratch` meanwhile. Returns scores."""
-    sources = shards_by_source(analyzed)
-    require_sources(settings.sources, sources, "the vectors' sources")
-    shards = [shard for name in settings.sources or sources for shard in sources[name]]
-    morphemes = choose_morphemes(shards, settings)
-    require(morphemes, f"no morpheme occurs {settings.min_count} times; lower min_count")
+    shards: Sequence[Shard], morphemes: dict[str, int], settings: VectorSettings, scratch: Path
+) -> tuple[Tensor, dict[str, float]]:
+    """Returns [morphemes, dimensions], and scores. The counts are kept in `scratch` meanwhile."""
     shutil.rmtree(scratch, ignore_errors=True)  # Left by a killed run.
     scratch.mkdir(parents=True)
     buckets = count_pairs(shards, morphemes, settings.window, scratch)
@@ -37,14 +31,13 @@ def train_glove(
     for _ in trange(settings.epochs, desc="glove: train", unit=" epochs", disable=None):
         loss = sum(model.step(*batch) for batch in _batches(buckets, random)) / pairs
     shutil.rmtree(scratch)
-    save_vectors(list(morphemes), model.vectors().numpy(), folder)
-    return {"morphemes": len(morphemes), "pairs": pairs, "loss": round(loss, 5)}
+    return model.vectors(), {"pairs": pairs, "loss": round(loss, 5)}
 
 
 class _Model:
     """A table of word vectors, then of context vectors, each with its bias as the last column."""
 
-    def __init__(self, morphemes: int, settings: GloveSettings) -> None:
+    def __init__(self, morphemes: int, settings: VectorSettings) -> None:
         random, width = torch.Generator().manual_seed(settings.seed), settings.dimensions + 1
         self.morphemes, self.settings = morphemes, settings
         self.table = (torch.rand(2 * morphemes, width, generator=random) - 0.5) / width
