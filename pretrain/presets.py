@@ -27,6 +27,7 @@ class Recipe:
 
     masking: Masking
     mask_share: float = 0.15
+    rivals: int = 0
     order_weight: float = 1.0
     weights: dict[str, float] = field(default_factory=dict)
 
@@ -45,7 +46,7 @@ class Recipe:
         widths = ("embedding_width", "hidden_width", "generator_width")
         for name in (*widths, "layers", "heads", "layer_groups", "batch", "learning_rate"):
             require(getattr(self, name) > 0, f"an encoder's {name} must be above 0")
-        for name in ("steps", "seed", "order_weight"):
+        for name in ("steps", "seed", "rivals", "order_weight"):
             require(getattr(self, name) >= 0, f"an encoder's {name} must be 0 or more")
         for name in ("length", "long_length"):
             require(getattr(self, name) >= 16, f"an encoder's {name} must be 16 or more")

@@ -62,11 +62,8 @@ def sample_pieces(weights: Tensor, draws: Tensor, barred: Tensor) -> Tensor:
 def tally_classes(log_probs: Tensor, targets: Tensor) -> Tensor:
     """Summed loss, right answers and count. log_probs: [n, classes]. targets: [n]. Returns [3]."""
     loss = F.nll_loss(log_probs, targets, ignore_index=UNLABELLED, reduction="sum")
-    labelled = targets != UNLABELLED
-    # Several times faster than argmax on a CPU.
-    scores = log_probs.detach()
-    right = scores.gather(1, targets.clamp(min=0)[:, None])[:, 0] >= scores.amax(-1)
-    return torch.stack([loss, (right & labelled).sum(), labelled.sum()])
+    right = log_probs.argmax(-1) == targets
+    return torch.stack([loss, right.sum(), (targets != UNLABELLED).sum()])
 
 
 class _GuessOnCpu(torch.autograd.Function):

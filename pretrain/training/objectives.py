@@ -15,6 +15,7 @@ from gumun.pretrain.tokenization import SpecialIds
 from gumun.pretrain.training.batches import Batch
 from gumun.pretrain.training.guessing import NEVER, Sampling, guess_pieces, tally_classes
 from gumun.pretrain.training.masking import marks
+from gumun.pretrain.training.rivals import Rivals
 from gumun.pretrain.training.sentence_order import UNLABELLED
 
 DISCRIMINATOR_WEIGHT = 50.0
@@ -29,13 +30,14 @@ class Albert(nn.Module):
         super().__init__()
         self.encoder, self._order_weight = encoder, order_weight
 
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+    def forward(self, batch: Batch, rivals: Rivals | None = None) -> tuple[Tensor, Tensor]:
         """Returns the loss, and a tally for each task: [tasks, 3]."""
         body: Any = self.encoder.albert
         head = self.encoder.predictions
         states = _read_albert_at(body, batch, torch.cat([find_pairs(batch), batch.positions], 1))
         slots = head.LayerNorm(head.activation(head.dense(states[:, 1:].flatten(0, 1))))
-        masked, _ = guess_pieces(slots, head.decoder, batch.targets.flatten())
+        guess = rivals.guess if rivals else guess_pieces
+        masked, _ = guess(slots, head.decoder, batch.targets.flatten())
 
         order_logits = self.encoder.sop_classifier(body.pooler(states[:, 0]).tanh())
         order = tally_classes(order_logits.float().log_softmax(-1), batch.swapped)
@@ -61,7 +63,7 @@ class Electra(nn.Module):
         own.token_type_embeddings = shared.token_type_embeddings
         generator.generator_lm_head.weight = shared.word_embeddings.weight
 
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+    def forward(self, batch: Batch, rivals: Rivals | None = None) -> tuple[Tensor, Tensor]:
         """Returns the loss, and a tally for each task: [tasks, 3]."""
         passages = {
             "attention_mask": keep_apart(batch.places),
@@ -69,7 +71,8 @@ class Electra(nn.Module):
             "position_ids": batch.places,
         }
         states = self.generator.electra(batch.masked, **passages).last_hidden_state
-        masked, samples = guess_pieces(
+        guess = rivals.guess if rivals else guess_pieces
+        masked, samples = guess(
             self.generator.generator_predictions(_gather(states, batch.positions).flatten(0, 1)),
             self.generator.generator_lm_head,
             batch.targets.flatten(),

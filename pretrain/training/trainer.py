@@ -21,6 +21,7 @@ from gumun.pretrain.training.objectives import Objective
 from gumun.pretrain.training.ranks import Ranks
 from gumun.pretrain.training.readings import Reading
 from gumun.pretrain.training.reduction import Reducer
+from gumun.pretrain.training.rivals import Lottery
 from gumun.pretrain.training.schedule import Phase, plan_phases
 from gumun.pretrain.training.sentence_order import UNLABELLED
 from gumun.pretrain.training.speedups import speed_up
@@ -51,6 +52,9 @@ class Trainer:
         self._batches = {phase: Batches(corpus, recipe, phase.length) for phase in self._phases}
         self._held_out = Batches(corpus, recipe, recipe.length, held_out=True)
         self._unigram = torch.from_numpy(corpus.unigram_log_probs()).float().to(device)
+        self._lottery = None
+        if 0 < recipe.rivals < corpus.pieces:
+            self._lottery = Lottery(self._unigram.exp(), recipe.rivals, recipe.seed)
 
     def phase(self, step: int) -> Phase:
         return next(phase for phase in self._phases if step in phase.steps)
@@ -78,6 +82,7 @@ class Trainer:
     def accumulate(self, step: int) -> Tensor:
         """Add the step's mean gradient to LAMB's. Returns this rank's tally: [tasks, 3]."""
         passes, tally = self._passes(step), self._new_tally()
+        rivals = self._lottery.draw(step) if self._lottery else None
         for number, (batches, rows) in enumerate(passes, start=1):
             upcoming = chain(passes[number:], self._passes_after(step))
             batch = self._feed.read((batches, rows), upcoming)
@@ -85,7 +90,7 @@ class Trainer:
             seed = np.random.SeedSequence([self._seed, step, rows.start]).generate_state(1)
             torch.manual_seed(int(seed[0]))
             with autocast(self._compute, self.device):
-                loss, counted = self.objective(batch)
+                loss, counted = self.objective(batch, rivals)
             with self._summing() if number == len(passes) else nullcontext():
                 (loss / self.phase(step).batch).backward()
             tally += counted

@@ -119,6 +119,11 @@ def test_order_weight_scales_the_loss_of_sentence_order(packed):
     assert loss.item() == pytest.approx(masked[0] / batch.positions.size(1) + order[0] / 4)
 
 
+def test_a_head_that_cannot_tell_is_right_by_chance_and_not_always():
+    even, targets = torch.zeros(5, 2).log_softmax(-1), torch.tensor([0, 1, 0, 1, UNLABELLED])
+    assert tally_classes(even, targets)[1:].tolist() == [2, 4]
+
+
 def test_the_cpu_s_guesses_have_autograd_s_loss_gradients_and_samples(monkeypatch):
     monkeypatch.setattr(guessing, "_LOGITS_AT_ONCE", 1)
     torch.manual_seed(0)
@@ -275,8 +280,8 @@ def test_the_long_phase_keeps_the_tokens_a_step():
     assert (short.rate(1999), long.peak_rate) == (0.006, 0.004)
 
 
-def gradient(packed, name, **compute):
-    corpus, recipe = PackedCorpus(packed), small_recipe(name, layers=3)
+def gradient(packed, name, rivals=0, **compute):
+    corpus, recipe = PackedCorpus(packed), small_recipe(name, layers=3, rivals=rivals)
     objective, compute = build_objective(recipe, corpus, None), replace(FP32, **compute)
     trainer = Trainer(objective, corpus, recipe, compute, torch.device("cpu"), Ranks())
     trainer.accumulate(3)
@@ -290,6 +295,16 @@ def test_the_gradient_is_the_same_however_a_batch_is_split(packed, name):
     split = gradient(packed, name, micro_batch_tokens=32)
     torch.testing.assert_close(split, whole, atol=1e-5, rtol=1e-4)
     torch.testing.assert_close(gradient(packed, name, activation_checkpointing=True), whole)
+
+
+@pytest.mark.parametrize("name", ["albert", "electra"])
+def test_the_passes_of_a_step_meet_the_same_rivals(packed, name):
+    whole, full = gradient(packed, name, rivals=50), gradient(packed, name)
+    split = gradient(packed, name, rivals=50, micro_batch_tokens=32)
+    torch.testing.assert_close(split, whole, atol=1e-5, rtol=1e-4)
+    assert not torch.allclose(whole, full, atol=1e-3)
+    assert gradient(packed, name, rivals=50, precision="bf16").isfinite().all()
+    assert torch.equal(gradient(packed, name, rivals=1_000_000), full)
 
 
 @pytest.mark.parametrize(("name", "error"), [("albert", 0.03), ("electra", 0.25)])
