@@ -23,7 +23,7 @@ class Recipe:
     layer_groups: int = 1
     generator_width: int = 64
     dropout: float = 0.0
-    initialization: Literal["stock", "local"] = "stock"
+    initialization: Literal["stock", "local", "segments"] = "stock"
 
     masking: Masking
     mask_share: float = 0.15
@@ -35,6 +35,7 @@ class Recipe:
     batch: int
     length: int
     learning_rate: float
+    embedding_rate_share: float = 1.0
     warmup_share: float
     betas: tuple[float, float] = (0.9, 0.999)
     long_share: float = 0.0
@@ -54,6 +55,11 @@ class Recipe:
             require(0 <= getattr(self, name) < 1, f"an encoder's {name} must be from 0 to below 1")
         require(0 < self.mask_share <= 0.8, "an encoder's mask_share must be above 0, up to 0.8")
         require(all(0 <= beta < 1 for beta in self.betas), "betas must be from 0 to below 1")
+        require(0 <= self.embedding_rate_share <= 1, "embedding_rate_share must be from 0 to 1")
+        require(
+            self.initialization != "segments" or (self.objective == "albert" and self.heads > 2),
+            "initialization: segments is for an ALBERT with 3 or more heads; use local",
+        )
         require(all(w >= 0 for w in self.weights.values()), "a source's weight must be 0 or more")
         require(
             self.long_learning_rate is None or self.long_learning_rate > 0,
@@ -142,9 +148,11 @@ PRESETS = {
         heads=4,
         layer_groups=4,
         mask_share=0.3,
+        rivals=1536,
         order_weight=0.1,
-        steps=4000,
-        learning_rate=0.006,
+        steps=5500,
+        learning_rate=0.007,
+        embedding_rate_share=0.4,
     ),
     "albert-tiny": _ALBERT_TINY,
     "electra-tiny": replace(

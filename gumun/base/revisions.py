@@ -30,7 +30,10 @@ IMPROVEMENTS: dict[str, tuple[str, ...]] = {
     "vocab": (),
     "draw": (),
     "pack": (),
-    "pretrain": ("Trains ELECTRA's second segment, and never samples padding.",),
+    "pretrain": (
+        "Trains ELECTRA's second segment, and never samples padding.",
+        "Starts `local` embeddings from wider counts, and counts no tie as a right guess.",
+    ),
     "task": (),
     "probe": (),
     "glove": (),

@@ -10,17 +10,20 @@ moves a matrix by a share of its norm, so none starts small either.
 import math
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from gumun.pretrain.neighbours import Neighbours
 from gumun.pretrain.packed import PackedCorpus
-from gumun.pretrain.training.neighbours import neighbour_vectors
 from gumun.pretrain.training.objectives import Objective
+from gumun.pretrain.training.windows import Windows
 
 _EMBEDDING_SCALE = 0.08
 _LAYER_GAIN = 0.8
 # The attention logit of the position that a head is aimed at. Far ones get about 1.
 _AIMED_LOGIT = 7.0
+_WINDOW, _MOST_WINDOWS, _WINDOWS_AT_ONCE = 512, 40_000, 8000
 
 
 @torch.no_grad()
@@ -42,10 +45,21 @@ def _embed(embeddings: nn.Module, corpus: PackedCorpus, frequencies: Tensor) -> 
     positions = embeddings.get_parameter("position_embeddings.weight")
     angles, own = torch.arange(len(positions))[:, None] * frequencies, 2 * len(frequencies)
     positions.zero_()[:, :own] = torch.cat([angles.cos(), angles.sin()], dim=1) * math.sqrt(2)
-    counted = neighbour_vectors(corpus, words.size(1) - own)
+    counted = _count_vectors(corpus, words.size(1) - own)
     words.zero_()[:, own:] = counted.where(counted != 0, torch.randn_like(counted))
     words.mul_(_EMBEDDING_SCALE)
     positions.mul_(_EMBEDDING_SCALE)
+
+
+def _count_vectors(corpus: PackedCorpus, width: int) -> Tensor:
+    """From a bounded sample of the training text. Returns [pieces, width]."""
+    ranks = np.argsort(np.argsort(-corpus.unigram_log_probs(), kind="stable"))
+    windows, neighbours = Windows.for_training(corpus, {}, _WINDOW, [0]), Neighbours(len(ranks), 2)
+    numbers = range(min(windows.per_epoch, _MOST_WINDOWS))
+    for start in numbers[::_WINDOWS_AT_ONCE]:
+        tokens, _ = windows.read(numbers[start : start + _WINDOWS_AT_ONCE])
+        neighbours.add(ranks[tokens])
+    return neighbours.vectors(width)[ranks]
 
 
 def _initialize_layer(

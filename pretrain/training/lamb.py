@@ -1,6 +1,6 @@
 """LAMB (You et al. 2020), as ALBERT's authors ran it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +11,7 @@ class Lamb:
 
     Biases and layer norms get neither that scaling nor weight decay. The ratio is never clamped.
     All gradients are views of one flat tensor, `gradient`, so that summing them over ranks,
-    clipping them and updating the moments are one operation each.
+    clipping them and updating the moments are one operation each. `rate_shares` slows some weights.
     """
 
     def __init__(
@@ -22,8 +22,9 @@ class Lamb:
         eps: float = 1e-6,
         weight_decay: float = 0.01,
         max_norm: float = 1.0,
+        rate_shares: Mapping[Tensor, float] | None = None,
     ) -> None:
-        self._parameters = list(parameters)
+        self._parameters, self._rate_shares = list(parameters), rate_shares or {}
         self._betas, self._eps, self._decay, self._max_norm = betas, eps, weight_decay, max_norm
         self.gradient = self._parameters[0].new_zeros(sum(p.numel() for p in self._parameters))
         self._mean = torch.zeros_like(self.gradient)
@@ -70,6 +71,9 @@ class Lamb:
         defined = (weight_norms > 0) & (direction_norms > 0)
         ratios = torch.where(defined, weight_norms / direction_norms, 1.0)
         torch._foreach_mul_(directions, ratios.unbind())
+        for weight, direction in pairs:
+            if (share := self._rate_shares.get(weight, 1)) != 1:
+                direction.mul_(share)
         self._direction.mul_(taken)
         torch._foreach_add_(list[Tensor](self._parameters), self._directions, alpha=-rate)
 

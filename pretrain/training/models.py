@@ -22,6 +22,7 @@ from gumun.base.errors import GumunError, require
 from gumun.pretrain.packed import PackedCorpus
 from gumun.pretrain.presets import Recipe
 from gumun.pretrain.tokenization import SpecialIds, load_tokenizer
+from gumun.pretrain.training.comparing import compare_segments
 from gumun.pretrain.training.initialization import initialize_locally
 from gumun.pretrain.training.objectives import Albert, Electra, Objective
 from gumun.pretrain.training.schedule import longest_length
@@ -39,8 +40,10 @@ def build_objective(recipe: Recipe, corpus: PackedCorpus, start_from: Path | Non
     if start_from:
         return _continued(recipe, corpus, start_from).train()
     objective = new_objective(recipe, corpus.pieces, corpus.special)
-    if recipe.initialization == "local":
+    if recipe.initialization != "stock":
         initialize_locally(objective, corpus)
+    if recipe.initialization == "segments":
+        compare_segments(objective.encoder)
     return objective
 
 

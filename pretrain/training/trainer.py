@@ -42,7 +42,9 @@ class Trainer:
         ranks: Ranks,
     ) -> None:
         self.objective = objective.to(device)
-        self.optimizer = Lamb(objective.parameters(), betas=recipe.betas)
+        pieces = objective.encoder.base_model.get_parameter("embeddings.word_embeddings.weight")
+        shares: dict[Tensor, float] = {pieces: recipe.embedding_rate_share}
+        self.optimizer = Lamb(objective.parameters(), betas=recipe.betas, rate_shares=shares)
         self.device, self.ranks = device, ranks
         speed_up(objective, compute, device)
         self._tokens_a_pass = micro_batch_tokens(objective, recipe, compute, device)

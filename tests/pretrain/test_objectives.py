@@ -280,6 +280,21 @@ def test_the_long_phase_keeps_the_tokens_a_step():
     assert (short.rate(1999), long.peak_rate) == (0.006, 0.004)
 
 
+@pytest.mark.parametrize("name", ["albert", "electra"])
+def test_embedding_rate_share_slows_the_pieces_embeddings_alone(packed, name):
+    corpus, moves = PackedCorpus(packed), []
+    for share in (1, 0.25):
+        recipe = small_recipe(name, embedding_rate_share=share)
+        objective = build_objective(recipe, corpus, None)
+        before = {key: weight.clone() for key, weight in objective.named_parameters()}
+        Trainer(objective, corpus, recipe, FP32, torch.device("cpu"), Ranks()).step(20)
+        moves.append({key: weight - before[key] for key, weight in objective.named_parameters()})
+    whole, slowed = moves
+    key = f"encoder.{name}.embeddings.word_embeddings.weight"
+    assert whole[key].abs().max() > 1e-4
+    torch.testing.assert_close(slowed, whole | {key: whole[key] / 4}, atol=1e-7, rtol=1e-3)
+
+
 def gradient(packed, name, rivals=0, **compute):
     corpus, recipe = PackedCorpus(packed), small_recipe(name, layers=3, rivals=rivals)
     objective, compute = build_objective(recipe, corpus, None), replace(FP32, **compute)

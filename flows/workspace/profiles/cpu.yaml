@@ -21,7 +21,7 @@ treebank:
 
 held_out: data/held-out.npy
 dedup: {similarity: 0.75, repeated_lines: 10}
-vocab: {pieces: 8000, sample_bytes: 40000000}
+vocab: {pieces: 24000, sample_bytes: 40000000}
 pack: {held_out_share: 0.01}
 
 encoders:
@@ -29,7 +29,7 @@ encoders:
 
 # A narrow window gives vectors that tell how a morpheme is used, and not what it is about.
 vectors:
-  glove: {dimensions: 48, window: 3, min_count: 10, max_morphemes: 30000, epochs: 6, learning_rate: 0.1}
+  counted: {method: neighbours, dimensions: 96, window: 2, max_morphemes: 50000}
 
 anchors:
   features: &features
@@ -43,13 +43,13 @@ anchors:
 parsers:
   biaffine:
     encoder: models/encoders/mini
-    vectors: models/vectors/glove
+    vectors: models/vectors/counted
     features: *features
     network: {scorer: biaffine, lstm_layers: 2, lstm_width: 128, arc_width: 128, label_width: 64, distances: true}
     training: *training
   specific-abstraction:
     encoder: models/encoders/mini
-    vectors: models/vectors/glove
+    vectors: models/vectors/counted
     features: *features
     network: {scorer: specific-abstraction, lstm_layers: 1, lstm_width: 128, arc_width: 96, transformer_layers: 1, attention_heads: 4, distances: true}
     training: *training
