@@ -56,11 +56,12 @@ def kim_row(parser: ParserSettings, params: Params) -> Row | None:
     return name + " + BiLSTM" * bool(network.lstm_layers), network.scorer
 
 
-def lee_row(parser: ParserSettings) -> Row | None:
+def lee_row(parser: ParserSettings, params: Params) -> Row | None:
     """The row of any pointer network."""
+    counted = [layout.VECTORS / name for name, v in params.vectors.items() if v.method != "glove"]
     used = {
         "BERT": parser.encoder != "none",
-        "GloVe": parser.vectors != "none",
+        "Neighbours" if Path(parser.vectors) in counted else "GloVe": parser.vectors != "none",
         "Morphemes": parser.features.morpheme_width,
         "PoS": parser.features.tag_width,
         "Char": parser.features.character_width,

@@ -58,13 +58,13 @@ def build_tables(params: Params) -> list[Table]:
             "lee-table-1",
             "Lee et al. (2020), table 1",
             ("features", "loss", *scores),
-            list(_beside(LEE, groups, lee_row)),
+            list(_beside(LEE, groups, lambda parser: lee_row(parser, params))),
         ),
         Table(
             "lee-table-2",
             "Lee et al. (2020), table 2",
             ("role", "loss", *(f"{who} {m}" for who in ("paper", "our") for m in _ROLE_MEASURES)),
-            list(_roles(groups)),
+            list(_roles(groups, params)),
         ),
     ]
 
@@ -98,8 +98,8 @@ def _beside(
             yield (*row, *theirs, *_scores(names, "test"), ", ".join(names))
 
 
-def _roles(groups: Groups) -> Iterator[Sequence[str]]:
-    by_row = {lee_row(parser): names for parser, names in groups.items()}
+def _roles(groups: Groups, params: Params) -> Iterator[Sequence[str]]:
+    by_row = {lee_row(parser, params): names for parser, names in groups.items()}
     for role, (share, distance, by_loss) in LEE_ROLES.items():
         for loss, uas in by_loss.items():
             paths = [

@@ -12,6 +12,7 @@ from gumun.base.errors import GumunError
 from gumun.corpus.settings import Source
 from gumun.flows.dvc.pipeline import stages_for
 from gumun.flows.dvc.runner import run_stage
+from gumun.flows.report.papers import lee_row
 from gumun.flows.runs.server import open_server
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.creation import create_workspace
@@ -24,6 +25,7 @@ from gumun.flows.workspace.settings import ScheduleSettings
 from gumun.flows.workspace.sources import add_source, remove_source
 from gumun.flows.workspace.upgrade import upgrade
 from gumun.parsing.treebanks.reading import read_trees
+from gumun.pretrain.settings import VectorSettings
 
 SAMPLE = (ROOT / "params.yaml").read_text("utf-8")
 CORPUS, TREEBANK = ROOT / "sample/corpus/reviews", ROOT / "sample/treebank"
@@ -90,6 +92,14 @@ def test_an_encoder_skips_pretraining(tmp_path, encoders, profile):
     assert not params.encoders
     assert not params.downloads
     assert len(params.parsers) == (13 if profile == "paper" else 1)
+
+
+def test_only_glove_s_vectors_stand_in_the_paper_s_glove_rows(tmp_path):
+    params = create_workspace(tmp_path, "paper", Inputs(corpora=[CORPUS], train=[TREEBANK]))
+    parser = params.parsers["glove-pos-char-ce"]
+    counted = params.model_copy(update={"vectors": {"glove": VectorSettings(method="neighbours")}})
+    assert lee_row(parser, params) == ("GloVe+PoS+Char", "ce")
+    assert lee_row(parser, counted) == ("Neighbours+PoS+Char", "ce")
 
 
 def test_only_a_long_run_gets_an_estimate(tmp_path):
