@@ -1,4 +1,4 @@
-# The `cpu` profile: a small encoder and two parsers, within an hour on 2 cores.
+# The `cpu` profile: a small encoder, a parser and its student, within an hour on 2 cores.
 # Every key is explained in gumun's docs/reference.md.
 format: 1
 
@@ -31,28 +31,32 @@ encoders:
 vectors:
   counted: {method: neighbours, dimensions: 96, window: 2, max_morphemes: 50000}
 
+# A frozen encoder runs once for each sentence, and a small treebank cannot make it forget.
 anchors:
   features: &features
-    morpheme_width: 48
     tag_width: 32
     slots: [content, functional, first, inner, opening, closing]
-    encoder_layers: 3
-  training: &training
-    {loss: auto, epochs: 15, most_steps: 2500, batch: 16, learning_rate: 0.004, encoder_learning_rate: 0.0005, averaging: 0.99}
+    encoder_layers: 5
+    freeze: encoder
 
+# The student learns from the teacher's trees of corpus text too, and so meets its kinds of sentence.
 parsers:
-  biaffine:
+  teacher:
     encoder: models/encoders/mini
     vectors: models/vectors/counted
     features: *features
-    network: {scorer: biaffine, lstm_layers: 2, lstm_width: 128, arc_width: 128, label_width: 64, distances: true}
-    training: *training
-  specific-abstraction:
+    network: {lstm_layers: 1, lstm_width: 160, arc_width: 128, label_width: 64, dropout: 0.4, distances: true}
+    training: {loss: auto, epochs: 14, most_steps: 2500, batch: 16, learning_rate: 0.004, averaging: 0.99}
+  student:
     encoder: models/encoders/mini
     vectors: models/vectors/counted
+    silver: data/silver/text
     features: *features
-    network: {scorer: specific-abstraction, lstm_layers: 1, lstm_width: 128, arc_width: 96, transformer_layers: 1, attention_heads: 4, distances: true}
-    training: *training
+    network: {lstm_layers: 1, lstm_width: 160, arc_width: 128, label_width: 64, dropout: 0.4, distances: true}
+    training: {loss: auto, soft_targets: true, gold_repeats: 4, epochs: 3, most_steps: 2500, batch: 32, learning_rate: 0.004, averaging: 0.99}
+
+silver:
+  text: {teacher: models/parsers/teacher, sentences: {wikipedia: 14000}, min_eojeols: 4, max_eojeols: 25}
 
 select: best
 
