@@ -150,7 +150,7 @@ PRESETS = {
         mask_share=0.3,
         rivals=1536,
         order_weight=0.1,
-        steps=5500,
+        steps=4500,
         learning_rate=0.007,
         embedding_rate_share=0.4,
     ),
