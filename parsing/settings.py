@@ -168,10 +168,10 @@ class ParserSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class SilverSettings:
-    """Corpus text for a `teacher` to parse: so many `sentences` of each source."""
+    """Corpus text for a `teacher` to parse: so many `sentences` in all, or of each source."""
 
     teacher: str
-    sentences: dict[str, int]
+    sentences: int | dict[str, int]
     min_eojeols: int = 3
     max_eojeols: int = 40
     min_confidence: float = 0.0
@@ -182,7 +182,13 @@ class SilverSettings:
         _require_at_least(1, self, "min_eojeols")
         _require_at_least(self.min_eojeols, self, "max_eojeols")
         _require_share(self, "min_confidence")
-        require(min(self.sentences.values(), default=0) > 0, "ask for 1 or more of each source")
+        counts = [self.sentences] if isinstance(self.sentences, int) else self.sentences.values()
+        require(min(counts, default=0) > 0, "ask for 1 or more of each source")
+
+    @property
+    def sources(self) -> list[str]:
+        """Those that `sentences` names; none stands for all."""
+        return [] if isinstance(self.sentences, int) else list(self.sentences)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -96,7 +96,7 @@ def _input(params: Params, slot: str) -> Lineage | None:
             },
             "sentences": read_metrics(f"silver/{path.name}"),
             MADE_WITH: maker_of(f"label@{path.name}"),
-            "corpus": _corpus(params, silver.sentences),
+            "corpus": _corpus(params, silver.sources),
             "teacher": _input(params, silver.teacher),
         }
     return {"name": path.name}

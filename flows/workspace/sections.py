@@ -28,7 +28,7 @@ def check_sections(params: Params) -> None:
         "vocab.weights": params.vocab.weights,
         **{f"encoders.{name}.weights": e.weights or {} for name, e in params.encoders.items()},
         **{f"vectors.{name}.sources": v.sources for name, v in params.vectors.items()},
-        **{f"silver.{name}.sentences": s.sentences for name, s in params.silver.items()},
+        **{f"silver.{name}.sentences": s.sources for name, s in params.silver.items()},
     }
     for key, names in named.items():
         for name in names:

@@ -126,8 +126,8 @@ def _use_corpora(document: Any, paths: Sequence[Path], links: Links, *, capped: 
         source["cleaning"] = {"drop_junk": True}
     document["sources"] = sources
     for silver in document.get("silver", {}).values():
-        share = max(1, sum(silver["sentences"].values()) // len(sources))
-        silver["sentences"] = dict.fromkeys(sources, share)
+        if isinstance(counts := silver["sentences"], dict):
+            silver["sentences"] = dict.fromkeys(sources, sum(counts.values()) // len(sources) or 1)
 
 
 def _use_encoder(document: Any, encoder: str, links: Links, *, every_row: bool) -> None:

@@ -1,21 +1,16 @@
-"""Draw sentences from the corpus, and have a teacher label them, shard by shard."""
+"""Have a teacher label sentences of the corpus, shard by shard."""
 
-import heapq
-from collections.abc import Iterable, Iterator
 from functools import cache as once
 from pathlib import Path
-
-from xxhash import xxh3_64_intdigest
 
 from gumun.base.digests import digest, file_digest
 from gumun.base.errors import require
 from gumun.base.files import list_files
-from gumun.base.morphemes import SEPARATOR
 from gumun.base.progress import track
 from gumun.base.revisions import revision_digest
 from gumun.corpus.cache import Cache, Entry
-from gumun.corpus.shards import Shard, read_manifest
 from gumun.parsing.settings import SilverSettings
+from gumun.parsing.silver.drawing import draw_sentences
 from gumun.parsing.silver.teacher import Teacher
 from gumun.parsing.silver.trees import format_silver
 from gumun.pretrain.settings import ComputeSettings
@@ -32,15 +27,7 @@ def label_corpus(
     Each shard is cached, so a killed run goes on, and asking for more costs only the rest.
     The cache keeps the unsure trees too, so another `min_confidence` costs nothing.
     """
-    shards, teacher = read_manifest(analyzed), Path(settings.teacher)
-    drawn = {
-        source: _draw([shard for shard in shards if shard.source == source], count, settings)
-        for source, count in settings.sentences.items()
-    }
-    for source, sentences in drawn.items():
-        require(
-            sentences, f"{source} has no sentence within min_eojeols and max_eojeols; widen them"
-        )
+    drawn, teacher = draw_sentences(analyzed, settings), Path(settings.teacher)
     code = revision_digest("label", libraries=False)
     recipe = digest(FORMAT, *map(file_digest, list_files(teacher)), code, settings.int8)
     store, load = Cache(cache), once(lambda: Teacher(teacher, compute, int8=settings.int8))
@@ -69,21 +56,3 @@ def label_corpus(
 def _sure_records(entry: Entry, least: float) -> list[bytes]:
     records = zip(entry.path.read_bytes().split(b"\n\n"), entry.facts["confidences"], strict=False)
     return [record + b"\n\n" for record, confidence in records if confidence >= least]
-
-
-def _draw(shards: Iterable[Shard], count: int, settings: SilverSettings) -> list[str]:
-    """The distinct sentences of least hash, so that a larger draw begins with the smaller one."""
-    kept: list[tuple[int, str]] = []
-    for shard in shards:
-        ranked = {
-            (xxh3_64_intdigest(s.encode(), settings.seed), s) for s in _sentences(shard, settings)
-        }
-        kept = heapq.nsmallest(count, ranked.union(kept))
-    return [sentence for _, sentence in kept]
-
-
-def _sentences(shard: Shard, settings: SilverSettings) -> Iterator[str]:
-    for document in shard.read("sentences")[0]:
-        for sentence in document:
-            if settings.min_eojeols <= sentence.count(" ") + 1 <= settings.max_eojeols:
-                yield sentence.replace(SEPARATOR, "")

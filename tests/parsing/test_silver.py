@@ -21,6 +21,7 @@ from gumun.parsing.settings import (
     TrainingSettings,
 )
 from gumun.parsing.silver import labelling
+from gumun.parsing.silver.drawing import draw_sentences
 from gumun.parsing.silver.int8 import quantize
 from gumun.parsing.silver.teacher import Teacher
 from gumun.parsing.silver.trees import Rival, SilverTree, format_silver, read_silver
@@ -101,6 +102,25 @@ def test_unsure_sentences_are_left_out_without_labelling_again(analyzed, tmp_pat
     every = label(0)
     monkeypatch.setattr(labelling, "Teacher", None)
     assert [] != label(0.93) == [tree for tree in every if tree.confidence >= 0.93] != every
+
+
+def test_one_count_is_shared_among_the_sources_as_far_as_each_can(analyzed):
+    def draw(sentences, **limits):
+        return draw_sentences(analyzed, SilverSettings(teacher="", sentences=sentences, **limits))
+
+    every = draw(10**6)
+    assert len(every) > 1
+    assert draw(10 * len(every)) == draw(dict.fromkeys(every, 10))
+    most = max(every, key=lambda source: len(every[source]))
+    assert draw(sum(map(len, every.values())) - 1) == every | {most: every[most][:-1]}
+
+    longest = {source: max(s.count(" ") + 1 for s in every[source]) for source in every}
+    short, too_long = min(longest, key=longest.get), min(longest.values()) + 1
+    assert not draw(10, min_eojeols=too_long)[short]
+    with pytest.raises(GumunError, match=f"{short} has no sentence within"):
+        draw({short: 10}, min_eojeols=too_long)
+    with pytest.raises(GumunError, match="the corpus has no sentence within"):
+        draw(10, min_eojeols=900, max_eojeols=900)
 
 
 def test_soft_targets_need_a_loss_of_probabilities():
