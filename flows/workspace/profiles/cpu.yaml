@@ -41,22 +41,22 @@ anchors:
 
 # The second parser also learns from the first one's trees of corpus text, and so meets its kinds of sentence.
 parsers:
-  specific-abstraction:
+  biaffine:
     encoder: models/encoders/mini
     vectors: models/vectors/counted
     features: *features
-    network: {scorer: specific-abstraction, lstm_layers: 1, lstm_width: 128, arc_width: 96, transformer_layers: 1, attention_heads: 4, dropout: 0.4, distances: true}
+    network: {scorer: biaffine, lstm_layers: 1, lstm_width: 160, arc_width: 128, label_width: 64, dropout: 0.4, distances: true}
     training: {loss: auto, epochs: 14, most_steps: 2500, batch: 16, learning_rate: 0.004, averaging: 0.99}
-  biaffine:
+  specific-abstraction:
     encoder: models/encoders/mini
     vectors: models/vectors/counted
     silver: data/silver/text
     features: *features
-    network: {scorer: biaffine, lstm_layers: 1, lstm_width: 160, arc_width: 128, label_width: 64, dropout: 0.4, distances: true}
+    network: {scorer: specific-abstraction, lstm_layers: 1, lstm_width: 160, arc_width: 96, transformer_layers: 1, attention_heads: 4, dropout: 0.4, distances: true}
     training: {loss: auto, soft_targets: true, gold_repeats: 4, epochs: 4, most_steps: 2500, batch: 32, learning_rate: 0.004, averaging: 0.99}
 
 silver:
-  text: {teacher: models/parsers/specific-abstraction, sentences: 14000, min_eojeols: 4, max_eojeols: 25}
+  text: {teacher: models/parsers/biaffine, sentences: 14000, min_eojeols: 4, max_eojeols: 25}
 
 select: best
 
