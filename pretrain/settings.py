@@ -16,6 +16,7 @@ class VocabSettings:
     """A vocabulary to train, or with `frozen` the folder of a tokenizer to use as it is."""
 
     pieces: int = 32_001
+    exact: bool = True
     trainer: Literal["tokenizers", "sentencepiece"] = "tokenizers"
     sample_bytes: int = 200_000_000
     weights: dict[str, float] = field(default_factory=dict)

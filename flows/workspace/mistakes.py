@@ -1,6 +1,7 @@
 """What pydantic finds wrong with params.yaml, as one line that names the key and the fix."""
 
 import difflib
+from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from types import UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
@@ -11,8 +12,7 @@ _UNKNOWN_KEY = ("extra_forbidden", "unexpected_keyword_argument")
 
 
 def explain_mistake(error: ValidationError, root: type[BaseModel]) -> str:
-    # A misspelt key also leaves the right one missing, and is the better thing to report.
-    fault = dict[str, Any](min(error.errors(), key=lambda one: one["type"] not in _UNKNOWN_KEY))
+    fault = dict[str, Any](min(error.errors(), key=_rank))
     # pydantic's own steps, such as [key] and literal['ce'], are no part of the file.
     where = ".".join(str(part) for part in fault["loc"] if not _is_step(part)) or "the file"
     if fault["type"] in _UNKNOWN_KEY:
@@ -30,8 +30,14 @@ def explain_mistake(error: ValidationError, root: type[BaseModel]) -> str:
     return f"{where} {expected}, not {fault['input']!r}"
 
 
+def _rank(fault: Mapping[str, Any]) -> tuple[bool, bool]:
+    """A misspelt key also leaves the right one missing, and a map with a fault is no number too."""
+    is_map_for_number = fault["type"] == "int_type" and isinstance(fault["input"], dict)
+    return fault["type"] not in _UNKNOWN_KEY, is_map_for_number
+
+
 def _is_step(part: object) -> bool:
-    return str(part).startswith(("[key]", "literal["))
+    return part == "int" or str(part).startswith(("[key]", "literal[", "dict["))
 
 
 def _keys_at(root: type[BaseModel], location: tuple[str, ...]) -> list[str]:

@@ -51,7 +51,7 @@ def _train(sources: Sources, sizes: Mapping[str, int], settings: VocabSettings) 
     tokenizer = assemble(LEARNERS[settings.trainer](counts, settings.pieces - len(SPECIAL_TOKENS)))
     found = tokenizer.get_vocab_size()
     require(
-        found == settings.pieces,
+        found == settings.pieces or not settings.exact,
         f"the corpus is too small for {settings.pieces:,} pieces: its sample yields {found:,}; "
         "lower vocab.pieces, or add text",
     )

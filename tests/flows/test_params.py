@@ -246,6 +246,27 @@ def test_a_mistake_in_the_probe_is_named(tmp_path, monkeypatch, changes, message
         check_references(validate_params(document | changes))
 
 
+@pytest.mark.parametrize(
+    ("sentences", "message"),
+    [
+        ("14,000", "silver.text.sentences should be a valid integer"),
+        ({"articles": "many"}, "silver.text.sentences.articles should be a valid integer"),
+    ],
+)
+def test_a_mistake_in_either_form_of_silver_sentences_is_named(workspace, sentences, message):
+    with pytest.raises(GumunError, match=message), editing(workspace) as params:
+        params["silver"]["text"]["sentences"] = sentences
+
+
+def test_the_cpu_profile_s_student_reads_whatever_sources_there_are(tmp_path):
+    create_workspace(tmp_path, "cpu", Inputs(train=[TREEBANK]))
+    with editing(tmp_path) as params:
+        params["sources"] = {"mine": {"location": str(CORPUS)}}
+    with chdir(tmp_path):
+        check_references(load_params())
+        assert "label@text" in stages_for("train@specific-abstraction")
+
+
 def test_optional_stages_come_and_go_and_leave_the_pipeline_as_it_was(workspace):
     before = layout.PIPELINE.read_text()
     with editing(workspace) as params:

@@ -34,6 +34,8 @@ def test_either_trainer_gives_exactly_the_size_asked_for(analyzed, tmp_path, tra
     assert 2 < scores["tokens_per_eojeol"] < 5
     with pytest.raises(GumunError, match="too small for 32,001"):
         build_vocabulary(analyzed, tmp_path, VocabSettings(trainer=trainer))
+    build_vocabulary(analyzed, tmp_path, VocabSettings(trainer=trainer, exact=False))
+    assert 777 < load_tokenizer(tmp_path).get_vocab_size() < 32_001
 
 
 @given(st.text(st.characters(exclude_categories=["Cc", "Cs"])) | st.just(" [MASK]  뷁😀 "))

@@ -21,7 +21,7 @@ treebank:
 
 held_out: data/held-out.npy
 dedup: {similarity: 0.75, repeated_lines: 10}
-vocab: {pieces: 24000, sample_bytes: 40000000}
+vocab: {pieces: 24000, exact: false, sample_bytes: 40000000}
 pack: {held_out_share: 0.01}
 
 encoders:
