@@ -9,20 +9,19 @@ from xxhash import xxh3_64_intdigest
 
 from gumun.base.errors import require
 from gumun.base.morphemes import SEPARATOR
-from gumun.corpus.shards import Shard, read_manifest
+from gumun.corpus.shards import Shard
 from gumun.parsing.settings import SilverSettings
+from gumun.pretrain.analyzed import shards_by_source
 
 NONE_FITS = "{} has no sentence within min_eojeols and max_eojeols; widen them"
 
 
 def draw_sentences(analyzed: Path, settings: SilverSettings) -> dict[str, list[str]]:
     """By source. One number is shared equally, and the others make up what a source lacks."""
-    shards, wanted = read_manifest(analyzed), settings.sentences
-    everywhere = (shard.source for shard in shards)
-    counts = dict.fromkeys(everywhere, wanted) if isinstance(wanted, int) else wanted
+    shards, wanted = shards_by_source(analyzed), settings.sentences
+    counts = dict.fromkeys(shards, wanted) if isinstance(wanted, int) else wanted
     drawn = {
-        source: _draw([shard for shard in shards if shard.source == source], count, settings)
-        for source, count in counts.items()
+        source: _draw(shards.get(source, ()), count, settings) for source, count in counts.items()
     }
     for source in settings.sources:
         require(drawn[source], NONE_FITS.format(source))
