@@ -13,8 +13,7 @@ _UNKNOWN_KEY = ("extra_forbidden", "unexpected_keyword_argument")
 
 def explain_mistake(error: ValidationError, root: type[BaseModel]) -> str:
     fault = dict[str, Any](min(error.errors(), key=_rank))
-    # pydantic's own steps, such as [key] and literal['ce'], are no part of the file.
-    where = ".".join(str(part) for part in fault["loc"] if not _is_step(part)) or "the file"
+    where = _place(fault)
     if fault["type"] in _UNKNOWN_KEY:
         known = _keys_at(root, fault["loc"][:-1])
         close = difflib.get_close_matches(str(fault["loc"][-1]), known, n=1)
@@ -36,8 +35,11 @@ def _rank(fault: Mapping[str, Any]) -> tuple[bool, bool]:
     return fault["type"] not in _UNKNOWN_KEY, is_map_for_number
 
 
-def _is_step(part: object) -> bool:
-    return part == "int" or str(part).startswith(("[key]", "literal[", "dict["))
+def _place(fault: Mapping[str, Any]) -> str:
+    """Without pydantic's own steps, such as [key], literal['ce'] and a union's int."""
+    steps = ("[key]", "literal[", "dict[")
+    place = ".".join(part for part in map(str, fault["loc"]) if not part.startswith(steps))
+    return place.removesuffix(".int") if fault["type"].startswith("int_") else place or "the file"
 
 
 def _keys_at(root: type[BaseModel], location: tuple[str, ...]) -> list[str]:

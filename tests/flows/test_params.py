@@ -229,6 +229,7 @@ def test_the_encoder_profile_has_the_cpu_profile_s_encoder_and_no_parser(tmp_pat
         ({"probe": {"encoders": {"a b": "x"}}}, "make the name of letters"),
         ({"probe": {"encoders": {"a": "downloads/a"}}, "encoders": {}}, "add a to downloads"),
         ({"probe": {"tasks": {"a": {"trian": "x"}}}}, "did you mean train"),
+        ({"probe": {"tasks": {"int": {}}}}, "probe.tasks.int.train is missing"),
         ({"sources": {}}, "drawn from a corpus"),
         ({"select": "x"}, "select names no encoder"),
     ],
