@@ -10,7 +10,7 @@ import sys
 
 import psutil
 import pytest
-from building import ROOT, contents, editing, ran, run, wait_until
+from building import ROOT, contents, editing, gone, ran, run, wait_until
 
 from gumun.flows.dvc.metrics import read_metrics
 from gumun.flows.dvc.pipeline import stages_for
@@ -178,10 +178,13 @@ def test_after_kill_9_the_next_run_ends_with_the_same_weights(installed):
     shutil.rmtree(checkpoints)
     repro = ["dvc", "repro", "--single-item", "--force", "pretrain@electra"]
     cold = {**env, "PYTHONPATH": str(workspace.parent / "site")}
-    with subprocess.Popen(repro, cwd=workspace, env=cold) as dvc:
+    with subprocess.Popen(repro, cwd=workspace, env=cold, start_new_session=True) as dvc:
         wait_until(lambda: any(checkpoints.glob("*/*/*/step-*")))
-        for process in [*psutil.Process(dvc.pid).children(recursive=True), dvc]:
-            process.send_signal(signal.SIGKILL)
+        family = psutil.Process(dvc.pid).children(recursive=True)
+        # All at once: a DVC that outlives its stage starts to rewrite its lock (test_mending.py).
+        os.killpg(dvc.pid, signal.SIGKILL)
+    assert dvc.returncode == -signal.SIGKILL
+    wait_until(lambda: gone(family))
     assert not encoder.exists()
     assert "resuming from step" in command(*repro).stderr
     assert contents(encoder) == unbroken
