@@ -94,13 +94,14 @@ class Electra(nn.Module):
 Objective = Albert | Electra
 
 
-def keep_apart(places: Tensor) -> Tensor:
+def keep_apart(places: Tensor, readers: Tensor | None = None) -> Tensor:
     """What to add to attention's logits, for passages to read only themselves.
 
-    places: [rows, length]. Returns [rows, 1, length, length].
+    places: [rows, length]. readers: [rows, n], or else every token. Returns [rows, 1, n, length].
     """
     passages = (places == 0).cumsum(1)
-    return (passages[:, None, :, None] != passages[:, None, None, :]) * NEVER
+    own = passages if readers is None else passages.gather(1, readers)
+    return (own[:, None, :, None] != passages[:, None, None, :]) * NEVER
 
 
 def find_pairs(batch: Batch) -> Tensor:
@@ -119,7 +120,8 @@ def _read_albert_at(body: Any, batch: Batch, wanted: Tensor) -> Tensor:
         layer for n in range(depth) for layer in groups[n * len(groups) // depth].albert_layers
     )
     states = body.embeddings(batch.masked, token_type_ids=batch.segments, position_ids=batch.places)
-    states, mask = body.encoder.embedding_hidden_mapping_in(states), keep_apart(batch.places)
+    states = body.encoder.embedding_hidden_mapping_in(states)
+    mask = keep_apart(batch.places) if layers else None
     for layer in layers:
         states = layer(states, mask)
 
@@ -128,7 +130,7 @@ def _read_albert_at(body: Any, batch: Batch, wanted: Tensor) -> Tensor:
         projected.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
         for projected in (attention.query(own), attention.key(states), attention.value(states))
     )
-    logits = (query * query.size(-1) ** -0.5) @ key.mT + _gather(mask[:, 0], wanted)[:, None]
+    logits = (query * query.size(-1) ** -0.5) @ key.mT + keep_apart(batch.places, wanted)
     read = (attention.attention_dropout(logits.softmax(-1)) @ value).transpose(1, 2).flatten(2)
     own = attention.LayerNorm(own + attention.output_dropout(attention.dense(read)))
     return last.full_layer_layer_norm(own + last.ffn_output(last.activation(last.ffn(own))))
