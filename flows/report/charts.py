@@ -1,8 +1,10 @@
 """Line charts, laid out for the page's template to draw as inline SVG."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 Points = Sequence[tuple[float, float]]
 Ticks = Sequence[tuple[float, str]]
@@ -20,11 +22,22 @@ class Chart:
     lines: Mapping[str, Points]
     x_ticks: Ticks
     y_ticks: Ticks
+    breaks: Sequence[float]
     dotted: bool = False
+
+    def stretches(self, line: Points) -> list[Points]:
+        """The parts of a line whose points are joined. Each break starts one."""
+        parts = groupby(line, lambda point: bisect_right(self.breaks, point[0]))
+        return [list(points) for _, points in parts]
 
 
 def lay_out(
-    title: str, series: Mapping[str, Points], labels: Sequence[str] = (), *, from_zero: bool = False
+    title: str,
+    series: Mapping[str, Points],
+    labels: Sequence[str] = (),
+    *,
+    breaks: Sequence[float] = (),
+    from_zero: bool = False,
 ) -> Chart | None:
     """Fit the series to the area. With `labels`, each x is an index into them. None if empty."""
     if not (series := {name: points for name, points in series.items() if points}):
@@ -44,6 +57,7 @@ def lay_out(
         {name: [(across(x), down(y)) for x, y in _thinned(line)] for name, line in series.items()},
         [(across(x), label) for x, label in x_ticks],
         [(down(y), label) for y, label in y_ticks],
+        [across(x) for x in breaks],
     )
 
 

@@ -57,7 +57,7 @@ def _over_releases(moments: Sequence[Moment], others: Mapping[str, float]) -> Ch
     for name, score in others.items():
         series[name] += [(place, score) for place in range(max(changes, default=0), len(moments))]
     labels = [label + "*" * (place in changes) for place, (label, _) in enumerate(moments)]
-    chart = lay_out("probe score by release", series, labels)
+    chart = lay_out("probe score by release", series, labels, breaks=changes)
     return chart and replace(chart, dotted=True)
 
 

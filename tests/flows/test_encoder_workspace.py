@@ -1,5 +1,6 @@
 """A workspace that releases encoders, from `init` on. Each test goes on from the one before."""
 
+import re
 from contextlib import chdir
 from pathlib import Path
 
@@ -131,6 +132,9 @@ def test_new_text_leaves_the_items_and_a_new_task_scores_the_release_anew():
     assert ">release-1<" in page
     assert ">release-2*<" in page
     assert page.count("<circle") == 5
+    chart = page.partition("probe score by release")[2].partition("</svg>")[0]
+    joined = re.findall(r'<polyline points="(.*?)"', chart)
+    assert [len(set(points.split())) for points in joined] == [1] * 5
     table = Path("report/probe.csv").read_text("utf-8-sig").splitlines()
     assert table[0] == "encoder,mean,corpus,mood"
     random = read_metrics("probe/tiny")["random"]["score"]
