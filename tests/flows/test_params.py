@@ -175,6 +175,13 @@ def test_a_profile_is_written_so_that_experiments_can_change_it(tmp_path, profil
     assert ("select" in stages) == (profile != "corpus")
 
 
+@pytest.mark.parametrize("profile", ["sample", "cpu", "gpu", "paper", "corpus", "encoder"])
+def test_a_profile_needs_no_mending_as_it_is_written(tmp_path, capsys, profile):
+    train = [] if profile in ("corpus", "encoder") else [TREEBANK]
+    create_workspace(tmp_path, profile, Inputs(corpora=[CORPUS], train=train))
+    assert "Wrote `none`" not in capsys.readouterr().err
+
+
 def test_params_for_an_encoder_show_that_job_alone(tmp_path, encoders):
     create_workspace(tmp_path, "sample", Inputs(encoder=str(encoders / "electra")))
     text = (tmp_path / layout.PARAMS).read_text("utf-8")

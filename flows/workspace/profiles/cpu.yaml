@@ -44,6 +44,7 @@ parsers:
   biaffine:
     encoder: models/encoders/mini
     vectors: models/vectors/counted
+    silver: none
     features: *features
     network: {scorer: biaffine, lstm_layers: 1, lstm_width: 160, arc_width: 128, label_width: 64, dropout: 0.4, distances: true}
     training: {loss: auto, epochs: 14, most_steps: 2500, batch: 16, learning_rate: 0.004, averaging: 0.99}
