@@ -115,10 +115,13 @@ def run_stage(corpus: Path, work: Path, stage: str, name: str = "") -> None:
         write_lock(look_for_changes(lock, sources)[0], work / "sources.lock")
     elif stage == "clean":
         from gumun.corpus.cleaning.build import clean_source
+        from gumun.corpus.takedown.screen import Screen
 
         with open_executor(ExecutorSettings()) as pool:
             files, output = lock[name].files, work / "clean" / name
-            clean_source(name, sources[name], files, output, cache=cache, downloads=work, pool=pool)
+            places = {"cache": cache, "downloads": work, "pool": pool}
+            screen = Screen.read(work / "blocklist.jsonl", 0.75, cache)
+            clean_source(name, sources[name], files, output, screen=screen, **places)
     elif stage == "dedup":
         from gumun.corpus.dedup.build import deduplicate
 

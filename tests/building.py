@@ -18,6 +18,7 @@ from gumun.corpus.executors import open_executor
 from gumun.corpus.settings import ExecutorSettings
 from gumun.corpus.shards import iter_documents
 from gumun.corpus.sources.changes import look_for_changes
+from gumun.corpus.takedown.screen import Screen
 from gumun.flows.workspace.params import read_document, write_document
 from gumun.pretrain.presets import PRESETS
 from gumun.pretrain.settings import ComputeSettings
@@ -95,6 +96,7 @@ class Builder:
                 name: clean_source(
                     *(name, source, self.lock[name].files, self.clean / name),
                     downloads=self.downloads,
+                    screen=Screen.read(self.blocklist, self.settings.similarity, self.cache),
                     **places,
                 )
                 for name, source in sources.items()

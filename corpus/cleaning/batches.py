@@ -12,9 +12,19 @@ from gumun.base.text import normalize
 from gumun.corpus.cleaning.cleaner import Cleaner, Outcome
 from gumun.corpus.cleaning.personal import conceal, find_masks
 from gumun.corpus.columns import strings
-from gumun.corpus.decisions import CUT, DROPPED, Result, Results, record
+from gumun.corpus.decisions import (
+    CUT,
+    DROPPED,
+    Decision,
+    Result,
+    Results,
+    read_decisions,
+    record,
+    rows_of,
+)
 from gumun.corpus.formats.content import Document
-from gumun.corpus.shards import put_documents
+from gumun.corpus.shards import put_documents, read_table
+from gumun.corpus.takedown.screen import Screen
 
 T = TypeVar("T")
 # Documents field by field, in which form they reach a worker several times sooner.
@@ -57,11 +67,11 @@ def to_batches(documents: Iterable[Document], size: int) -> Iterator[Batch]:
     return (tuple(zip(*run, strict=True)) for run in runs)
 
 
-def clean_batch(batch: Batch, *, cleaner: Cleaner, results: Results) -> Result:
+def clean_batch(batch: Batch, *, cleaner: Cleaner, results: Results, screen: Screen) -> Result:
     """The shard of the batch's survivors, with counts, and the record of the rest."""
     content = "\0".join(map("\0".join, batch)).encode(errors="replace")
     key = digest(xxh3_128_hexdigest(content), cleaner.key)
-    if result := results.get(key):
+    if result := recall_batch(key, results, screen):
         return result
     counts, kept, decisions = Counter[str](), [], []
     for outcome in cleaner.clean(list(map(Document._make, zip(*batch, strict=True))), counts):
@@ -74,8 +84,35 @@ def clean_batch(batch: Batch, *, cleaner: Cleaner, results: Results) -> Result:
             decisions.append(record(*document, DROPPED, outcome.reason, _masked(outcome)))
         else:
             kept.append(outcome)
-    shard = put_documents(results.shards, key, _columns(kept, cleaner), counts=counts)
-    return Result(shard, results.put_decisions(key, decisions))
+    columns = _columns(kept, cleaner)
+    shard = pa.Table.from_arrays(list(columns.values()), list(columns))
+    return _put(key, *screen.cut(shard, decisions, counts), counts, results, screen)
+
+
+def recall_batch(key: str, results: Results, screen: Screen) -> Result | None:
+    """The cached result under today's takedowns, unless it lacks documents that were unblocked."""
+    result = results.get(key)
+    if not result or screen.is_owed(counts := Counter(result.shard.facts["counts"])):
+        return None
+    if screen.key in ("", result.shard.facts.get("screen")):
+        return result
+    shard, decisions = read_table(result.shard.path), read_decisions(result.decisions.path)
+    return _put(key, *screen.cut(shard, rows_of(decisions), counts), counts, results, screen)
+
+
+def _put(
+    key: str,
+    shard: pa.Table,
+    decisions: Sequence[Decision],
+    counts: Counter[str],
+    results: Results,
+    screen: Screen,
+) -> Result:
+    """The shard comes last, since its facts say that both have passed the screen."""
+    recorded = results.put_decisions(key, decisions)
+    columns = {name: shard[name].combine_chunks() for name in shard.column_names}
+    stored = put_documents(results.shards, key, columns, counts=counts, screen=screen.key)
+    return Result(stored, recorded)
 
 
 def _columns(kept: Sequence[Outcome], cleaner: Cleaner) -> dict[str, pa.Array]:

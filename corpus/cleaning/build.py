@@ -12,7 +12,7 @@ from tqdm import tqdm
 from gumun.base.digests import digest
 from gumun.base.errors import GumunError, require
 from gumun.corpus.cache import Cache
-from gumun.corpus.cleaning.batches import clean_batch, cut, to_batches
+from gumun.corpus.cleaning.batches import clean_batch, cut, recall_batch, to_batches
 from gumun.corpus.cleaning.cleaner import Cleaner
 from gumun.corpus.cleaning.rejects import CUTS, REJECTS, write_decisions
 from gumun.corpus.decisions import CUT, DROPPED, Result, Results, publish_decisions
@@ -22,6 +22,8 @@ from gumun.corpus.settings import Source
 from gumun.corpus.shards import MANIFEST, Shard, publish
 from gumun.corpus.sources.locations import find_origin
 from gumun.corpus.sources.origin import File, Origin
+from gumun.corpus.sources.remote import copy_path
+from gumun.corpus.takedown.screen import PURGED, Screen
 
 # The shards of a group of files, and the counts of what their reader skipped.
 Cleaned = tuple[list[Result], Counter[str]]
@@ -35,12 +37,16 @@ def clean_source(
     *,
     cache: Path,
     downloads: Path,
+    screen: Screen,
     pool: Pool,
 ) -> dict[str, Any]:
-    """Write the shards of a source's locked files, and their decisions. Returns counts."""
+    """Write the shards of a source's locked files, and their decisions. Returns counts.
+
+    What the `screen` blocks is written nowhere.
+    """
     try:
         places = cache.absolute(), downloads.absolute() / name
-        job = _Job(Cleaner.of(name, source), find_origin(source), *places)
+        job = _Job(Cleaner.of(name, source), find_origin(source), screen, *places)
         groups = _clean_groups(job, _group(files, source), pool)
     except GumunError as error:
         raise type(error)(f"source {name}: {error}") from error
@@ -56,7 +62,7 @@ def clean_source(
     summary = _nest(counts)
     require(shards, f"source {name}: {source.location} holds no text; check its files")
     require(
-        any(shard.documents for shard in shards),
+        PURGED in summary or any(shard.documents for shard in shards),
         f"source {name}: cleaning dropped every document ({summary.get('dropped')}); "
         f"see {output / REJECTS}, and check text_field and the cleaning thresholds",
     )
@@ -74,13 +80,15 @@ class _Job:
 
     cleaner: Cleaner
     origin: Origin
+    screen: Screen
     cache: Path
     downloads: Path
 
     def recall(self, files: list[File]) -> Cleaned | None:
         """What `clean` made of these files before, without opening them."""
         if index := Cache(self.cache / "groups").get(self._key(files)):
-            results = [Results(self.cache, "clean").get(key) for key in index.facts["batches"]]
+            stored = Results(self.cache, "clean")
+            results = [recall_batch(key, stored, self.screen) for key in index.facts["batches"]]
             if all(results):
                 return list(filter(None, results)), Counter(index.facts["counts"])
         return None
@@ -90,8 +98,12 @@ class _Job:
     ) -> Cleaned:
         source, counts = self.origin.source, Counter[str]()
         documents = read_documents(self.origin, files, self.downloads, counts)
-        work = partial(clean_batch, cleaner=self.cleaner, results=Results(self.cache, "clean"))
+        stored = Results(self.cache, "clean")
+        work = partial(clean_batch, cleaner=self.cleaner, results=stored, screen=self.screen)
         results = list(map_batches(work, to_batches(documents, source.shard_bytes)))
+        if any(name.startswith(f"{PURGED}.") for r in results for name in r.shard.facts["counts"]):
+            for file in files:
+                copy_path(file, self.downloads).unlink(missing_ok=True)
         keys = [result.shard.key for result in results]
         Cache(self.cache / "groups").put(self._key(files), b"", batches=keys, counts=counts)
         return results, counts

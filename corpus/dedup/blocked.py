@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 import pyarrow.parquet as pq
+from filelock import FileLock
 
 from gumun.base.digests import digest
 from gumun.base.revisions import revision_digest
@@ -69,8 +70,15 @@ def remember_purged(blocklist: Blocklist, shard: Shard, cache: Cache) -> None:
     """Once a named document is cut out of its shard, only its signature can find its copies."""
     for request, rows in zip(blocklist.requests, named_rows(shard, blocklist, cache), strict=True):
         if rows and not request.sites:
-            known = [purged_signatures(request, cache), signatures_of(shard, cache)[rows]]
-            _memory(cache).put(_key(request), np.unique(np.vstack(known), axis=0).tobytes())
+            remember_signatures(request, signatures_of(shard, cache)[rows], cache)
+
+
+def remember_signatures(request: Request, signatures: Signatures, cache: Cache) -> None:
+    memory = _memory(cache)
+    memory.folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(memory.folder / "lock"):  # Cleaning's workers add to it at the same time.
+        known = np.vstack([purged_signatures(request, cache), signatures])
+        memory.put(_key(request), np.unique(known, axis=0).tobytes())
 
 
 def _named(shard: Shard, *, blocklist: Blocklist, cache: Cache) -> Signatures:

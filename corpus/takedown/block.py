@@ -1,6 +1,6 @@
 """Takedown requests: finding what each would block, and putting it on the blocklist."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -71,8 +71,12 @@ def block(
     reason: str = "",
     future: bool = False,
     dry_run: bool = False,
+    wait: Callable[[], object] = lambda: None,
 ) -> list[Result]:
-    """Record each request that matches something or is for the `future`. Returns them all."""
+    """Record each request that matches something or is for the `future`. Returns them all.
+
+    `wait` returns once the blocklist may be written.
+    """
     given = [*ids, *urls, *sites, *texts]
     require(given, "give an id, a URL, a site or a text to block")
     known, shards = read_requests(blocklist), corpus.shards()
@@ -107,6 +111,7 @@ def block(
             result = replace(result, number=number, in_part=in_part and bool(matches))
         results.append(result)
     if changes and not dry_run:
+        wait()
         write_requests(blocklist, changes)
     return results
 

@@ -27,9 +27,7 @@ from gumun.corpus.shards import (
 from gumun.corpus.sources.lock import Lock
 from gumun.corpus.sources.remote import copy_path
 from gumun.corpus.takedown.matches import find_matches, find_records, read_matches, shard_rows
-
-# A cleaned shard's count `purged.KEY` says how many documents it lost to the request of that key.
-PURGED = "purged"
+from gumun.corpus.takedown.screen import PURGED
 
 
 @dataclass(frozen=True)
@@ -86,14 +84,6 @@ def purge(
     for path in unused_cache_files(cache, clean, derived):
         path.unlink()
     return Purged(sum(map(len, keys.values())), deleted)
-
-
-def forget_purges(cache: Path, in_force: Collection[str]) -> None:
-    """Have the batches cleaned again that lost documents to a request whose key is not given."""
-    cleaned, kept = Cache(cache / "clean"), {f"{PURGED}.{key}" for key in in_force}
-    for entry in cleaned.entries():
-        if any(name.startswith(f"{PURGED}.") for name in entry.facts["counts"].keys() - kept):
-            entry.path.unlink()
 
 
 def _cut_out(folder: Path, rows: Mapping[Shard, Collection[int]]) -> None:

@@ -1,8 +1,12 @@
 """The settings that DVC needs in a workspace, kept in .dvc/config.local, which git ignores."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from gumun.base.atomic import write_atomically
+from gumun.flows.dvc.patches import PATCHED_ONLY
 from gumun.flows.versions import git
 from gumun.flows.workspace import layout
 
@@ -15,16 +19,36 @@ def configure_dvc() -> None:
     That remote must not be DVC's cache, which `dvc gc --cloud` would then empty of all but
     restricted text.
     """
-    from configobj import ConfigObj
+    remote = 'remote "local"'
+    with _editing() as local:
+        if git.has_git():
+            local.get("core", {}).pop("no_scm", None)
+        else:
+            local.merge({"core": {"no_scm": "true"}})
+        if (local.get(remote) or _read(_SHARED).get(remote, {})).get("url", "cache") == "cache":
+            local[remote] = {"url": f"../{layout.RESTRICTED}"}
 
-    shared, local = (ConfigObj(str(path), encoding="utf-8") for path in (_SHARED, _LOCAL))
-    before, remote = local.dict(), 'remote "local"'
-    if git.has_git():
-        local.get("core", {}).pop("no_scm", None)
-    else:
-        local.merge({"core": {"no_scm": "true"}})
-    if (local.get(remote) or shared.get(remote, {})).get("url", "cache") == "cache":
-        local[remote] = {"url": f"../{layout.RESTRICTED}"}
+
+def require_patched_dvc(required: bool) -> None:
+    """Say whether a DVC that was installed apart from gumun must refuse to work here."""
+    with _editing() as local:
+        if required:
+            local[PATCHED_ONLY] = {"required": "true"}
+        else:
+            local.pop(PATCHED_ONLY, None)
+
+
+@contextmanager
+def _editing() -> Iterator[Any]:
+    local = _read(_LOCAL)
+    before = local.dict()
+    yield local
     if local.dict() != before:
         local.filename = None
         write_atomically(_LOCAL, b"".join(line + b"\n" for line in local.write()))
+
+
+def _read(path: Path) -> Any:
+    from configobj import ConfigObj
+
+    return ConfigObj(str(path), encoding="utf-8")

@@ -1,8 +1,13 @@
 """One writer at a time. The kernel frees a lock when its holder dies, so none goes stale."""
 
+import json
+import os
 import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -10,6 +15,7 @@ from gumun.flows.workspace import layout
 
 # Held by whatever changes the workspace from outside a stage: a flow, or a command.
 WORKSPACE = "workspace"
+CLAIMS = Path(".dvc/tmp/rwlock")
 
 
 @contextmanager
@@ -25,6 +31,28 @@ def exclusive(name: str) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def wait_for_dvc(*paths: Path) -> None:
+    """Until no stage of a `dvc repro` reads or writes any of these, up to when DVC records it."""
+    for turn in count():
+        if not any(p.is_relative_to(c) or c.is_relative_to(p) for c in _claimed() for p in paths):
+            return
+        if not turn:
+            print("Waiting for a stage of `dvc repro` to end.", file=sys.stderr)
+        time.sleep(0.2)
+
+
+def _claimed() -> Iterator[Path]:
+    """By DVC's own list, which a process that is killed stays on."""
+    import psutil
+
+    with suppress(FileNotFoundError, ValueError):
+        for claims in json.loads(CLAIMS.read_bytes()).values():
+            for path, holders in claims.items():
+                holders = holders if isinstance(holders, list) else [holders]
+                if any(psutil.pid_exists(holder["pid"]) for holder in holders):
+                    yield Path(os.path.relpath(path))
 
 
 def is_held(name: str) -> bool:

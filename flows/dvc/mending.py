@@ -9,10 +9,12 @@ from pathlib import Path
 from ruamel.yaml.error import YAMLError
 
 from gumun.base.atomic import write_atomically
+from gumun.flows.dvc.locks import CLAIMS
+from gumun.flows.dvc.patches import patch_dvc
 from gumun.flows.dvc.records import RECORDS, parse_records, parse_yaml, write_records
 from gumun.flows.workspace import layout
 
-_CLAIMS, _RUNS = Path(".dvc/tmp/rwlock"), Path(".dvc/cache/runs")
+_RUNS = Path(".dvc/cache/runs")
 _SPARE = layout.STATE / "dvc.lock.spare"
 _STAGE_START = re.compile(rb"(?m)^(?=  \S)")
 
@@ -30,10 +32,11 @@ def mend_dvc_files() -> None:
     from dvc.lock import LockError
     from dvc.repo import Repo
 
+    patch_dvc()
     # Whoever holds the lock may be writing them at this moment.
     with Repo() as repo, suppress(LockError), repo.lock:
         if _claims_are_cut():
-            _CLAIMS.unlink()
+            CLAIMS.unlink()
         if _records_are_cut():
             _mend_records()
         for folder in _unfinished_runs():
@@ -47,7 +50,7 @@ def _unfinished_runs() -> list[Path]:
 
 def _claims_are_cut() -> bool:
     try:
-        json.loads(_CLAIMS.read_bytes())
+        json.loads(CLAIMS.read_bytes())
     except FileNotFoundError:
         return False
     except ValueError:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from gumun.flows.dvc.pipeline import open_repository, run_dvc
 from gumun.flows.dvc.records import read_records, write_records
+from gumun.flows.dvc.store import store
 
 
 def accept_outputs(stages: Collection[str]) -> None:
@@ -17,6 +18,26 @@ def accept_outputs(stages: Collection[str]) -> None:
     if stages:
         run_dvc("commit", "--force", *stages)
         forget_runs(stages)
+
+
+def record_outputs(stages: Collection[str], *, stale_for: Path | None = None) -> None:
+    """Record the outputs as they are, for the inputs that the stages last ran on.
+
+    A stage whose outputs differ then counts as not having read `stale_for`.
+    """
+    records, changed = read_records(), []
+    for stage in records.keys() & set(stages):
+        for out in (out for out in records[stage]["outs"] if Path(out["path"]).exists()):
+            stored = store(Path(out["path"]))
+            if stored.md5 != out["md5"]:
+                out |= {key: value for key, value in stored._asdict().items() if value is not None}
+                changed.append(stage)
+        if stage in changed and stale_for:
+            deps = records[stage]["deps"]
+            deps[:] = [dep for dep in deps if dep["path"] != str(stale_for)]
+    if changed:
+        forget_runs(changed)
+        write_records(records)
 
 
 def redo(stages: Collection[str]) -> None:

@@ -10,8 +10,8 @@ from graphlib import TopologicalSorter
 from typing import Any
 
 from gumun.base.errors import MISTAKE, GumunError, Interrupted
-from gumun.flows.dvc import frozen
 from gumun.flows.dvc.mending import mend_dvc_files
+from gumun.flows.dvc.patches import patch_dvc
 from gumun.flows.dvc.processes import tethered
 
 # Each stage, and those that it depends on.
@@ -23,7 +23,7 @@ _ADVICE = ("To track the changes", "\tgit add", "To enable auto", "\tdvc config"
 def run_dvc(*arguments: str, log: Callable[[str], object] = lambda line: None) -> None:
     """Run a DVC command, after any other that has the repository, and `log` each line it prints."""
     last: deque[str] = deque(maxlen=50)
-    command = [sys.executable, "-P", "-m", frozen.__name__, "--wait-for-lock", *arguments]
+    command = [sys.executable, "-P", "-m", "gumun.flows.dvc", "--wait-for-lock", *arguments]
     with tethered(command, output=subprocess.PIPE, env={"PYTHONUNBUFFERED": "1"}) as process:
         for line in filter(None, map(str.rstrip, process.stdout or ())):
             last.append(line)
@@ -70,8 +70,8 @@ def open_repository() -> Iterator[Any]:
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
 
+    patch_dvc()
     try:
-        frozen.show_to_dvc()
         mend_dvc_files()
         with Repo() as repo:
             yield repo

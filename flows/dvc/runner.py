@@ -37,13 +37,20 @@ def run_stage(stage: str, *names: str) -> None:
         import_module(module).run(params, *names)
         return
     make_unknown_inputs(whole_name)
+    takedowns = _takedowns()
     # Killing dvc leaves its stage running, so DVC's own lock is not enough.
     with exclusive(whole_name), timing(whole_name):
         _run(module, params, stage, *names)
     # DVC records the params that it finds now, not those that ran.
     if settings_of(read_document(), whole_name) != settings_of(document, whole_name):
         raise Interrupted(f"{layout.PARAMS} changed {whole_name} while it ran; run it again")
+    if stage in ("clean", "dedup", "draw") and _takedowns() != takedowns:
+        raise Interrupted(f"{layout.BLOCKLIST} changed while {whole_name} ran; run it again")
     keep_spare_records()
+
+
+def _takedowns() -> bytes:
+    return layout.BLOCKLIST.read_bytes() if layout.BLOCKLIST.exists() else b""
 
 
 def _run(module: str, params: Params, stage: str, *names: str) -> None:

@@ -7,7 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gumun.base.digests import file_md5
 from gumun.base.errors import require
+from gumun.flows.dvc.ownership import note_made
 from gumun.flows.dvc.pipeline import open_repository
 
 
@@ -16,18 +18,20 @@ class Stored(NamedTuple):
 
     md5: str
     size: int
-    nfiles: int
+    nfiles: int | None
 
 
-def store(folder: Path) -> Stored:
-    """Copy into the cache what it lacks of `folder`."""
+def store(path: Path) -> Stored:
+    """Copy into the cache what it lacks of a folder or a file."""
     from dvc_data.hashfile.transfer import transfer
 
     with open_repository() as repo:
-        staging, meta, tree = _build(repo, folder)
-        done = transfer(staging, repo.cache.local, {tree.hash_info}, shallow=False)
-    require(not done.failed, f"cannot copy {folder} to DVC's cache; free some disk and rerun")
-    return Stored(tree.oid, meta.size, meta.nfiles)
+        staging, meta, built = _build(repo, path)
+        if not repo.cache.local.exists(built.oid):
+            note_made([built.oid])
+        done = transfer(staging, repo.cache.local, {built.hash_info}, shallow=False)
+    require(not done.failed, f"cannot copy {path} to DVC's cache; free some disk and rerun")
+    return Stored(built.oid, meta.size, meta.nfiles)
 
 
 def hash_of(folder: Path) -> str:
@@ -36,18 +40,30 @@ def hash_of(folder: Path) -> str:
 
 
 def fetch(md5: str, folder: Path) -> None:
-    """Write the stored folder into `folder`, from the cache or else from the default remote."""
+    """Write the stored folder into `folder`, from the cache or else from the default remote.
+
+    The cache gains none of its files, since they may hold text that was purged here.
+    """
+    from dvc.config import NoRemoteError
+
     with open_repository() as repo:
-        cache = repo.cache.local
-        files = members(repo, md5, pull=True)
-        _pull(repo, files.values())
+        stores, files = [repo.cache.local], members(repo, md5, pull=True)
+        with suppress(NoRemoteError):
+            if not all(map(repo.cache.local.exists, files.values())):
+                stores.append(repo.cloud.get_remote_odb())
+        holders = {oid: next((s for s in stores if s.exists(oid)), None) for oid in files.values()}
         require(
-            all(map(cache.exists, [md5, *files.values()])),
-            "its files are in neither DVC's cache nor its remote",
+            files and all(holders.values()), "its files are in neither DVC's cache nor its remote"
         )
         for name, oid in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(cache.oid_to_path(oid), folder / name)
+            holder: Any = holders[oid]
+            with (
+                holder.fs.open(holder.oid_to_path(oid), "rb") as stored,
+                (folder / name).open("wb") as copy,
+            ):
+                shutil.copyfileobj(stored, copy)
+            require(file_md5(folder / name) == oid, f"the stored copy of its {name} is damaged")
 
 
 def members(repo: Any, md5: str, *, pull: bool = False) -> dict[str, str]:

@@ -16,7 +16,6 @@ from gumun.flows.versions.ledger import Ledger
 from gumun.flows.versions.makers import changed_libraries
 from gumun.flows.workspace.params import Params
 from gumun.flows.workspace.pins import FORGOTTEN, Pins
-from gumun.flows.workspace.remotes import exposed_by_tags
 
 _LAST_RUNS = 5
 _COSTLY = ("pretrain", "probe", "glove", "train", "label")
@@ -88,4 +87,3 @@ def _notes(params: Params, *, running: bool) -> Iterator[str]:
     if newer := Pins.read().newer():
         yield f"newer revisions of {', '.join(newer)} await you: see `gumun upgrade`"
     yield from changed_libraries(params)
-    yield from exposed_by_tags(params)

@@ -21,7 +21,7 @@ from gumun.flows.dvc.pipeline import run_dvc
 from gumun.flows.runs.history import read_runs, recording
 from gumun.flows.workspace.params import Params, load_params
 from gumun.flows.workspace.references import check_references
-from gumun.flows.workspace.remotes import exposed_by_tags, write_remotes
+from gumun.flows.workspace.restriction import apply_restrictions
 from gumun.flows.workspace.upgrade import refit, upgrade_unasked
 
 # The name of a run's final state, and one line on what it did.
@@ -53,7 +53,7 @@ def stage(name: str) -> None:
 def run_stages(names: Iterable[str]) -> None:
     for name in names:
         stage(name)
-    write_remotes(load_params())
+    apply_restrictions()
 
 
 def run_in_workspace(flow: str, workspace: str, work: Callable[[Params], Outcome]) -> State[Any]:
@@ -66,13 +66,11 @@ def run_in_workspace(flow: str, workspace: str, work: Callable[[Params], Outcome
             return Completed(name="Skipped", message="a later run has already looked")
         upgrade_unasked()  # First, as it looks at how the last run ended.
         with recording(flow) as run:
+            apply_restrictions()
             check_references(load_params())
             refit()
             with freezing_params():
-                params = load_params()
-                for warning in exposed_by_tags(params):
-                    get_run_logger().warning(warning)
-                state, run.outcome = work(params)
+                state, run.outcome = work(load_params())
     return Completed(name=state, message=run.outcome)
 
 

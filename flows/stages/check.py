@@ -7,7 +7,7 @@ from gumun.flows.workspace import layout
 from gumun.flows.workspace.estimate import describe_cost
 from gumun.flows.workspace.params import Params
 from gumun.flows.workspace.references import check_references
-from gumun.flows.workspace.remotes import exposed_by_tags
+from gumun.flows.workspace.restriction import apply_restrictions
 from gumun.flows.workspace.upgrade import refit
 
 _NONE_TEXT = (
@@ -16,11 +16,12 @@ _NONE_TEXT = (
 
 
 def run(params: Params) -> None:
+    apply_restrictions()  # Even if the rest is refused.
     check_references(params)
     read_by_dvc = layout.PIPELINE.read_text(encoding="utf-8")
     refit()
     note_rewiring(read_by_dvc, layout.PIPELINE.read_text(encoding="utf-8"))
     layout.CLEAN.mkdir(parents=True, exist_ok=True)
     layout.NONE.write_text(_NONE_TEXT, encoding="utf-8")
-    for line in filter(None, [describe_cost(params), *exposed_by_tags(params)]):
-        print(line, file=sys.stderr)
+    if cost := describe_cost(params):
+        print(cost, file=sys.stderr)

@@ -4,6 +4,7 @@ from gumun.base.errors import require
 from gumun.corpus.cleaning.build import clean_source
 from gumun.corpus.executors import open_executor
 from gumun.corpus.sources.lock import read_lock
+from gumun.corpus.takedown.screen import Screen
 from gumun.flows.dvc.metrics import write_metrics
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params
@@ -20,6 +21,7 @@ def run(params: Params, name: str) -> None:
             layout.CLEAN / name,
             cache=layout.CACHE,
             downloads=layout.DOWNLOADS,
+            screen=Screen.read(layout.BLOCKLIST, params.dedup.similarity, layout.CACHE),
             pool=pool,
         )
     write_metrics(f"corpus/clean/{name}", counts)

@@ -9,7 +9,7 @@ from gumun.flows.report import charts
 from gumun.flows.report.corpus import corpus_contents
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params
-from gumun.flows.workspace.remotes import write_remotes
+from gumun.flows.workspace.restriction import apply_restrictions
 
 
 def run(params: Params) -> None:
@@ -27,7 +27,7 @@ def run(params: Params) -> None:
         **({} if params.is_corpus_alone else _models(params)),
     )
     (layout.REPORT / "index.html").write_text(page, encoding="utf-8")
-    write_remotes(params)  # This is the last stage: what was built is now on record.
+    apply_restrictions()  # This is the last stage: what was built is now on record.
 
 
 def _models(params: Params) -> dict[str, Any]:

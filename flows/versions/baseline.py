@@ -78,14 +78,14 @@ class Baseline:
                 yield f"{what} would shrink by {share:.0%} ({spell_change(old, new)})"
 
     def restore(self, locked: Lock, params: Params) -> None:
-        was_purged = any(map(purged_for, params.sources))
+        was_cut = any(map(purged_for, params.sources))
         write_lock(locked, layout.SOURCES_LOCK)
         write_records(read_records() | self.records)
         # A source that is new has nothing to go back to, and is merely stale.
         stages = ["dedup", *(f"clean@{name}" for name in params.sources)]
         with suppress(GumunError):
             run_dvc("checkout", "--force", "--allow-missing", *stages)
-        if was_purged and blocked_since_build():
+        if was_cut and blocked_since_build():
             cut_blocked(params)
         if total(measure(layout.DEDUPLICATED)).text_bytes >= total(self.allowed).text_bytes:
             self.drop()

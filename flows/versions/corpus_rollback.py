@@ -12,6 +12,7 @@ from ruamel.yaml import YAML
 
 from gumun.base.atomic import replace_folder, write_atomically
 from gumun.base.errors import GumunError, require
+from gumun.corpus.dedup.blocklist import read_blocklist
 from gumun.corpus.sources.lock import Lock, cover, read_lock, write_lock
 from gumun.flows.dvc.metrics import MADE_WITH, write_json
 from gumun.flows.dvc.overriding import accept_outputs, redo
@@ -32,7 +33,8 @@ from gumun.flows.workspace.params import (
 )
 from gumun.flows.workspace.pins import pinned
 from gumun.flows.workspace.references import check_references
-from gumun.flows.workspace.takedown import cut_blocked, purged_for
+from gumun.flows.workspace.restriction import apply_restrictions
+from gumun.flows.workspace.takedown import cut_blocked
 from gumun.flows.workspace.upgrade import refit
 
 _SECTIONS = ("sources", "dedup")
@@ -51,8 +53,8 @@ def roll_back(name: str | None) -> Version:
     name = name or ledger.rolling_back or ledger.find().parent
     require(name, f"{ledger.current} replaced no version; name one of `gumun corpus versions`")
     goal = ledger.find(name)
-    document = _with_settings_of(goal, ledger)
-    params, was_purged = validate_params(document), any(map(purged_for, before.sources))
+    document = _with_settings_of(goal)
+    params = validate_params(document)
     with fetched(goal, cleaned_folders(goal)) as root:
         write_atomically(root / layout.SOURCES_LOCK, _stored(goal, layout.SOURCES_LOCK))
         then = read_lock(root / layout.SOURCES_LOCK)
@@ -69,7 +71,7 @@ def roll_back(name: str | None) -> Version:
             write_json(clean_metrics(source), figures.clean)
     Baseline.drop()
     _remove_sources([source for source in before.sources if source not in params.sources])
-    if was_purged:
+    if read_blocklist(layout.BLOCKLIST):
         cut_blocked(params)
     accept_outputs(clean_stages(params.sources))
     run_dvc("repro", "analyze")
@@ -84,14 +86,12 @@ def roll_back(name: str | None) -> Version:
     return version
 
 
-def _with_settings_of(version: Version, ledger: CorpusLedger) -> Any:
+def _with_settings_of(version: Version) -> Any:
     """Today's params.yaml with the version's sources and `dedup`. A restriction is never lifted."""
-    document, then = read_document(), _params_of(version)
+    document, then, restrictions = read_document(), _params_of(version), apply_restrictions()
     for name, source in then.get("sources", {}).items():
-        latest = document
-        if name not in document.get("sources", {}):
-            latest = _params_of([one for one in ledger.versions if name in one.sources][-1])
-        if latest["sources"][name].get("restricted"):
+        today = document.get("sources", {}).get(name, {})
+        if today.get("restricted") or restrictions.covers(source["location"]):
             source["restricted"] = True
     for section in _SECTIONS:
         if section not in then:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gumun.corpus.shards import MANIFEST, read_manifest
-from gumun.corpus.takedown.purge import PURGED
+from gumun.corpus.takedown.screen import PURGED
 
 BLOCKED = "blocked"
 # The counts of `dedup` that are of whole documents.

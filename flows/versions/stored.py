@@ -31,7 +31,7 @@ def fetched(version: Version, folders: Sequence[Path]) -> Iterator[Path]:
                 fetch(version.objects[str(folder)], root / folder)
         except GumunError as error:
             raise GumunError(
-                f"cannot get {version.name}: {error}; `gumun gc --keep` may have dropped it"
+                f"cannot get {version.name}: {error}; a purge or `gumun gc` may have dropped it"
             ) from error
         yield Path(root)
 

@@ -34,6 +34,7 @@ def restore_tracked(md5: str, folder: Path) -> None:
     else:
         fetch(md5, _new_draft(folder))
         replace_folder(_draft(folder), folder)
+        store(folder)
 
 
 def pointed_at(pointer: bytes) -> str:

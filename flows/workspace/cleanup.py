@@ -21,6 +21,7 @@ from gumun.flows.versions.ledger import Ledger
 from gumun.flows.versions.tracked import pointed_at
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params
+from gumun.flows.workspace.purge import finish_purge
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,13 @@ def clean_up(params: Params, *, keep: int, cloud: bool = False, dry: bool = Fals
                 locks.enter_context(repo.lock)
             except LockError:
                 running = ["dvc"]
-        oids = set() if running else garbage.find_garbage(repo, _kept(releases, keep), cloud=cloud)
-        if cloud:
-            remote_files = garbage.delete_from_remote(repo, oids, dry=dry)
+        remote, oids = cloud and repo.cloud.get_remote_odb(command="gc --cloud"), set[str]()
+        if not running:
+            tags = [verdict.tag for verdict in Ledger.read().verdicts if verdict.tag]
+            oids = garbage.find_garbage(repo, _kept(releases, keep), tags, cloud=cloud)
+            if cloud:
+                remote_files = 0 if dry else finish_purge(repo, params)
+                remote_files += garbage.delete_from_remote(remote, oids, dry=dry)
         places: dict[str, tuple[list[Path], list[Path]]] = {
             "the corpus and treebank": ([Path("data"), layout.FETCHED], []),
             "models": ([Path("models")], []),

@@ -4,6 +4,7 @@ from pathlib import Path
 
 PARAMS = Path("params.yaml")
 PIPELINE = Path("dvc.yaml")
+STAGE_SCRIPT = Path("stage.sh")
 PINS = Path("revisions.yaml")
 SOURCES_LOCK = Path("sources.lock")
 BLOCKLIST = Path("blocklist.jsonl")
@@ -57,6 +58,8 @@ RUNS = STATE / "runs.json"
 PROGRAMS = STATE / "bin"
 # The remote `local`.
 RESTRICTED = STATE / "restricted"
+# Beside the text that it is about, since git ignores that folder and `.gumun` may be deleted.
+RESTRICTIONS = Path(".dvc/cache/restrictions.json")
 
 # What the pipeline may delete, with all that lies in it.
 OUTPUTS = (

@@ -20,6 +20,7 @@ from gumun.flows.workspace.params import (
 )
 from gumun.flows.workspace.pins import pinned
 from gumun.flows.workspace.references import check_references, require_outside_outputs
+from gumun.flows.workspace.restriction import apply_restrictions
 from gumun.flows.workspace.settings import NAME_PATTERN
 from gumun.flows.workspace.upgrade import refit
 
@@ -34,7 +35,7 @@ def add_source(name: str, source: Source) -> list[Preview]:
         source = replace(source, cleaning=replace(source.cleaning, drop_junk=True))
     first, snapshot = preview_source(source), take_snapshot(name, source)
     given = _differences(source, Source(source.location))
-    if is_given_on_application(source):
+    if is_given_on_application(source) or apply_restrictions().covers(source.location):
         given["restricted"] = True
     document = read_document()
     document.setdefault("sources", CommentedMap()).fa.set_block_style()
@@ -49,6 +50,7 @@ def remove_source(name: str) -> None:
     """Take a source out of params.yaml and sources.lock. Its text leaves at the next build."""
     names = load_params().sources
     require(name in names, f"there is no source {name}; choose from {', '.join(names) or 'none'}")
+    apply_restrictions()  # Its mark may be new, and is about to leave params.yaml.
     document = read_document()
     del document["sources"][name]
     check_references(validate_params(document))

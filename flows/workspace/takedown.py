@@ -1,6 +1,5 @@
 """Takedowns in a workspace, with what DVC must be told of them. The caller holds its lock."""
 
-import shutil
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
@@ -8,20 +7,19 @@ from dataclasses import replace
 from gumun.base.digests import file_md5
 from gumun.base.errors import GumunError
 from gumun.corpus.dedup.blocklist import read_blocklist
-from gumun.corpus.shards import MANIFEST
 from gumun.corpus.sources.lock import read_lock, take_snapshot
 from gumun.corpus.takedown.block import Corpus
-from gumun.corpus.takedown.purge import PURGED, Purged, forget_purges, purge
+from gumun.corpus.takedown.purge import Purged, purge
 from gumun.corpus.takedown.requests import read_requests, undo_requests
+from gumun.corpus.takedown.screen import PURGED
+from gumun.flows.dvc.locks import wait_for_dvc
 from gumun.flows.dvc.metrics import read_json, write_json
-from gumun.flows.dvc.overriding import accept_outputs, forget_runs, redo
-from gumun.flows.dvc.pipeline import stale_stages
+from gumun.flows.dvc.overriding import forget_runs, redo
 from gumun.flows.dvc.records import hashes, read_records
 from gumun.flows.versions.figures import measure
 from gumun.flows.versions.naming import clean_metrics, clean_stages
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params
-from gumun.flows.workspace.upgrade import upgrade_unasked
 
 # Where an earlier version lies while it is read.
 FETCHED_VERSIONS = layout.STATE / "versions"
@@ -38,23 +36,8 @@ def cleaned_corpus(params: Params) -> Corpus:
     )
 
 
-def purge_workspace(params: Params) -> Purged:
-    """Remove blocked and withdrawn text from the corpus and from all that gumun caches of it."""
-    upgrade_unasked()
-    purged = cut_blocked(params)
-    built = [name for name in params.sources if (layout.CLEAN / name / MANIFEST).exists()]
-    stale = stale_stages(*clean_stages(built)) if built else {}
-    forget_runs(clean_stages(built))
-    accept_outputs([stage for stage, found in stale.items() if _only_outputs_differ(found)])
-    return purged
-
-
 def cut_blocked(params: Params) -> Purged:
-    """The part of a purge that DVC has no hand in."""
-    # These hold text that no longer says which document it came from.
-    unnamed = (layout.PACKED, layout.SILVER, layout.CACHE / "silver", layout.REPORT)
-    for folder in (*unnamed, FETCHED_VERSIONS):
-        shutil.rmtree(folder, ignore_errors=True)
+    """Cut blocked and withdrawn documents out of the corpus, and out of gumun's caches of it."""
     purged = purge(
         layout.BLOCKLIST,
         params.dedup,
@@ -85,7 +68,9 @@ def undo(params: Params, numbers: Collection[int]) -> list[str]:
             take_snapshot(name, params.sources[name])
         except GumunError as error:
             raise GumunError(f"only {name} itself has the purged documents: {error}") from error
+    wait_for_dvc(layout.BLOCKLIST)
     undo_requests(layout.BLOCKLIST, numbers)
+    forget_runs(clean_stages(params.sources))  # Any of them may lack the documents.
     restore_unblocked(sources)
     return [_tell_undone(number, params) for number in numbers]
 
@@ -93,7 +78,6 @@ def undo(params: Params, numbers: Collection[int]) -> list[str]:
 def restore_unblocked(sources: Collection[str]) -> None:
     """Have those of the sources cleaned again that are owed documents."""
     if owed := owed_documents(sources):
-        forget_purges(layout.CACHE, _keys_in_force())
         redo(clean_stages(owed))
 
 
@@ -144,7 +128,3 @@ def _count_purged(source: str, lost: Counter[str]) -> None:
     if path.exists() and (old := read_json(path))["documents"] == size.documents:
         counts = dict(sorted((Counter(purged_for(source)) + lost).items()))
         write_json(path, old | {"documents": size.documents - lost.total(), PURGED: counts})
-
-
-def _only_outputs_differ(found: list[object]) -> bool:
-    return all(isinstance(one, dict) and one.keys() == {"changed outs"} for one in found)

@@ -15,6 +15,7 @@ from gumun.corpus.dedup.blocklist import start_blocklist
 from gumun.flows.dvc.configuration import configure_dvc
 from gumun.flows.dvc.locks import held_locks
 from gumun.flows.dvc.mending import mend_dvc_files
+from gumun.flows.dvc.ownership import start_noting
 from gumun.flows.dvc.records import kind_of
 from gumun.flows.versions.corpus import start_ledger
 from gumun.flows.versions.ledger import Ledger
@@ -24,7 +25,7 @@ from gumun.flows.workspace.installation import TEMPLATES, link_programs
 from gumun.flows.workspace.merging import Conflict, blob_hash, carry_over, remember
 from gumun.flows.workspace.params import load_params, read_document, validate_params
 from gumun.flows.workspace.pins import PIPELINE, Pins
-from gumun.flows.workspace.remotes import write_remotes
+from gumun.flows.workspace.restriction import apply_restrictions, restore_flags
 from gumun.flows.workspace.slots import fill_slots, forget_unset_keys
 
 EVERY_STAGE = "all"
@@ -100,7 +101,7 @@ def refit() -> None:
     """Follow a change of params.yaml. A workspace of the first gumun is left for `upgrade`."""
     pins = Pins.read()
     if pins.must_move:
-        write_remotes(load_params())
+        apply_restrictions()
         return
     _apply(list(_rewrites(pins, False)), pins)
     pins.pipeline = PIPELINE
@@ -138,11 +139,12 @@ def _apply(rewrites: Collection[Rewrite], pins: Pins) -> None:
     link_programs()
     start_blocklist(layout.BLOCKLIST)
     start_ledger()
-    if (params := load_params()).probe and not layout.RELEASES.exists():
+    start_noting()
+    restore_flags()
+    if load_params().probe and not layout.RELEASES.exists():
         Ledger().write()  # The report depends on it.
     fill_slots()
     forget_unset_keys()
-    write_remotes(params)
     for rewrite in rewrites:
         file = Path(rewrite.name)
         if rewrite.overwritten:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from gumun.base.errors import require
+from gumun.base.errors import Interrupted, require
 
 app = Typer()
 
@@ -42,7 +42,7 @@ def block(
     from gumun.base.files import read_lines
     from gumun.corpus.takedown.block import block
     from gumun.corpus.takedown.results import list_documents, tell
-    from gumun.flows.dvc.locks import WORKSPACE, exclusive
+    from gumun.flows.dvc.locks import WORKSPACE, exclusive, wait_for_dvc
     from gumun.flows.versions.figures import counted
     from gumun.flows.workspace import layout
     from gumun.flows.workspace.params import load_params
@@ -54,7 +54,13 @@ def block(
     with nullcontext() if dry_run else exclusive(WORKSPACE):
         corpus = cleaned_corpus(params)
         results = block(
-            layout.BLOCKLIST, corpus, **named, reason=reason, future=future, dry_run=dry_run
+            layout.BLOCKLIST,
+            corpus,
+            **named,
+            reason=reason,
+            future=future,
+            dry_run=dry_run,
+            wait=lambda: wait_for_dvc(layout.BLOCKLIST, layout.CLEAN),
         )
         for result in results:
             print(tell(result, corpus, dry_run=dry_run), file=sys.stderr, flush=True)
@@ -108,23 +114,21 @@ def unblock(
 
 
 @app.command()
-def purge() -> None:
-    """Cut blocked and withdrawn text out of the corpus and gumun's caches.
+def purge(
+    cloud: Annotated[bool, Option("--cloud", help="Erase it from DVC's remotes too.")] = False,
+) -> None:
+    """Erase blocked text from the workspace and DVC's cache, and search for what is left.
 
-    Earlier versions, DVC's remotes and trained models are beyond it: see docs/takedowns.md.
+    It names the corpus versions that held the text, and the models that were trained on it.
     """
     from gumun.flows.dvc.locks import WORKSPACE, exclusive
-    from gumun.flows.versions.figures import counted
     from gumun.flows.workspace.params import load_params
-    from gumun.flows.workspace.takedown import purge_workspace
+    from gumun.flows.workspace.purge import purge_workspace
 
     params = load_params()
     with exclusive(WORKSPACE):
-        purged = purge_workspace(params)
-    documents = counted(purged.documents, "document")
-    print(f"Purged {documents} and {counted(purged.downloads, 'download')}.")
-    print(
-        "Next: gumun flow refresh, and then gumun gc --keep 1 (with --cloud for the remote), "
-        "which drops every earlier corpus version and release",
-        file=sys.stderr,
-    )
+        done = purge_workspace(params, cloud=cloud)
+    print(*done.lines(), sep="\n")
+    if done.unreached:
+        raise Interrupted("a remote may still hold the text; mend that, and purge again")
+    print("Next: gumun flow refresh", file=sys.stderr)

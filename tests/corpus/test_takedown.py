@@ -18,7 +18,7 @@ from gumun.corpus.settings import Source
 from gumun.corpus.takedown.block import Corpus, block
 from gumun.corpus.takedown.matches import read_matches
 from gumun.corpus.takedown.passages import find, fingerprints
-from gumun.corpus.takedown.purge import forget_purges, purge
+from gumun.corpus.takedown.purge import purge
 from gumun.corpus.takedown.requests import read_requests, undo_requests
 
 OTHERS = [prose(n) for n in range(2, 8)]
@@ -253,7 +253,6 @@ def test_undoing_one_purged_request_gives_what_a_fresh_build_would(desk, tmp_pat
     desk.purge()
     undo_requests(desk.blocklist, [1])
     requests = read_requests(desk.blocklist)
-    forget_purges(desk.cache, [requests[2].key])
     assert desk.rest() == sorted(map(prose, (0, 20, 21)))
     assert not desk.holds(prose(1)[:7])
     assert requests[1].undone

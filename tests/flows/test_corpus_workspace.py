@@ -153,7 +153,6 @@ def test_a_takedown_holds_in_old_versions_and_after_a_rollback_without_files(wor
     assert workspace("corpus", "blocked").endswith("1 document\tin force\tticket 41\n")
     allowed = sorted({*NEWS, *map(prose, range(100, 105))} - {SECRET})
     assert workspace.texts("--version", "corpus-1") == allowed
-    assert "Purged 1 document" in workspace("corpus", "purge")
 
     assert workspace.idle("news") is None
     (workspace.path / "news").rename(workspace.path / "away")
@@ -163,7 +162,11 @@ def test_a_takedown_holds_in_old_versions_and_after_a_rollback_without_files(wor
     with chdir(workspace.path):
         assert not stale_stages()
     assert workspace.texts() == allowed
-    workspace("gc", "--keep", "1")
+    said = workspace("corpus", "purge")
+    assert "can no longer be read: corpus-1, corpus-2." in said
+    assert "finds no more" in said
+    with pytest.raises(GumunError, match="cannot get corpus-2"):
+        workspace.texts("--version", "corpus-2")
     for data in filter(lambda data: data.startswith(b"PAR1"), contents(workspace.path).values()):
         assert SECRET[:7] not in str(pq.read_table(pa.BufferReader(data)).to_pydict())
     assert not workspace.run("git", "status", "--porcelain", "--untracked-files=no").stdout

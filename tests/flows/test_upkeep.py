@@ -1,7 +1,9 @@
 """Living with a workspace: revisions, edits to its files, status, pushes and clean-ups."""
 
 import json
+import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -12,10 +14,11 @@ from gumun.base import revisions
 from gumun.base.checkpoints import list_runs
 from gumun.base.errors import GumunError
 from gumun.cli import app
+from gumun.flows.dvc import locks
 from gumun.flows.dvc.frozen import freezing_params
 from gumun.flows.dvc.locks import exclusive
 from gumun.flows.dvc.pipeline import run_dvc, stale_stages
-from gumun.flows.stages import select
+from gumun.flows.stages import dedup, select
 from gumun.flows.versions import git, releases
 from gumun.flows.workspace.installation import TEMPLATES
 from gumun.flows.workspace.params import load_params
@@ -120,10 +123,11 @@ def test_a_slot_s_first_use_takes_one_run_and_retrains_no_other(built):
 
 def test_a_flow_runs_and_commits_the_params_that_it_began_with(built):
     edit("params.yaml", "epochs: 1, learning", "epochs: 2, learning")
-    with freezing_params():
+    with suppress(InterruptedError), freezing_params():
         edit("params.yaml", "epochs: 2, learning", "epochs: 3, learning")
         run_dvc("repro", "select")
         tag = release()
+        raise InterruptedError
     assert b"epochs: 2, learning" in git.file_at(tag, "params.yaml")
     lineage = json.loads(Path("models/released/lineage.json").read_text())
     assert lineage["params"]["training"]["epochs"] == 2
@@ -174,19 +178,23 @@ def test_what_may_be_pushed_follows_what_was_built(built, tmp_path):
     assert Path("data/packed/tokens.bin").read_bytes() in pushed(remote)
 
 
-def test_a_late_restriction_is_warned_of_and_dvc_gc_deletes_no_release(built, tmp_path):
+def test_a_late_restriction_holds_for_every_push_and_dvc_gc_deletes_no_release(built, tmp_path):
     run("dvc", "remote", "add", "--local", "--default", "store", remote := tmp_path / "remote")
     release()
     with editing(HERE) as params:
-        params["sources"]["news"]["restricted"] = True
-    warning = run("dvc", "repro", "check").stderr
-    assert (
-        "--all-tags` would push the text of news, which was not restricted at release-1" in warning
+        params["sources"]["news"]["restricted"] = params["treebank"]["restricted"] = True
+    sent, released = (
+        pushed(remote, "--all-commits", "--run-cache"),
+        contents(Path("models/released")),
     )
-    sent, released = pushed(remote, "--all-tags", "released.dvc"), contents(Path("models/released"))
     assert sent >= set(released.values())
-    assert not sent & set(contents(Path("data/dedup")).values())
-    assert Path("report/index.html").read_bytes() not in pushed(remote)
+    texts = ("clean", "dedup", "analyzed", "treebank", "evaluation", "silver", "../report")
+    assert not sent & {data for name in texts for data in contents(Path("data", name)).values()}
+    assert Path("data/packed/tokens.bin").read_bytes() not in sent
+
+    (tmp_path / "_gumun_dvc.py").touch()
+    apart = os.environ | {"PYTHONPATH": str(tmp_path)}
+    assert "use .gumun/bin/dvc" in run("dvc", "push", "--all-tags", env=apart, status=251).stderr
 
     run("dvc", "gc", "--workspace", "--cloud", "--force")
     assert not [stage for stage in stale() if stage.startswith(("train", "pretrain", "released"))]
@@ -236,14 +244,50 @@ def test_gc_frees_what_is_old_and_keeps_what_is_needed(built, tmp_path):
     assert "epoch 1" not in run("dvc", "repro", "--force", "-s", "train@small").stderr
 
 
-def test_after_a_takedown_gc_leaves_no_copy_of_the_text(built, prefect_server):
-    files = [*built.glob("data/*/**/news-*"), built / "data/packed/tokens.bin"]
-    tainted = {file.read_bytes() for file in files}
-    gumun("corpus", "block", "--text", prose(5))
-    gumun("corpus", "purge")
-    run("gumun", "flow", "refresh")
-    gumun("gc", "--keep", "1")
-    assert not [name for name, data in contents(built).items() if data in tainted]
+def test_a_purge_erases_every_form_of_the_text_and_names_what_stays(built, tmp_path):
+    run("dvc", "remote", "add", "--local", "--default", "store", remote := tmp_path / "remote")
+    release()
+    files = [*built.glob("data/*/**/news-*.parquet"), built / "data/packed/tokens.bin"]
+    tainted, released = {file.read_bytes() for file in files}, contents(Path("models/released"))
+    Path("mine.txt").write_text(prose(5), "utf-8")
+    run("dvc", "add", "mine.txt")
+    assert tainted <= pushed(remote)
+    gumun("corpus", "block", "--id", "5")
+    assert not tainted & pushed(tmp_path / "other", "--remote", add_remote(tmp_path / "other"))
+
+    said = gumun("corpus", "purge")
+    assert not tainted & set(contents(built).values())
+    assert "trained on it, and stay: release-1, models/encoders/tiny, models/vectors/glove." in said
+    assert "Not searched without --cloud: remote store, remote other." in said
+    assert "not gumun's to erase: mine.txt in DVC's cache." in said
+    assert "mine.txt in remote store" in gumun("corpus", "purge", "--cloud")
+    assert not tainted & set(contents(remote).values())
+    assert prose(5).encode() in contents(remote).values()
+    assert contents(Path("models/released")) == released
+    assert {"dedup", "analyze", "pack"} <= set(stale()) and "clean@news" not in stale()
+
+
+def add_remote(folder):
+    run("dvc", "remote", "add", "--local", folder.name, folder)
+    return folder.name
+
+
+def test_a_block_waits_for_the_stage_that_reads_the_blocklist(built, monkeypatch):
+    claim = {"read": {str(built / "blocklist.jsonl"): [{"pid": os.getpid(), "cmd": "repro"}]}}
+    Path(".dvc/tmp/rwlock").write_text(json.dumps(claim))
+    meanwhile = []
+
+    def end_the_stage(seconds):
+        meanwhile.append(Path("blocklist.jsonl").read_text())
+        Path(".dvc/tmp/rwlock").unlink()
+
+    monkeypatch.setattr(locks.time, "sleep", end_the_stage)
+    assert "Waiting for a stage" in gumun("corpus", "block", "--id", "5")
+    assert meanwhile == ["\n"]
+
+    monkeypatch.setattr(dedup, "run", lambda _: Path("blocklist.jsonl").write_text("\n"))
+    with pytest.raises(GumunError, match="changed while dedup ran"):
+        gumun("stage", "dedup")
 
 
 def test_an_experiment_changes_one_parser_in_a_copy(built):

@@ -34,7 +34,6 @@ def load_gumun():
     stages = pkgutil.iter_modules(import_module("gumun.flows.stages").__path__)
     for name in (*OUR_MODULES, *(f"flows.stages.{stage.name}" for stage in stages)):
         import_module(f"gumun.{name}")
-    del sys.modules["gumun.flows.dvc.frozen"]  # It is run as a program too.
 
 
 def forget_gumun_if_shadowed(path):
