@@ -71,7 +71,7 @@ class Outcome:
         surely = [name for name, is_sure in self.models.items() if is_sure]
         quoting = [f"{name} ({count})" for name, count in self.quoting.items()]
         lists = {
-            "Corpus versions that held the text, and can no longer be read": self.versions,
+            "Corpus versions that held the text, and are erased with it": self.versions,
             "Models that were trained on it, and stay": surely,
             "Models that may have been, as their corpus is no longer stored": [
                 name for name in self.models if name not in surely

@@ -27,7 +27,7 @@ from gumun.flows.dvc.records import Record, hashes, kind_of, read_records, recor
 from gumun.flows.versions import git
 from gumun.flows.versions.history import file_versions
 from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import edit_params, look_up, read_document
+from gumun.flows.workspace.params import edit_params, look_up, read_document, settings_of
 
 FORMAT = 1
 # For each stage whose outputs hold text: its key in remotes.yaml, and the section that it reads.
@@ -170,7 +170,10 @@ def apply_restrictions() -> Restrictions:
     if now.marks or layout.RESTRICTIONS.exists():
         saved = json.dumps({"format": FORMAT, "marks": now.marks}, ensure_ascii=False, indent=1)
         write_if_changed(layout.RESTRICTIONS, saved.encode())
-    local = {TEXT_STAGES.get(kind_of(s), [""])[0] for s in now.withheld(read_records(), _listed)}
+    document = read_document(layout.PARAMS)
+    # dvc.lock keeps the record of a source that is gone, whose outputs DVC no longer pushes.
+    stages = (s for s in now.withheld(read_records(), _listed) if not _is_gone(s, document))
+    local = {TEXT_STAGES[kind][0] for kind in map(kind_of, stages) if kind in TEXT_STAGES}
     sections = {one.key.partition(".")[0] for one in now.inputs if now.restricts(one)}
     lines = {
         f"  {group}: '{'local' if group in local or section in sections else ''}'\n": None
@@ -197,6 +200,10 @@ def restore_flags() -> None:
             "`restricted: false` lifts that.",
             file=sys.stderr,
         )
+
+
+def _is_gone(stage: str, document: Any) -> bool:
+    return "@" in stage and settings_of(document, stage.replace("evaluate@", "train@")) is None
 
 
 def _inputs(document: Any) -> Iterator[Input]:

@@ -163,10 +163,10 @@ def test_a_takedown_holds_in_old_versions_and_after_a_rollback_without_files(wor
         assert not stale_stages()
     assert workspace.texts() == allowed
     said = workspace("corpus", "purge")
-    assert "can no longer be read: corpus-1, corpus-2." in said
+    assert "erased with it: corpus-1, corpus-2." in said
     assert "finds no more" in said
-    with pytest.raises(GumunError, match="cannot get corpus-2"):
-        workspace.texts("--version", "corpus-2")
+    with pytest.raises(GumunError, match="cannot get corpus-1"):
+        workspace.texts("--version", "corpus-1")
     for data in filter(lambda data: data.startswith(b"PAR1"), contents(workspace.path).values()):
         assert SECRET[:7] not in str(pq.read_table(pa.BufferReader(data)).to_pydict())
     assert not workspace.run("git", "status", "--porcelain", "--untracked-files=no").stdout
