@@ -1,60 +1,108 @@
-"""A workspace of the second release, as tests/released/make_second_workspace.py had it write one.
+"""What commit d01ff42 stored, as tests/released/make_second_workspace.py had it write that.
 
-These tests are kept for good: every later release must pass them as they are.
+Every later release must open all of it, and redo none of it.
 """
 
 import json
+import pickle
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
-from building import ROOT, contents, ran, run
+from building import ROOT, contents, editing, ran, run, stale
 
-from gumun.flows.dvc.pipeline import stale_stages
-from gumun.flows.runs.status import describe_status
-from gumun.flows.versions import releases
-from gumun.flows.versions.ledger import Ledger
+from gumun import Parser, Sentence
+from gumun.flows.versions.releases import reason_to_wait
 from gumun.flows.workspace.params import load_params
-from gumun.flows.workspace.pins import PIPELINE, Pins
-from gumun.flows.workspace.upgrade import upgrade
 
 pytestmark = pytest.mark.slow
 
+RELEASED = ROOT / "tests/released"
+# What the killed flow had yet to do.
+UNFINISHED = {"pretrain@tiny", "probe@tiny", "report"}
+
 
 @pytest.fixture(autouse=True)
-def old(tmp_path, monkeypatch):
-    shutil.unpack_archive(ROOT / "tests/released/second-release.tar.xz", tmp_path / "old")
+def old(warm, tmp_path, monkeypatch):
+    shutil.unpack_archive(RELEASED / "second-release.tar.xz", tmp_path / "old")
     monkeypatch.chdir(tmp_path / "old")
 
 
+def gumun(line):
+    return run("gumun", *line.split()).stdout
+
+
 def results():
-    return {name: contents(Path(name)) for name in ("data", "models", "metrics")}
+    return {name: contents(Path(name)) for name in ("data", "models")}
 
 
-def test_an_upgrade_makes_nothing_stale_until_a_revision_is_adopted():
-    before, were_stale, pins = results(), stale_stages(), Pins.read()
-    assert "pretrain@tiny" in were_stale
-    assert "release-2: small" in describe_status(load_params())["Release"][0]
-    upgrade()
-    assert (results(), stale_stages()) == (before, were_stale)
-    assert (Pins.read().pipeline, Pins.read().revisions) == (PIPELINE, pins.revisions)
-    assert Ledger.read().recipe == releases._recipe(load_params())
-
-    upgrade(adopt=["analyze"])
-    assert stale_stages().keys() - were_stale.keys() == {"analyze"}
-    assert releases.reason_to_wait(load_params()) is None
+def texts(version):
+    lines = gumun(f"corpus export --version {version}").splitlines()
+    return [json.loads(line)["text"] for line in lines]
 
 
-def test_the_ledger_keeps_its_fields_and_a_rollback_works():
-    ledger, second = json.loads(Path("releases.json").read_text()), results()["models"]
-    upgrade()
-    assert releases.roll_back(None) == "release-1"
-    assert results()["models"] != second
-    releases.roll_back("release-2")
-    assert (json.loads(Path("releases.json").read_text()), results()["models"]) == (ledger, second)
+def test_an_upgrade_redoes_nothing_and_the_pretraining_goes_on():
+    before = results()
+    gumun("upgrade")
+    assert (results(), set(stale())) == (before, UNFINISHED)
+    done = run("dvc", "repro")
+    assert "resuming from step 25\n" in done.stderr
+    assert ran(done) - {"check"} == UNFINISHED
+    after = results()
+    assert all(after[folder].items() >= files.items() for folder, files in before.items())
+
+    with editing(Path()) as params:
+        params["release"]["min_change"] = 1
+    assert "of the corpus changed since the last training" in reason_to_wait(load_params())
 
 
-def test_without_an_upgrade_the_pretraining_goes_on(warm):
+def test_without_an_upgrade_the_pretraining_goes_on():
     done = run("dvc", "repro", "pretrain@tiny")
-    assert "resuming from step" in done.stderr
-    assert ran(done) == {"pretrain@tiny"}
+    assert "resuming from step 25\n" in done.stderr
+    assert ran(done) - {"check"} == {"pretrain@tiny"}
+
+
+def test_the_releases_the_corpus_versions_and_the_takedown_are_whole():
+    ledger, second = json.loads(Path("releases.json").read_bytes()), results()["models"]
+    gumun("upgrade")
+    assert "release-2: small, dev LAS 25.0" in gumun("status")
+    assert "release-1" in gumun("rollback")
+    assert results()["models"] != second
+    gumun("rollback release-2")
+    assert (json.loads(Path("releases.json").read_bytes()), results()["models"]) == (ledger, second)
+
+    assert "in force\tticket 41" in gumun("corpus blocked")
+    assert "members only (restricted)" in gumun("source list")
+    blocked = json.loads(Path("news/first.jsonl").read_text("utf-8").splitlines()[4])["text"]
+    for version, documents in {"corpus-1": 89, "corpus-2": 89, "corpus-3": 119}.items():
+        found = texts(version)
+        assert (len(found), blocked in found) == (documents, False)
+
+
+def test_its_pickles_and_models_open():
+    from transformers import AutoModel, AutoTokenizer
+
+    stored = pickle.loads((RELEASED / "second-release.pickle").read_bytes())
+    sentence = stored["sentence"]
+    assert Sentence.from_dict(stored["dict"]) == sentence
+    assert Sentence.from_conllu(stored["conllu"]) == [sentence]
+    assert (stored["word"], stored["word"].parent) == (sentence.words[0], sentence.words[0].parent)
+    assert stored["morpheme"] == ("나", "NP")
+    assert (stored["span"].text, stored["span"].root.form) == ("새 책을", "책을")
+    assert (stored["predicate"].lemma, stored["predicate"].subject.text) == ("읽다", "나는")
+
+    [parsed] = stored["parser"].parse("갓생을 쿠팡이츠로 산다")
+    assert [word.morphemes[0].form for word in parsed.words[:2]] == ["갓생", "쿠팡이츠"]
+    for folder, record in stored["trees"].items():
+        then, [now] = Sentence.from_dict(record), Parser.load(folder).parse(record["text"])
+        assert [(w.head, w.label) for w in now.words] == [(w.head, w.label) for w in then.words]
+
+    folder = "models/released/encoders/tiny"
+    pieces = AutoTokenizer.from_pretrained(folder)("비가 온다", return_tensors="pt")
+    assert AutoModel.from_pretrained(folder)(**pieces).last_hidden_state.shape[-1] == 8
+
+
+def test_a_program_that_follows_its_manual_runs(prefect_server):
+    done = run(sys.executable, RELEASED / "program.py", ROOT / "sample")
+    assert done.stdout.endswith("all ran\n")

@@ -1,6 +1,6 @@
 """Write first-release.tar.xz: a workspace as gumun's first release really leaves it.
 
-    python tests/released/make_workspace.py
+    python tests/released/make_first_workspace.py
 
 It has two releases, a takedown, and a scheduled pretraining that was killed part of the way.
 The archive is made once, and kept for good.
