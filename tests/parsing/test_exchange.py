@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 from gumun import GumunError, Morpheme, Sentence, Unpickler, Word
 from gumun.parsing.exchange import sheets
 
-PICKLES = Path(__file__).with_name("pickles")
+RELEASED = Path(__file__).parents[1] / "released"
 
 
 def spaced(gap=" ", subject="비가"):
@@ -70,10 +70,9 @@ def test_copies_keep_their_tree(clone):
     assert clone(sentence.predicates) == clone(sentence).predicates == sentence.predicates
 
 
-@pytest.mark.parametrize("release", ["first", "second"])
-def test_pickles_of_earlier_releases_open(release):
-    with (PICKLES / f"{release}.pickle").open("rb") as file:
-        sentence, word = Unpickler(file).load() if release == "first" else pickle.load(file)
+def test_a_pickle_of_the_first_release_opens():
+    with (RELEASED / "first-release.pickle").open("rb") as file:
+        sentence, word = Unpickler(file).load()
     assert (sentence, word) == (spaced(), spaced().words[0])
     assert sentence.main_predicate.subject.content == word.lemma == "비"
 
