@@ -127,8 +127,7 @@ def test_a_wheel_runs_to_the_report_and_then_has_nothing_to_do(installed):
 def test_the_wheel_hides_no_module_of_the_user_s(installed):
     workspace, command, _ = installed
     site = workspace.parent / "site"
-    assert {path.name for path in site.iterdir() if "." not in path.name} == {"gumun", "flows"}
-    assert not list(site.glob("flows/**/__init__.py"))
+    assert {path.name for path in site.iterdir() if "." not in path.name} == {"gumun"}
     imports = "import corpus, parsing, pretrain, flows, gumun; from gumun import Parser"
     shown = "print(corpus.MINE, flows.MINE, gumun.__file__, Parser.load().parse('간다')[0].text)"
     said = command(sys.executable, "-c", f"{imports}; {shown}").stdout
