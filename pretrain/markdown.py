@@ -1,9 +1,24 @@
-"""Markdown tables, for model cards and the report."""
+"""Markdown for model cards and the report, in which users' text stays text."""
 
+import html
+import re
 from collections.abc import Sequence
+
+# An underscore between two letters or digits marks nothing.
+_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
+
+
+def markdown_text(value: object) -> str:
+    """`value` on one line, to be shown as it is written."""
+    line = "".join(letter if letter.isprintable() else " " for letter in str(value))
+    return _MARKUP.sub(r"\\\g<0>", html.escape(" ".join(line.split()), quote=False))
+
+
+def markdown_code(value: object) -> str:
+    """A code span or, for what might end one or its table's cell, plain text."""
+    return f"`{value}`" if re.fullmatch(r"[\w ./:@+-]+", str(value)) else markdown_text(value)
 
 
 def markdown_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
-    cells = ([str(cell).replace("|", "\\|") for cell in line] for line in lines)
-    return "\n".join(f"| {' | '.join(line)} |" for line in cells)
+    return "\n".join(f"| {' | '.join(map(markdown_text, line))} |" for line in lines)

@@ -16,6 +16,7 @@ from gumun.flows.workspace import layout
 from gumun.flows.workspace.layout import LINEAGE_FILE
 from gumun.flows.workspace.params import PARSER_SLOTS, Params
 from gumun.parsing.settings import INPUTS
+from gumun.pretrain.markdown import markdown_code, markdown_text
 from gumun.pretrain.tokenization import TOKENIZER_FILE
 
 FORMAT = 1
@@ -142,10 +143,14 @@ def _credits(lineage: Lineage) -> str:
 def _data(lineage: Lineage) -> Iterator[str]:
     """Every treebank, source and hub model behind a model."""
     if treebank := lineage.get("treebank"):
-        yield f"treebank `{treebank['name']}`: {treebank['licence'] or 'licence not given'}"
+        yield f"treebank {markdown_code(treebank['name'])}: {_licence(treebank)}"
     if lineage.get("model"):
-        yield f"hub model `{lineage['model']}` at `{lineage['revision']}`"
+        yield f"hub model {markdown_code(lineage['model'])} at {markdown_code(lineage['revision'])}"
     for name, source in lineage.get("corpus", {}).get("sources", {}).items():
-        yield f"source `{name}`: {source['licence'] or 'licence not given'}"
+        yield f"source {markdown_code(name)}: {_licence(source)}"
     for key in (*PARSER_SLOTS, "teacher", "parser"):
         yield from _data(lineage[key]) if lineage.get(key) else ()
+
+
+def _licence(data: Lineage) -> str:
+    return markdown_text(data["licence"] or "licence not given")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gumun.parsing.training.trainer import Trained
 from gumun.parsing.treebanks.tree import Tree
+from gumun.pretrain.markdown import markdown_code, markdown_text
 
 _CARD = """\
 ---
@@ -47,12 +48,12 @@ def write_card(
     card = _CARD.format(
         name=name,
         settings=settings,
-        encoder=Path(settings.encoder).name,
+        encoder=markdown_text(Path(settings.encoder).name),
         train=len(train),
         dev=len(dev),
         best=trained.best,
         epochs=trained.history[-1]["epoch"],
-        labels=" ".join(f"`{label}`" for label in trained.predictor.indexer.lexicon.labels),
+        labels=" ".join(map(markdown_code, trained.predictor.indexer.lexicon.labels)),
         sections=json.dumps(sections, indent=2),
     )
     (folder / "README.md").write_text(card, encoding="utf-8")

@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 from transformers import PreTrainedModel
 
 from gumun.base.errors import GumunError
-from gumun.pretrain.markdown import markdown_table
+from gumun.pretrain.markdown import markdown_code, markdown_table
 from gumun.pretrain.packed import PackedCorpus
 from gumun.pretrain.presets import UNUSED, Recipe
 from gumun.pretrain.tokenization import CONFIG_FILE, copy_tokenizer, load_tokenizer, reads_morphemes
@@ -126,7 +126,7 @@ def _card(
         name=name,
         objective=recipe.objective,
         title=recipe.objective.upper(),
-        origin=f"continued from `{start_from.name}`" if start_from else "pretrained",
+        origin=f"continued from {markdown_code(start_from.name)}" if start_from else "pretrained",
         length=length,
         text_note=MORPHEME_NOTE if reads_morphemes(load_tokenizer(corpus.folder)) else "",
         data=markdown_table(("source", "licence", "documents", "tokens", "weight"), data),
