@@ -61,13 +61,15 @@ def evidence(params: Params) -> Iterator[Path]:
 
 def _judge_parser(params: Params, rival: str | None, tag: str) -> ParserVerdict:
     dev, rival_las = read_trees(layout.TREEBANK / "dev.conllu"), None
-    if rival and not (layout.RELEASED / RESULTS).exists():
+    has_rival = rival and not (layout.RELEASED / RESULTS).exists()
+    if has_rival:
         # After a new split, the release would be scored on sentences that it was trained on.
         seen = read_held_out(layout.RELEASED / TRAINED_ON)
-        dev = [tree for tree in dev if not is_held_out(tree.text, seen)] or dev
-        rival_las = _las(layout.RELEASED, dev, params)
+        if unseen := [tree for tree in dev if not is_held_out(tree.text, seen)]:
+            dev, rival_las = unseen, _las(layout.RELEASED, unseen, params)
     las = _las(layout.SELECTED_PARSER, dev, params)
-    passes = rival_las is None or round(rival_las - las, 2) <= params.release.margin
+    is_no_worse = rival_las is not None and round(rival_las - las, 2) <= params.release.margin
+    passes = is_no_worse or not has_rival
     return ParserVerdict(
         date=_now(),
         parser=read_metrics("selected")["parser"],

@@ -10,7 +10,7 @@ from gumun.corpus.sketch import Sketch
 from gumun.flows.dvc.metrics import read_json
 from gumun.flows.workspace import layout
 
-# A ledger in which nothing was probed is still of format 1.
+# Format 1 has no `probed`, and no verdict on an encoder.
 FORMAT = 2
 
 
@@ -39,7 +39,10 @@ class _Verdict:
 
 @dataclass(frozen=True, kw_only=True)
 class ParserVerdict(_Verdict):
-    """`las` and `rival_las` are on the same dev `sentences`."""
+    """`las` and `rival_las` are on the same dev `sentences`.
+
+    One that was held back has no `rival_las` if the rival had been trained on all of them.
+    """
 
     parser: str
     las: float
@@ -51,8 +54,15 @@ class ParserVerdict(_Verdict):
         return f"{self.parser}, dev LAS {self.las}"
 
     def __str__(self) -> str:
-        against = "" if self.rival_las is None else f" against {self.rival_las} for {self.rival}"
-        return f"{self._outcome(self.parser)}: dev LAS {self.las}{against}"
+        said = f"{self._outcome(self.parser)}: dev LAS {self.las}"
+        if self.rival_las is not None:
+            return f"{said} against {self.rival_las} for {self.rival}"
+        if self.tag:
+            return said
+        return (
+            f"{said}, which cannot be compared, as {self.rival} was trained on every dev sentence; "
+            "put others in treebank.dev"
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,12 +107,7 @@ class Ledger:
         return cls(**saved | {"verdicts": list(map(_verdict, saved["verdicts"]))})
 
     def write(self) -> None:
-        saved = {"format": FORMAT if any(v.probed for v in self.verdicts) else 1, **asdict(self)}
-        saved["verdicts"] = [
-            {key: value for key, value in asdict(verdict).items() if value != {}}
-            for verdict in self.verdicts
-        ]
-        text = json.dumps(saved, ensure_ascii=False, indent=1)
+        text = json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False, indent=1)
         write_atomically(layout.RELEASES, f"{text}\n".encode())
 
 
