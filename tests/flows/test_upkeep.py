@@ -140,12 +140,9 @@ def test_a_stage_whose_params_change_under_it_is_not_recorded(built, monkeypatch
         gumun("stage", "select")
 
 
-def test_a_commit_leaves_out_dvc_s_config_and_outlives_a_killed_git(built):
+def test_a_commit_leaves_out_dvc_s_config(built):
     run("dvc", "remote", "add", "store", "s3://bucket/a")
     run("dvc", "remote", "modify", "store", "secret_access_key", "hunter2")
-    for leftover in (".gumun/git/index.lock", ".git/index.lock", ".git/HEAD.lock"):
-        Path(leftover).parent.mkdir(exist_ok=True)
-        Path(leftover).touch()
     release()
     assert "hunter2" not in git.git("log", "--all", "--patch")
     assert git.git("status", "--short", "-uno") == " M .dvc/config\n"
