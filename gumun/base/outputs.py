@@ -7,6 +7,7 @@ import lzma
 import os
 import stat
 import sys
+import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -66,7 +67,10 @@ def require_apart_from_stdin(output: Path | None) -> None:
 
 @contextmanager
 def open_output(path: Path, *, keep_partial: bool = False) -> Iterator[IO[bytes]]:
-    """Write beside `path` and replace it at the end, so that a failed run leaves it as it was."""
+    """Write beside `path` and replace it at the end, so that a failed run leaves it as it was.
+
+    Of several runs that write one path at once, each writes a whole file, and the last one stays.
+    """
     require(
         content_suffix(path) not in _ARCHIVES,
         f"{path} names an archive; end the name in .gz, .bz2, .xz or .zst instead",
@@ -75,14 +79,19 @@ def open_output(path: Path, *, keep_partial: bool = False) -> Iterator[IO[bytes]
     draft = _draft(path)
     require(draft.parent.is_dir(), f"there is no folder {path.parent}; make it first")
     compress = _COMPRESSORS.get(path.suffix.lower(), lambda stream: stream)
-    try:
-        with draft.open("wb") as file, compress(file) as stream:
+    if draft == path:
+        with path.open("wb") as file, compress(file) as stream:
             yield stream
-        if draft != path:
+        return
+    with _claimed(draft) as draft:
+        try:
+            with draft.open("wb") as file, compress(file) as stream:
+                yield stream
             draft.replace(path.resolve())
-    finally:
-        if draft != path and not keep_partial:
-            draft.unlink(missing_ok=True)
+        except BaseException:
+            if not keep_partial:
+                draft.unlink(missing_ok=True)
+            raise
 
 
 @contextmanager
@@ -96,6 +105,26 @@ def open_text_output(path: Path | None, *, keep_partial: bool = False) -> Iterat
         io.TextIOWrapper(stream, "utf-8") as text,
     ):
         yield text
+
+
+@contextmanager
+def _claimed(draft: Path) -> Iterator[Path]:
+    """`draft`, which a killed run may have left; or another name, while a live run has that one."""
+    if sys.platform == "win32":  # It has no flock, and cannot rename a file that is open.
+        yield draft
+        return
+    import fcntl
+
+    with draft.open("ab") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            # Its holder may have renamed it between our opening and our locking.
+            is_ours = _which_file(file) == _which_file(draft)
+        except BlockingIOError:
+            is_ours = False
+        except OSError:  # A file system without locks.
+            is_ours = True
+        yield draft if is_ours else draft.with_suffix(f".{uuid.uuid4().hex[:8]}.partial")
 
 
 def _written(output: Path | None) -> set[tuple[int, int] | None]:
@@ -117,7 +146,7 @@ def _draft(path: Path) -> Path:
     return Path(f"{path.resolve()}.partial")
 
 
-def _which_file(place: Path | IO[str]) -> tuple[int, int] | None:
+def _which_file(place: Path | IO[Any]) -> tuple[int, int] | None:
     """The same for every name of a regular file. A terminal may well be both read and written."""
     try:
         status = place.stat() if isinstance(place, Path) else os.fstat(place.fileno())

@@ -1,4 +1,5 @@
 import json
+from contextlib import ExitStack
 
 import pytest
 from building import Builder, prose, write_jsonl
@@ -29,6 +30,20 @@ def test_a_failed_output_leaves_the_file_as_it_was_and_a_link_stays_a_link(tmp_p
     with open_text_output(link) as stream:
         stream.write("new")
     assert (path.read_text(), link.is_symlink()) == ("new", True)
+
+
+@pytest.mark.parametrize("first_to_end", [0, 1])
+def test_two_outputs_to_one_name_are_each_whole(tmp_path, first_to_end):
+    path, texts, runs = tmp_path / "out", ["가" * 90_000, "나" * 50_000], [ExitStack(), ExitStack()]
+    (tmp_path / "out.partial").write_text("what a killed run left " * 90_000)
+    for run, text in zip(runs, texts, strict=True):
+        run.enter_context(open_text_output(path)).write(text)
+    with pytest.raises(KeyError), open_text_output(path):
+        raise KeyError
+    for which in (first_to_end, 1 - first_to_end):
+        runs[which].close()
+        assert path.read_text("utf-8") == texts[which]
+    assert list(tmp_path.iterdir()) == [path]
 
 
 @pytest.mark.parametrize("name", ["in/a", "in/new", "soft", "hard", "out.zip", "missing/out"])
