@@ -2,11 +2,16 @@
 
 import hashlib
 import os
+import socket
+import struct
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from unittest.mock import patch
 from urllib.parse import unquote
+
+# In `failures`: no answer, but a reset of the connection.
+RESET = "reset"
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -25,23 +30,42 @@ class _Handler(BaseHTTPRequestHandler):
         data = self.server.files.get(unquote(self.path))
         self.server.requests.append((self.command, unquote(self.path), self.headers))
         if data is None or self.server.failures:
-            self.send_error(self.server.failures.pop() if self.server.failures else 404)
+            self._fail(self.server.failures.pop() if self.server.failures else 404)
             return b""
-        start = int(self.headers.get("Range", "bytes=0-")[6:-1])
+        start = int(self.headers.get("Range", "bytes=0-")[6:].partition("-")[0])
         if start >= len(data) > 0:
             self.send_error(416)
             return b""
-        self.send_response(206 if start else 200)
-        self.send_header("Content-Length", str(len(data) - start))
+        status, part, sent = self.server.answer(start, data)
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(sent)))
+        if part:
+            self.send_header("Content-Range", part)
         if self.server.etags:
             self.send_header("ETag", f'"{hashlib.md5(data).hexdigest()}"')
         for name, value in self.server.headers.get(self.path, {}).items():
             self.send_header(name, value)
         self.end_headers()
-        return data[start:]
+        return sent
+
+    def _fail(self, status):
+        if status == RESET:
+            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            self.connection.close()
+            return
+        self.send_response(status)
+        for name, value in {"Content-Length": "0", **self.server.failure_headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
 
     def log_message(self, *_):
         pass
+
+
+def ranged(start, data):
+    """The status, Content-Range and body with which a sound server answers."""
+    part = f"bytes {start}-{len(data) - 1}/{len(data)}"
+    return (206, part, data[start:]) if start else (200, None, data)
 
 
 @contextmanager
@@ -50,6 +74,7 @@ def http_server():
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.files, server.failures, server.cuts, server.ranges = {}, [], [], []
         server.headers, server.requests = {}, []
+        server.failure_headers, server.answer = {}, ranged
         server.url, server.etags = f"http://127.0.0.1:{server.server_port}", True
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server

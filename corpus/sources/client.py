@@ -17,11 +17,11 @@ import urllib3
 
 from gumun.base.errors import GumunError, Interrupted, require
 from gumun.base.files import CONTENT_CODINGS
-from gumun.corpus.sources.failures import PASSING_STATUSES
+from gumun.corpus.sources.failures import PASSING_STATUSES, wait_as_asked
 
-_RETRY = urllib3.Retry(
-    3, backoff_factor=0.3, status_forcelist=PASSING_STATUSES, raise_on_status=False
-)
+_RETRIES = 3
+# For connections only: urllib3 would obey a Retry-After for hours, without a word.
+_RETRY = urllib3.Retry(_RETRIES, backoff_factor=0.3, respect_retry_after_header=False)
 _TIMEOUT_SECONDS = (10, 60)
 # What reading a `body` raises when the connection breaks.
 BREAKS = (urllib3.exceptions.HTTPError, EOFError, OSError, zlib.error)
@@ -32,6 +32,16 @@ _OWN_CODINGS = {"gzip": (".gz", ".tgz"), "x-gzip": (".gz", ".tgz"), "zstd": (".z
 
 def request(method: str, url: str, offset: int = 0) -> requests.Response:
     """A streamed answer, after a few tries. Offsets count stored bytes, so no coding is asked."""
+    for attempt in range(_RETRIES):
+        if (response := _send(method, url, offset)).status_code not in PASSING_STATUSES:
+            return response
+        response.close()
+        host = urlsplit(response.url).hostname or "the server"
+        wait_as_asked(host, response.status_code, response.headers, attempt)
+    return _send(method, url, offset)
+
+
+def _send(method: str, url: str, offset: int) -> requests.Response:
     headers = {"Accept-Encoding": "identity", "User-Agent": user_agent()}
     headers |= {"Range": f"bytes={offset}-"} if offset else {}
     with requests.Session() as session:
@@ -64,6 +74,18 @@ def check(response: requests.Response, url: str) -> None:
             f"{url} answered {response.status_code} {response.reason}; "
             f"check the address, {hint}or try again later"
         )
+    is_part = response.status_code == 206 or "Content-Range" in response.headers
+    if is_part and "Range" not in response.request.headers and not is_rest(response, 0):
+        raise Interrupted(f"{url} sent only a part of the file; try again later")
+
+
+def is_rest(response: requests.Response, offset: int, size: int | None = None) -> bool:
+    """Whether the answer says that it holds all from `offset` on, of a file of `size` bytes."""
+    header = response.headers.get("Content-Range", "")
+    if not (found := re.fullmatch(r"(?i)bytes[ =](\d{1,20})-(\d{1,20})/(\d{1,20})", header)):
+        return False
+    first, last, whole = map(int, found.groups())
+    return (first, last + 1) == (offset, whole) and size in (None, whole)
 
 
 def user_agent() -> str:

@@ -2,11 +2,13 @@
 
 import json
 import os
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
 from urllib.parse import unquote
 
 from gumun.base.digests import digest
-from gumun.corpus.sources.failures import explained, patiently
+from gumun.corpus.sources.failures import asked_wait, explained, patiently
 from gumun.corpus.sources.local import Local
 from gumun.corpus.sources.origin import File
 from gumun.corpus.sources.remote import Blocks, Remote
@@ -53,7 +55,23 @@ class Dataset(Remote):
         return name.removeprefix("datasets/").strip("/") if scheme == "hf" else ""
 
     def _explained(self) -> AbstractContextManager[None]:
-        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        os.environ.setdefault("HF_UPDATE_DOWNLOAD_COUNTS", "0")
         fix = "check the name, `subset`, `split` and HF_TOKEN"
-        return explained(f"cannot stream {self.source.location}", fix)
+        return asking_hub(f"cannot stream {self.source.location}", fix)
+
+
+@contextmanager
+def asking_hub(what: str, fix: str) -> Iterator[None]:
+    """Around every call that reaches the hub: no telemetry, no long wait, and errors explained."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("HF_UPDATE_DOWNLOAD_COUNTS", "0")
+    from huggingface_hub import get_session
+
+    with explained(what, fix):
+        # The hub's library waits for as long as any answer asks.
+        if _refuse_long_wait not in (hooks := get_session().event_hooks["response"]):
+            hooks.append(_refuse_long_wait)
+        yield
+
+
+def _refuse_long_wait(response: Any) -> None:
+    asked_wait(response.url.host, response.status_code, response.headers)

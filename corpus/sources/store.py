@@ -49,6 +49,10 @@ class Store(Remote):
                     unchanged = False
                 if not unchanged:
                     raise self.stale(file)
+                if len(block) == file.bytes:  # A server that ignores ranges sends it whole.
+                    block = block[offset:]
+                elif len(block) != end - offset:
+                    raise ConnectionError("it sent another range of bytes than was asked")
                 yield block
                 offset, step = offset + len(block), min(2 * step, _LARGEST_REQUEST_BYTES)
 

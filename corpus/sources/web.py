@@ -29,7 +29,7 @@ class Web(Remote):
         url, kind = file.url or self.source.location, file.version.partition(":")[0]
         if kind == "start" and self._versioned(file._replace(version="")) != file:
             raise self.stale(file)
-        with _get(url, offset) as response:
+        with _get(url, offset, file.bytes) as response:
             if response.status_code == 416 and file.bytes is None:
                 return
             if response.status_code in (404, 410, 416) and file.version:
@@ -37,8 +37,7 @@ class Web(Remote):
             client.check(response, url)
             if kind in ("etag", "modified") and client.validator(response) != file.version:
                 raise self.stale(file)
-            # A server that ignores Range sends the file from its start.
-            skip = 0 if response.status_code == 206 else offset
+            skip = 0 if "Range" in response.request.headers else offset
             try:
                 for block in blocks(client.body(response, file.name)):
                     if len(block) > skip:
@@ -85,12 +84,19 @@ def download(url: str, target: Path, *, sha256: str | None = None) -> Path:
     return draft.replace(target)
 
 
-def _get(url: str, offset: int) -> requests.Response:
-    """A range of a coded answer counts other bytes than the file's, so it is asked for whole."""
+def _get(url: str, offset: int, size: int | None) -> requests.Response:
+    """The file from `offset` on or, unless the server surely sends just that, from its start.
+
+    A range of a coded answer counts other bytes than the file's.
+    """
     response = client.request("GET", url, offset)
-    if response.status_code in (206, 416) and client.coding(
-        response if response.ok else client.head(url)
-    ):
-        response.close()
-        return client.request("GET", url)
-    return response
+    if not offset:
+        return response
+    if response.ok:
+        is_usable = client.is_rest(response, offset, size) and not client.coding(response)
+    else:
+        is_usable = response.status_code != 416 or not client.coding(client.head(url))
+    if is_usable:
+        return response
+    response.close()
+    return client.request("GET", url)

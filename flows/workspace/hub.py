@@ -1,11 +1,11 @@
 """Encoders from the Hugging Face hub, pinned to a commit and stored as plain folders."""
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from gumun.base.errors import GumunError, require
+from gumun.base.errors import require
+from gumun.corpus.sources.hub import asking_hub
 from gumun.parsing.models.architectures import check_architecture
 
 _DESCRIPTION = ["*.json", "*.txt", "*.model"]
@@ -13,9 +13,9 @@ _DESCRIPTION = ["*.json", "*.txt", "*.model"]
 
 def pin_revision(model: str, revision: str | None = None) -> str:
     """The commit that a branch or tag of `model` is at, if gumun can use such a model."""
-    from huggingface_hub import hf_hub_download
-
     with _explained(model):
+        from huggingface_hub import hf_hub_download
+
         snapshot = Path(hf_hub_download(model, "config.json", revision=revision)).parent
     check_architecture(snapshot, model)
     return snapshot.name
@@ -26,12 +26,12 @@ def fetch_model(model: str, revision: str | None, folder: Path) -> None:
 
     A model that cannot be used is refused before its weights are asked for.
     """
-    from huggingface_hub import snapshot_download
-
     from gumun.parsing.models.tokenizer import find_tokenizer
 
     def fetch(*patterns: str) -> Path:
         with _explained(model):
+            from huggingface_hub import snapshot_download
+
             return Path(
                 snapshot_download(
                     model, revision=revision, allow_patterns=list(patterns), ignore_patterns="*/*"
@@ -50,12 +50,9 @@ def fetch_model(model: str, revision: str | None, folder: Path) -> None:
         shutil.copyfile(file, folder / file.name)
 
 
-@contextmanager
-def _explained(model: str) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, ValueError) as error:
-        raise GumunError(
-            f"cannot fetch {model} from the hub ({type(error).__name__}); check the name, the "
-            "revision and the network, or give the path of a folder that holds the model"
-        ) from error
+def _explained(model: str) -> AbstractContextManager[None]:
+    return asking_hub(
+        f"cannot fetch {model} from the hub",
+        "check the name and the revision, or give the path of a folder that holds the model. "
+        "For a gated or private one, get access on its page, and set HF_TOKEN",
+    )

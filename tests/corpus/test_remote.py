@@ -3,13 +3,14 @@ import gzip
 import hashlib
 import json
 import re
+import time
 import zlib
 from collections import Counter
 
 import pyarrow as pa
 import pytest
 from building import Builder, contents, prose, write_jsonl
-from servers import http_server, s3_server
+from servers import RESET, http_server, ranged, s3_server
 
 from gumun.base.errors import GumunError, Interrupted
 from gumun.corpus.formats.reader import read_documents
@@ -17,7 +18,10 @@ from gumun.corpus.settings import Source
 from gumun.corpus.sources import failures
 from gumun.corpus.sources.locations import find_origin
 from gumun.corpus.sources.lock import read_lock, write_lock
+from gumun.corpus.sources.origin import File
+from gumun.corpus.sources.store import Store
 from gumun.corpus.sources.web import download
+from gumun.flows.workspace.hub import fetch_model, pin_revision
 
 TEXTS = sorted(prose(n) for n in range(300))
 DATA = "\n\n".join(TEXTS).encode()
@@ -51,6 +55,99 @@ def test_a_download_outlasts_errors_and_resumes_where_it_broke(tmp_path, web):
     assert Builder(tmp_path).build({"a": Source(f"{web.url}/a.txt")}).texts == TEXTS
     assert web.ranges[0] is None
     assert 0 < int(web.ranges[1][6:-1]) <= 70_000
+
+
+WRONG_RANGES = {
+    "from the start": lambda _, data: (206, f"bytes 0-{len(data) - 1}/{len(data)}", data),
+    "earlier": lambda start, data: ranged(start - 7, data),
+    "later": lambda start, data: ranged(start + 7, data),
+    "shorter": lambda at, data: (206, f"bytes {at}-{at + 8}/{len(data)}", data[at : at + 9]),
+    "of another file": lambda start, data: ranged(start, b"x" + data),
+    "not named": lambda start, data: (206, None, data[start - 7 :]),
+    "called whole": lambda start, data: (200, None, data[start:]),
+    "ignored": lambda _, data: ranged(0, data),
+}
+
+
+@pytest.mark.parametrize("fault", WRONG_RANGES)
+def test_a_download_starts_again_if_another_range_comes(tmp_path, web, fault):
+    web.answer = lambda start, data: (WRONG_RANGES[fault] if start else ranged)(start, data)
+    web.cuts = [70_000]
+    assert download(f"{web.url}/a.txt", tmp_path / "a").read_bytes() == DATA
+    assert [bool(asked) for asked in web.ranges] == [False, True, False]
+
+
+def test_a_part_that_was_not_asked_for_is_refused(tmp_path, web):
+    web.answer = lambda _, data: ranged(7, data)
+    with pytest.raises(Interrupted, match="only a part"):
+        download(f"{web.url}/a.txt", tmp_path / "a")
+
+
+def test_a_store_is_held_to_the_range_too(web):
+    origin = Store(Source(f"{web.url}/a.txt"), None)
+    file = File("a.txt", len(DATA), f"etag:{hashlib.md5(DATA).hexdigest()}")
+    web.answer = lambda _, data: ranged(0, data)
+    assert b"".join(origin.fetch(file, 100)) == DATA[100:]
+    web.answer = lambda start, data: ranged(start and start - 7, data)
+    with pytest.raises(Interrupted, match="another range"):
+        list(origin.fetch(file, 100))
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    monkeypatch.setattr(time, "sleep", (seconds := []).append)
+    return seconds
+
+
+@pytest.mark.parametrize("status", [429, 503])
+@pytest.mark.parametrize("asked", ["3600", "Fri, 01 Jan 2100 00:00:00 GMT"])
+def test_a_long_wait_is_left_to_the_next_run(tmp_path, web, waits, status, asked):
+    web.failures, web.failure_headers = [status], {"Retry-After": asked}
+    with pytest.raises(Interrupted, match=f"{status}, and asks for a wait of"):
+        download(f"{web.url}/a.txt", tmp_path / "a")
+    assert not waits
+
+
+@pytest.mark.parametrize(("asked", "seconds"), [("30", 30), ("soon", 0)])
+def test_a_short_wait_is_kept_and_told(tmp_path, web, waits, capsys, asked, seconds):
+    web.failures, web.failure_headers = [429], {"Retry-After": asked}
+    assert download(f"{web.url}/a.txt", tmp_path / "a").read_bytes() == DATA
+    assert waits == [seconds]
+    assert ("429; waiting 30 s" in capsys.readouterr().err) == bool(seconds)
+
+
+@pytest.fixture(params=["pin", "fetch", "dataset"])
+def ask_hub(request, web, waits, tmp_path, monkeypatch):
+    settings = {
+        "ENDPOINT": web.url,
+        "HUGGINGFACE_CO_URL_TEMPLATE": web.url + "/{repo_id}/resolve/{revision}/{filename}",
+        "HF_HUB_OFFLINE": False,
+        "HF_HUB_CACHE": str(tmp_path / "cache"),
+    }
+    for name, value in settings.items():
+        monkeypatch.setattr(f"huggingface_hub.constants.{name}", value)
+    return {
+        "pin": lambda: pin_revision("me/model"),
+        "fetch": lambda: fetch_model("me/model", "a" * 40, tmp_path / "model"),
+        "dataset": lambda: find_origin(Source("hf://datasets/me/news")).files(),
+    }[request.param]
+
+
+@pytest.mark.parametrize(("status", "asked"), [(429, "3600"), (429, "1"), (503, ""), (RESET, "")])
+def test_the_hub_s_trouble_may_pass_and_is_not_waited_out(web, waits, ask_hub, status, asked):
+    web.failures, web.failure_headers = [status] * 99, {"Retry-After": asked} if asked else {}
+    with pytest.raises(Interrupted):
+        ask_hub()
+    assert sum(waits) < 60
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_gated_repository_is_a_mistake_that_names_the_token(web, ask_hub, status):
+    web.failures, web.failure_headers = [status] * 99, {"X-Error-Code": "GatedRepo"}
+    with pytest.raises(GumunError, match="HF_TOKEN") as failure:
+        ask_hub()
+    assert not isinstance(failure.value, Interrupted)
+    assert "\n" not in str(failure.value)
 
 
 @pytest.mark.parametrize("etags", [True, False])
