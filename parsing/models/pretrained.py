@@ -28,8 +28,9 @@ def load_encoder(folder: Path) -> tuple[PreTrainedModel, PieceReader]:
     reserved = RESERVED_POSITIONS[check_architecture(folder, str(folder))]
     tokenizer = find_tokenizer(folder, str(folder))
     try:
+        # With kernels, the first step on a GPU would fetch code from the hub.
         encoder, loaded = AutoModel.from_pretrained(
-            folder, **_OPTIONS, **FROM_DISK, output_loading_info=True
+            folder, **_OPTIONS, **FROM_DISK, use_kernels=False, output_loading_info=True
         )
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         cause = str(error).partition("\n")[0]

@@ -134,6 +134,9 @@ def _load(kind: Any, folder: Path, recipe: Recipe) -> Any:
         model, report = kind.from_pretrained(
             folder,
             local_files_only=True,
+            # Or a GPU would fetch kernels from the hub, and any attention that config.json names.
+            use_kernels=False,
+            attn_implementation="sdpa",
             output_loading_info=True,
             dtype=torch.float32,
             **_dropout(recipe),
