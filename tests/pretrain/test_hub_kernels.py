@@ -15,7 +15,7 @@ from gumun.pretrain.training.models import build_objective
 @pytest.mark.parametrize("name", ["albert", "electra"])
 def test_a_loaded_encoder_needs_no_hub(encoders, packed, tmp_path, monkeypatch, name, attention):
     monkeypatch.setattr("transformers.integrations.hub_kernels.get_device_type", lambda _: "cuda")
-    monkeypatch.setattr("torch.cuda.get_device_capability", lambda *_: (9, 0))
+    monkeypatch.setattr("torch.cuda.get_device_capability", lambda device=None: (9, 0))
     folder = shutil.copytree(encoders / name, tmp_path / name)
     if attention:
         config = json.loads((folder / "config.json").read_text())
