@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
+from gumun.base.personal.identifiers import mask_identifier
 from gumun.corpus.shards import Shard
 
 
@@ -52,7 +53,10 @@ def _only_in(
     for shard, hashes in these.items():
         if rows := np.flatnonzero(known[known.searchsorted(hashes)] != hashes).tolist():
             ids, urls = shard.read("id", "url")
-            yield from (Difference(kind, ids[row], urls[row], shard, row) for row in rows)
+            for row in rows:
+                yield Difference(
+                    kind, mask_identifier(ids[row]), mask_identifier(urls[row]), shard, row
+                )
 
 
 def _unique(differences: Sequence[Difference], field: str) -> dict[tuple[str, str], Difference]:

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gumun.corpus.cleaning.personal import conceal
+from gumun.base.personal.identifiers import mask_identifier
+from gumun.corpus.cleaning.personal import conceal, mask_field
 from gumun.corpus.cleaning.rejects import read_rejects
 from gumun.corpus.columns import strings
 from gumun.corpus.decisions import (
@@ -61,7 +62,22 @@ def find_fates(ids: Sequence[str], clean: Path, deduplicated: Path) -> list[Fate
             seen.add(last.id)
             last = fates[last.copy_of]
         fate.survivor = last.id if fate.copy_of and last.verdict == KEPT else None
-    return [fates[document_id] for document_id in ids]
+    return [_masked(fates[document_id]) for document_id in ids]
+
+
+def _masked(fate: Fate) -> Fate:
+    """By today's rules, whichever cleaned the document."""
+    return replace(
+        fate,
+        id=mask_identifier(fate.id),
+        url=mask_identifier(fate.url),
+        copy_of=fate.copy_of and mask_identifier(fate.copy_of),
+        survivor=fate.survivor and mask_identifier(fate.survivor),
+        overlap=fate.overlap and conceal(fate.overlap),
+        text=conceal(fate.text),
+        metadata={name: value and mask_field(name, value) for name, value in fate.metadata.items()},
+        cuts=[cut | {"text": conceal(cut["text"])} for cut in fate.cuts],
+    )
 
 
 def _read(ids: Collection[str], clean: Path, deduplicated: Path) -> dict[str, Fate]:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gumun.base.errors import require
+from gumun.base.personal.identifiers import mask_identifier
 from gumun.base.sentences import split_line
 from gumun.base.text import normalize
 from gumun.corpus.cleaning.personal import conceal, mask_personal_data
@@ -19,7 +20,7 @@ from gumun.corpus.dedup.blocked import TITLE
 from gumun.corpus.dedup.blocklist import Blocklist
 from gumun.corpus.letters import fingerprints, letters
 from gumun.corpus.shards import MANIFEST, read_manifest
-from gumun.corpus.takedown.addresses import addresses_of, canonical_url
+from gumun.corpus.takedown.addresses import addresses_of, masked_url
 from gumun.corpus.takedown.requests import Request, read_requests
 
 # Each piece costs a pass over the corpus's text.
@@ -33,13 +34,15 @@ def find_by_id(given: str, clean: Path) -> list[str]:
     require(given.strip(), "the id is empty; `gumun corpus export` shows the ids")
     is_meant = _id_test(given)
     found = {one for t in _tables(clean, "id") for one in filter(is_meant, t["id"].to_pylist())}
-    return [given] if given in found else sorted(found)
+    return sorted(one for one in found if mask_identifier(one) == mask_identifier(given)) or sorted(
+        found
+    )
 
 
 def find_by_url(url: str, clean: Path) -> list[str]:
     """A wiki page is found by its number, and by its title if the shards have that."""
     require(url.strip(), "the URL is empty; give a document's address")
-    wanted, found = canonical_url(url), set()
+    wanted, found = masked_url(url), set()
     for table in _tables(clean, "id", "url", TITLE):
         ids, urls, *titles = (column.to_pylist() for column in table.columns)
         pages = zip(ids, urls, *titles, strict=True)
@@ -108,8 +111,8 @@ def _fingerprinted(text: str, clean: Path) -> Iterator[str]:
 
 
 def _id_test(given: str) -> Callable[[str], bool]:
-    ends = tuple(f"{mark}{normalize(given).strip()}" for mark in "#/")
-    return lambda document_id: f"/{normalize(document_id)}".endswith(ends)
+    ends = tuple(f"{mark}{mask_identifier(normalize(given).strip())}" for mark in "#/")
+    return lambda document_id: f"/{mask_identifier(normalize(document_id))}".endswith(ends)
 
 
 def _tables(clean: Path, *columns: str) -> Iterator[pa.Table]:

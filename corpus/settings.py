@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, field
 from typing import Literal, get_args
-from urllib.parse import parse_qsl
 
 from gumun.base.errors import require, require_shares
+from gumun.base.personal.credentials import REFERENCE, holds_credentials
 from gumun.corpus.cleaning.settings import Cleaning
 
 Format = Literal[
@@ -28,10 +28,7 @@ Format = Literal[
 ]
 FORMATS: tuple[str, ...] = get_args(Format)
 
-_USER_IN_URL = re.compile(r"(\w*)://([^/?#]*)@")
-# Where what comes before an `@` is a container, a bucket, a dataset or a login, and no token.
-_SCHEMES_WITH_NAMES = re.compile("(?i)abfss?|wasbs?|az|oci|hf|s?ftp|ssh|smb|(web)?hdfs")
-_SECRET_PARAMETER = re.compile(r"(?i)token|secret|passw|credential|signature|key(id)?$|^sig$|^auth")
+CREDENTIALS_FIX = "write {env:NAME} for each value and set that variable, or use ~/.netrc"
 
 
 @dataclass(frozen=True)
@@ -57,10 +54,15 @@ class Source:
 
     def __post_init__(self) -> None:
         require(self.location.strip(), "location is empty; give a path, a glob or a URL")
+        is_web = self.location.lower().startswith(("http://", "https://"))
         require(
             not holds_credentials(self.location),
-            "location holds credentials, which would be copied into lock files; "
-            "put them in the environment or in ~/.netrc",
+            "location seems to hold credentials, which would be committed to git; "
+            + (CREDENTIALS_FIX if is_web else "put them in the environment"),
+        )
+        require(
+            is_web or not REFERENCE.search(self.location),
+            "only an http(s) location can have {env:NAME}; write the value itself",
         )
         require(self.format in FORMATS, f"format must be one of {', '.join(FORMATS)}")
         require(
@@ -99,12 +101,3 @@ class ExecutorSettings:
 
     def __post_init__(self) -> None:
         require(self.workers >= 0, "workers must be 0, for every core, or more")
-
-
-def holds_credentials(location: str) -> bool:
-    query = location.partition("?")[2] if "://" in location else ""
-    secret = any(_SECRET_PARAMETER.search(name) for name, _ in parse_qsl(query))
-    return secret or any(
-        ":" in user or not _SCHEMES_WITH_NAMES.fullmatch(scheme)
-        for scheme, user in _USER_IN_URL.findall(location)
-    )

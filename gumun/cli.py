@@ -4,11 +4,12 @@ import atexit
 import gc
 import os
 import sys
+import traceback
 from typing import Annotated
 
 import typer
 
-from gumun.base.errors import MISTAKE, TRY_AGAIN, GumunError, Interrupted
+from gumun.base.errors import MISTAKE, GumunError, masked
 from gumun.commands import corpus, doctor, parse, runs, treebanks, upkeep, workspace
 
 app = typer.Typer(
@@ -51,11 +52,22 @@ def main() -> None:
     try:
         app()
     except GumunError as error:
-        print(f"gumun: {error}", file=sys.stderr)
-        sys.exit(TRY_AGAIN if isinstance(error, Interrupted) else MISTAKE)
+        said = error.describe(stored=_is_in_a_flow(), terminal=sys.stderr.isatty())
+        print(f"gumun: {said}", file=sys.stderr)
+        sys.exit(error.status)
     except ModuleNotFoundError as error:
         fix = "the light install only parses; in a clone of gumun, run `pip install .`"
         print(f"gumun: this needs the library {error.name}: {fix}", file=sys.stderr)
         sys.exit(MISTAKE)
     except OSError as error:
-        sys.exit(f"gumun: {error}")
+        sys.exit(masked(f"gumun: {error}"))
+    except Exception:
+        sys.exit(masked(traceback.format_exc().rstrip()))
+
+
+def _is_in_a_flow() -> bool:
+    """A flow keeps what its stages print: in Prefect's database, and in files that it commits."""
+    from gumun.flows.dvc.frozen import params_in_force
+    from gumun.flows.workspace.layout import PARAMS
+
+    return params_in_force() != PARAMS

@@ -3,19 +3,20 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from gumun.base.digests import digest, file_digest
 from gumun.base.errors import require
 from gumun.base.files import list_files
+from gumun.base.personal.identifiers import mask_identifier
 from gumun.base.revisions import revision_digest
 from gumun.base.text import normalize
 from gumun.corpus.cleaning.cuts import Cut
 from gumun.corpus.cleaning.filters import judge
-from gumun.corpus.cleaning.personal import conceal
-from gumun.corpus.cleaning.rules import clean_texts
+from gumun.corpus.cleaning.personal import LATER_MASKS, conceal, mask_field
+from gumun.corpus.cleaning.rules import clean_text, clean_texts
 from gumun.corpus.cleaning.settings import Cleaning
 from gumun.corpus.cleaning.step import Step, StepDocument
 from gumun.corpus.formats.content import Document
@@ -26,7 +27,11 @@ _WIKI = ("wikitext", "wikiextractor")
 
 
 class Outcome(NamedTuple):
-    """A document's running text as it was read, its text once clean, and why it is dropped."""
+    """A document's running text as it was read, its text once clean, and why it is dropped.
+
+    All but `read` and `earlier` are masked. Where one of LATER_MASKS changed the text, `earlier` is
+    the text without those: what an older takedown's fingerprint was made from. Never store it.
+    """
 
     id: str
     url: str
@@ -35,6 +40,7 @@ class Outcome(NamedTuple):
     text: str
     reason: str | None
     cuts: list[Cut]
+    earlier: str = ""
 
 
 @dataclass(frozen=True)
@@ -74,10 +80,21 @@ class Cleaner:
                     texts[row], metadata[row] = given.text, given.metadata
                     _note_step(text, given.text, counts, cuts[row])
         wiki = [document.markup in _WIKI for document in documents]
-        texts = clean_texts(texts, self.settings, counts, wiki=wiki, cuts=cuts)
-        reasons = [dropped.get(row, why) for row, why in enumerate(judge(texts, self.settings))]
-        urls = [document.url for document in documents]
-        return list(map(Outcome, ids, urls, metadata, read, texts, reasons, cuts))
+        cleaned = clean_texts(texts, self.settings, counts, wiki=wiki, cuts=cuts)
+        reasons = [dropped.get(row, why) for row, why in enumerate(judge(cleaned, self.settings))]
+        earlier = list(map(self._earlier, texts, wiki, cuts))
+        skip = self.settings.unmasked
+        ids = [mask_identifier(document_id, skip) for document_id in ids]
+        urls = [document.url and mask_identifier(document.url, skip) for document in documents]
+        if self.columns:
+            metadata = [{k: v and mask_field(k, v, skip) for k, v in m.items()} for m in metadata]
+        return list(map(Outcome, ids, urls, metadata, read, cleaned, reasons, cuts, earlier))
+
+    def _earlier(self, text: str, wiki: bool, cuts: list[Cut]) -> str:
+        if not cuts or not any(cut.rule in LATER_MASKS for cut in cuts):
+            return ""
+        settings = replace(self.settings, skip=(*self.settings.skip, *LATER_MASKS))
+        return clean_text(text, settings, Counter(), wiki=wiki)
 
     def _metadata(self, document: Document) -> dict[str, str | None]:
         if not self.columns:

@@ -2,6 +2,8 @@
 
 import re
 
+from gumun.base.personal.masks import passes_luhn, passes_resident_check
+
 _BANK = re.compile(
     r"(?:계좌|입금|송금|예금주|은행|뱅크|농협|수협|신협|우체국|새마을)(?![을를] \S+고 )"
     r"|(?:국민|신한|우리|하나|기업)\W*$"
@@ -62,23 +64,11 @@ def _is_card(number: str, groups: list[str], after: str) -> bool:
         return False
     if "-" in number:
         return True
-    return (
-        number[0] in "234569" and not re.match(r" \d{4}", after) and _passes_luhn("".join(groups))
-    )
-
-
-def _passes_luhn(digits: str) -> bool:
-    weighted = (int(digit) * (1 + place % 2) for place, digit in enumerate(reversed(digits)))
-    return sum(value // 10 + value % 10 for value in weighted) % 10 == 0
+    return number[0] in "234569" and not re.match(r" \d{4}", after) and passes_luhn("".join(groups))
 
 
 def _is_barcode(digits: str) -> bool:
     """A Korean EAN-13. Someone born in 1988 starts with 880 too, and has another check digit."""
     values = list(map(int, digits))
-    weighted = sum(
-        v * w for v, w in zip(values, (2, 3, 4, 5, 6, 7, 8, 9, 2, 3, 4, 5), strict=False)
-    )
-    is_resident = (11 - weighted % 11) % 10 == values[-1]
-    return (
-        digits[:3] == "880" and (sum(values) + 2 * sum(values[1::2])) % 10 == 0 and not is_resident
-    )
+    is_ean = (sum(values) + 2 * sum(values[1::2])) % 10 == 0
+    return digits[:3] == "880" and is_ean and not passes_resident_check(digits)

@@ -1,57 +1,78 @@
-"""Masking resident, phone, card and account numbers, and e-mail addresses."""
+"""Masking personal data in text and metadata: numbers, e-mail and home addresses, messenger IDs."""
 
 import html
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 
+from gumun.base.personal import addresses, messengers
+from gumun.base.personal.credentials import HIDDEN, strip_credentials
+from gumun.base.personal.identifiers import find_in_identifier, mask_identifier
+from gumun.base.personal.masks import AREA, BIRTHDAY, EMAIL, MASKS, Span, replace_spans
 from gumun.corpus.cleaning import disguises
 from gumun.corpus.cleaning.gates import scanner
 from gumun.corpus.cleaning.lookalikes import is_personal
 
-_MASKS = {
-    "resident": "[주민번호]",
-    "phone": "[전화번호]",
-    "card": "[카드번호]",
-    "account": "[계좌번호]",
-    "email": "[이메일]",
-}
-_EMAIL = re.compile(
-    r"(?<![\w.+%-])[\w.+%-]++@[A-Za-z\d-]++(?:\.[A-Za-z\d-]+)*\.[A-Za-z]{2,}", re.ASCII
-)
+# Text that revisions 1 and 2 of `clean` stored has these unmasked, and so have its fingerprints.
+LATER_MASKS = ("mask.address", "mask.messenger")
 # One quick pass finds long runs of digits; only those meet the patterns below.
 _RUN = re.compile(r"[0-9０-９+(][0-9０-９ .()*‐-―−－-]{7,}[0-9０-９*]")
 _PLAIN = str.maketrans("０１２３４５６７８９‐‑‒–—―−－", "0123456789--------")
 _GAP = r"(?: ?[-.] ?| )"
-_AREA = r"(?:1[016789]|2|[3-6][1-5]|70|50\d)"
 # After a digit and a period comes a fraction, unless the digit numbers a list of phones.
 _NUMBER = re.compile(
     rf"""(?<!\d)(?: (?<!\d[-.]) | (?<=\.)(?=0\d\d?[-\ ]\d{{3,4}}[-\ ]|010\.\d{{4}}\.|\d{{6}}-) )(?:
-      (?P<resident> \d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01]) (?:\ ?-\ ?|\ )? [1-8][\d*]{{6}} )
-    | (?P<phone> (?: \+82{_GAP}?(?:\(0\)\ ?|0)?{_AREA} | 82-{_AREA} | \(0{_AREA}\) | 0{_AREA}\)? )
+      (?P<resident> {BIRTHDAY} (?:\ ?-\ ?|\ )? [1-8][\d*]{{6}} )
+    | (?P<phone> (?: \+82{_GAP}?(?:\(0\)\ ?|0)?{AREA} | 82-{AREA} | \(0{AREA}\) | 0{AREA}\)? )
                  {_GAP}? \d{{3,4}} {_GAP}? \d{{4}} )
     | (?P<card> \d{{4}}(?:{_GAP}\d{{4}}){{3}} | 3\d{{3}}[- ]\d{{6}}[- ]\d{{5}} | [3-69]\d{{14,15}} )
     | (?P<account> \d{{2,7}}(?:-\d{{1,8}}){{1,4}} | \d{{10,14}} | \d{{3,6}}(?:\ \d{{2,7}}){{2,3}} )
     )(?!\d|-\d)""".replace(_GAP, _GAP.replace(" ", r"\ ")),
     re.VERBOSE,
 )
-GATE = (
-    rf"{disguises.NUMBER_GATE}|[0-9０-９]\*[0-9０-９*]{{4}}|[0-9０-９]\*\*|{disguises.EMAIL_GATE}"
+_ESCAPED = re.compile(r"(?<![!-~])(?=[!-$&-~]*+%[0-9A-Fa-f]{2})[!-~]++")
+_GATES = (
+    rf"{disguises.NUMBER_GATE}|[0-9０-９]\*[0-9０-９*]{{4}}|[0-9０-９]\*\*",
+    disguises.EMAIL_GATE,
+    addresses.GATE,
+    messengers.GATE,
+    r"%(?:25)?(?:40|2[0Dd][0-9]{4}|ED%98%B8)",
 )
+GATE = "|".join(_GATES)
 _MAY_HIDE = rf"{GATE}|&[#a-z]|</?[A-Za-z]|\*\*|\\[-.]|''"
 _INLINE_MARKUP = re.compile(
     r"</?[A-Za-z][^<>]{0,200}>|\*\*(?=[\d-])|(?<=[\d-])\*\*(?!\*)|\\(?=[-.])|'{2,3}"
 )
 _CONTEXT_CHARACTERS = 16
 _SHOWN_CHARACTERS = 30
-
-# The start, end and kind of a personal value.
-Span = tuple[int, int, str]
+_LINK = re.compile(r"(?i)https?://[^\s\"'<>]+")
+_HANGUL = re.compile("[가-힣]")
 
 
 def mask_personal_data(text: str, counts: Counter[str], skip: Collection[str] = ()) -> str:
     """Put a word such as [전화번호] in place of each, and count them by kind."""
     return _mask(text, counts, skip, is_personal)
+
+
+def mask_field(name: str, value: str, skip: Collection[str] = ()) -> str:
+    """A value of metadata. Its column's name is its label, as in `tel: 0212345678`.
+
+    A bare number outside Korean prose is judged as it would be in an id.
+    """
+    if name.lower() == "url" or _LINK.fullmatch(value):
+        return mask_identifier(value, skip)
+    if "://" in value:
+        value = _LINK.sub(lambda link: strip_credentials(link[0], lambda _: HIDDEN), value)
+    text = f"{name}: {value}"
+    start = len(text) - len(value)
+
+    def accept(kind: str, number: str, before: str, after: str) -> bool:
+        in_prose = not number.isdigit() or _HANGUL.search(before[-6:] + after[:2])
+        return bool(in_prose) and is_personal(kind, number, before, after)
+
+    spans = [*_find(text, accept), *find_in_identifier(text)]
+    own = [(first - start, end - start, kind) for first, end, kind in spans if first >= start]
+    return replace_spans(value, own, lambda span: MASKS[span[2]], skip)
 
 
 def conceal(text: str) -> str:
@@ -70,7 +91,7 @@ def find_masks(text: str) -> list[tuple[str, str]]:
         return []
     return [
         (kind, _around(text, *found.span()))
-        for kind, mask in _MASKS.items()
+        for kind, mask in MASKS.items()
         for found in re.finditer(re.escape(mask), text)
     ]
 
@@ -91,17 +112,29 @@ def _mask(
     skip: Collection[str],
     accept: Callable[[str, str, str, str], bool],
 ) -> str:
-    spans: list[Span] = []
-    if scanner(disguises.EMAIL_GATE)(text.encode(errors="replace")):
-        spans += [(*m.span(), "email") for p in (_EMAIL, disguises.EMAIL) for m in p.finditer(text)]
-    spans += [*_find_numbers(text, accept), *disguises.find_numbers(text)]
-    parts, done = [], 0
-    for start, end, kind in sorted(spans, key=lambda span: (span[0], -span[1])):
-        if start >= done and f"mask.{kind}" not in skip:
-            counts[f"masked.{kind}"] += 1
-            parts += [text[done:start], _MASKS[kind]]
-            done = end
-    return "".join([*parts, text[done:]])
+    def counted(span: Span) -> str:
+        counts[f"masked.{span[2]}"] += 1
+        return MASKS[span[2]]
+
+    return replace_spans(text, _find(text, accept), counted, skip)
+
+
+def _find(text: str, accept: Callable[[str, str, str, str], bool]) -> Iterator[Span]:
+    due = scanner(*_GATES)(text.encode(errors="replace"))
+    number, email, address, messenger, escape = (gate in due for gate in range(len(_GATES)))
+    if email:
+        yield from (
+            (*m.span(), "email") for p in (EMAIL, disguises.EMAIL) for m in p.finditer(text)
+        )
+    if number or email:
+        yield from (*_find_numbers(text, accept), *disguises.find_numbers(text))
+    if address:
+        yield from addresses.find_addresses(text)
+    if messenger:
+        yield from messengers.find_messenger_ids(text)
+    for link in _ESCAPED.finditer(text) if escape else ():
+        for start, end, kind in find_in_identifier(link[0]):
+            yield link.start() + start, link.start() + end, kind
 
 
 def _find_numbers(text: str, accept: Callable[[str, str, str, str], bool]) -> Iterator[Span]:

@@ -6,16 +6,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from gumun.base.errors import require
+from gumun.base.errors import reading_data, require
 from gumun.base.files import reading, unpack
 from gumun.corpus.cleaning.cleaner import Cleaner
 from gumun.corpus.formats.content import Content
-from gumun.corpus.formats.reader import read_documents
+from gumun.corpus.formats.reader import read_documents, reading_source
 from gumun.corpus.formats.records import is_modu_or_aihub
 from gumun.corpus.settings import Source
 from gumun.corpus.sources.locations import find_origin
 
-_FILES_LOOKED_AT = 3
+_FILES_LOOKED_AT, _BATCH_DOCUMENTS = 3, 200
 
 
 class Preview(NamedTuple):
@@ -41,11 +41,24 @@ def is_given_on_application(source: Source) -> bool:
 def preview_source(source: Source, count: int = 3) -> list[Preview]:
     """The first documents that have any text. Only as much is downloaded as they take."""
     origin, cleaner = find_origin(source), Cleaner.of("", source)
-    with TemporaryDirectory() as downloads:
+    with (
+        reading_data(source.location, restricted=source.restricted, command="gumun source add"),
+        TemporaryDirectory() as downloads,
+    ):
         documents = read_documents(origin, origin.peek(), Path(downloads), Counter())
-        cleaned = ((d.id, cleaner.clean([d], Counter())[0]) for d in documents)
-        previews = (Preview(own_id, one.text, one.reason) for own_id, one in cleaned if one.text)
+        cleaned = (cleaner.clean([document], Counter())[0] for document in documents)
+        previews = (Preview(one.id[1:], one.text, one.reason) for one in cleaned if one.text)
         first = list(islice(previews, count))
         documents.close()
     require(first, f"{source.location} holds no text; check the location and text_field")
     return first
+
+
+def read_through(name: str, source: Source) -> int:
+    """Read and clean all that a source holds now, and keep nothing. Returns how many documents."""
+    origin, cleaner, counts = find_origin(source), Cleaner.of(name, source), Counter[str]()
+    with reading_source(name, source), TemporaryDirectory() as downloads:
+        documents = read_documents(origin, origin.peek(), Path(downloads), counts)
+        while batch := list(islice(documents, _BATCH_DOCUMENTS)):
+            cleaner.clean(batch, counts)
+    return counts["documents_read"]

@@ -10,6 +10,7 @@ RULES = (
     *("statute_note", "empty_heading", "markup", "box_table", "empty_brackets", "scrap", "formula"),
     *("copyright", "affiliate", "byline", "boilerplate", "repeated_line", "lead_in"),
     *("mask.resident", "mask.phone", "mask.card", "mask.account", "mask.email"),
+    *("mask.address", "mask.messenger"),
     *("too_short", "garbled", "not_korean", "symbols", "repetitive"),
     *("gambling_spam", "loan_spam", "adult_spam", "keyword_stuffing", "list", "spun", "untrusted"),
 )
@@ -44,6 +45,12 @@ class Cleaning:
         require(self.max_surprise > 0, "max_surprise must be above 0")
         for name in self.skip:
             require(name in RULES, f"skip: no rule is named {name}; choose from {', '.join(RULES)}")
+
+    @property
+    def unmasked(self) -> tuple[str, ...]:
+        """The masks that are turned off."""
+        masks = (name for name in RULES if name.startswith("mask."))
+        return tuple(name for name in masks if name in self.skip or not self.mask_personal_data)
 
     def own_files(self) -> list[str]:
         """The files of the workspace that these settings name."""

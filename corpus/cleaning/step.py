@@ -2,8 +2,10 @@
 
 import re
 import sys
+import sysconfig
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -45,6 +47,7 @@ class Step:
     function: str
     code: bytes
     path: Path
+    workspace: Path
 
     @classmethod
     def read(cls, setting: str) -> "Step":
@@ -52,7 +55,7 @@ class Step:
         file, _, function = setting.rpartition(":")
         path = Path(file).expanduser().absolute()
         require(path.is_file(), f"the step's file {file} does not exist; check `step`")
-        step = cls(file, function, path.read_bytes(), path)
+        step = cls(file, function, path.read_bytes(), path, Path.cwd())
         _load(step)
         return step
 
@@ -60,14 +63,14 @@ class Step:
         """Change the document in place. Returns the reason for which it is dropped, if any."""
         document_id, columns = document.id, list(document.metadata)
         function = _load(self)
-        try:
+        with self.running(document_id):
             result = function(document)
-        except (Exception, SystemExit) as error:
-            raise self.failure(error, f"on {document_id}") from error
         where = f"the step {self.file}:{self.function}, on {document_id},"
         if isinstance(result, Drop):
             require(
-                isinstance(result.reason, str) and _REASON.fullmatch(result.reason),
+                isinstance(result.reason, str)
+                and _REASON.fullmatch(result.reason)
+                and conceal(result.reason) == result.reason,
                 f"{where} gave a reason that is no short name; give one such as 'advert'",
             )
             return result.reason
@@ -86,7 +89,37 @@ class Step:
         document.metadata = {name: v if v is None else str(v) for name, v in values.items()}
         return None
 
-    def failure(self, error: BaseException, when: str) -> GumunError:
+    @contextmanager
+    def running(self, document_id: str = "") -> Iterator[None]:
+        """Around the user's code, as it loads or runs on a document."""
+        count = len(sys.modules)
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            raise self._failure(error, document_id) from error
+        if own := len(sys.modules) > count and self._own_modules(list(sys.modules)[count:]):
+            for name in own:
+                del sys.modules[name]  # So that the next import of it is seen too.
+            raise GumunError(
+                f"the step {self.file} imports {own[0]}, whose edits would clean nothing again; "
+                f"move that code into {self.file}, or install it as a package"
+            )
+
+    def _own_modules(self, names: list[str]) -> list[str]:
+        """Those that lie in the workspace or beside the step, and are not installed there."""
+        homes = self.workspace.resolve(), self.path.resolve().parent
+        files = {name: getattr(sys.modules.get(name), "__file__", None) for name in names}
+        paths = {name: Path(file) for name, file in files.items() if isinstance(file, str)}
+        return [
+            name
+            for name, path in paths.items()
+            if any(path.resolve().is_relative_to(home) for home in homes)
+            and name.partition(".")[0] != "gumun"
+            and not {"site-packages", "dist-packages"} & set(path.parts)
+            and not path.is_relative_to(sysconfig.get_path("stdlib"))
+        ]
+
+    def _failure(self, error: BaseException, document_id: str) -> GumunError:
         """One line, with the last line of the user's file that the error passed through."""
         frames = traceback.walk_tb(error.__traceback__)
         lines = [line for frame, line in frames if frame.f_code.co_filename == str(self.path)]
@@ -95,9 +128,10 @@ class Step:
             lines, said = [error.lineno or 1], error.msg
         place = f"{self.file}, line {lines[-1]}," if lines else f"{self.file}:{self.function}"
         said = conceal(" ".join(said.split()))[:_MESSAGE_CHARACTERS]
-        return GumunError(
-            f"the step {place} failed {when}: {type(error).__name__}: {said}; mend it and rerun"
-        )
+        failed, kind = f"the step {place} failed", type(error).__name__
+        if not document_id:
+            return GumunError(f"{failed} to load: {kind}: {said}; mend it and rerun")
+        return GumunError(f"{failed} on {document_id}: {kind}; mend it and rerun", quote=said)
 
 
 @lru_cache(maxsize=16)
@@ -105,10 +139,8 @@ def _load(step: Step) -> Callable[[StepDocument], object]:
     module = ModuleType(f"gumun_step_{digest(step.path, step.code)}")
     module.__file__ = str(step.path)
     sys.modules[module.__name__] = module  # Dataclasses look their module up.
-    try:
+    with step.running():
         exec(compile(step.code, step.path, "exec", dont_inherit=True), vars(module))
-    except (Exception, SystemExit) as error:
-        raise step.failure(error, "to load") from error
     function = getattr(module, step.function, None)
     if not callable(function):
         raise GumunError(f"{step.file} has no function {step.function}; check `step`")

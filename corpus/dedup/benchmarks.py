@@ -65,7 +65,7 @@ def _fields(data: bytes, suffix: str, name: str, encoding: str) -> Iterator[str]
             rows = csv.reader(io.StringIO(text, newline=""), delimiter=max(",;\t", key=head.count))
             yield from (cell for row in rows for cell in row)
     except (ValueError, csv.Error) as error:
-        raise GumunError(f"{name} is no sound {suffix} file ({error}); mend it") from error
+        raise GumunError(f"{name} is no sound {suffix} file; mend it", quote=str(error)) from error
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from gumun.base.personal.identifiers import mask_identifier
 from gumun.corpus.dedup.minhash import BANDS, Signatures, similarity
 from gumun.corpus.takedown import passages
 from gumun.corpus.takedown.addresses import addresses_of, sites_of
@@ -37,12 +38,17 @@ class Blocklist:
         texts: Sequence[str] = (),
         titles: Sequence[str | None] = (),
     ) -> list[set[int]]:
-        """For each request, the rows of the documents that it names."""
+        """For each request, the rows of the documents that it names.
+
+        Ids and URLs are compared masked, since a request or a shard may have either form.
+        """
         rows_by_name = defaultdict(list)
+        by_id = any(request.ids for request in self.requests)
         by_address = any(request.urls or request.sites for request in self.requests)
         by_site = any(request.sites for request in self.requests)
         for row, (document_id, url, title) in enumerate(zip_longest(ids, urls, titles)):
-            rows_by_name["id", document_id].append(row)
+            if by_id:
+                rows_by_name["id", mask_identifier(document_id)].append(row)
             addresses = addresses_of(document_id, url, title) if url and by_address else []
             for address in addresses:
                 rows_by_name["url", address].append(row)
@@ -57,7 +63,7 @@ class Blocklist:
                 *(rows_by_name.get(("site", name), ()) for name in request.sites),
                 *(holding[text] for text in request.texts),
             )
-            for request in self.requests
+            for request in (request.masked for request in self.requests)
         ]
 
     def names(

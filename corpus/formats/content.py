@@ -57,7 +57,7 @@ class Content:
         self.counts = Counter[str]() if counts is None else counts
         self.documents = self.bad_lines = 0
         self._lines = 0
-        self._first_fault = ""
+        self._first_fault: str | GumunError = ""
 
     @property
     def head(self) -> str:
@@ -103,7 +103,7 @@ class Content:
         metadata = self.metadata.of(record, url, within=within) if self.metadata.names else ""
         return as_document((text, own_id, url, "wikiextractor" if is_wiki else "", metadata))
 
-    def reject(self, fault: str) -> None:
+    def reject(self, fault: str | GumunError) -> None:
         """Count a line that is left out. `fault` says which, why, and what to do."""
         self.bad_lines += 1
         self._first_fault = self._first_fault or fault
@@ -124,5 +124,6 @@ class Content:
         if self.bad_lines > allowed and share < 1:
             raise GumunError(
                 f"{self.name}: {self._first_fault} (bad lines: {self.bad_lines:,}; "
-                "raise max_bad_share to skip them)"
+                "raise max_bad_share to skip them)",
+                quote=getattr(self._first_fault, "quote", ""),
             )

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
+from gumun.base.errors import GumunError
 from gumun.base.files import decode
 from gumun.base.text import normalize
+from gumun.corpus.cleaning.personal import conceal
 
 TEXT_NAMES = (
     *("text", "content", "contents", "내용", "본문", "document", "body"),
@@ -59,11 +61,18 @@ def as_text(value: Any) -> str:
     return "".join(decode([value], "utf-8")) if isinstance(value, bytes) else str(value)
 
 
-def no_text_field(name: str, path: str | None, found: Iterable[str]) -> str:
-    """The message for a file in which no record has the text field."""
-    fields = ", ".join(repr(field[:40]) for field in list(found)[:12]) or "none"
+def no_text_field(name: str, path: str | None, found: Iterable[str]) -> GumunError:
+    """For a file in which no record has the text field. Without a header, `found` is a row."""
     wanted = f"no field {path!r}" if path else "no field that is clearly the text"
-    return f"{name} has {wanted}; set text_field to one of its fields: {fields}"
+    return GumunError(
+        f"{name} has {wanted}; set text_field to one of its fields",
+        quote=f"fields: {quote_values(list(found)[:12]) or 'none'}",
+    )
+
+
+def quote_values(values: Iterable[str]) -> str:
+    """Each is masked before it is cut to length, since half of a number would not be recognised."""
+    return ", ".join(repr(conceal(value[:500])[:60]) for value in values)
 
 
 @lru_cache(maxsize=1024)

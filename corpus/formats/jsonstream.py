@@ -22,7 +22,11 @@ _MARGIN = 256
 
 
 class NotJson(ValueError):
-    """The rest of the file cannot be read."""
+    """The rest of the file cannot be read. `near` is the text at that place, if it tells any."""
+
+    def __init__(self, cause: str, *near: str) -> None:
+        super().__init__(cause)
+        self.near = near
 
 
 class _Broken(NotJson):
@@ -76,7 +80,7 @@ class JsonStream:
             if end == "}":
                 key = str(self._value())
                 if self._peek() != ":":
-                    raise NotJson(f"no colon after {key[:40]!r}")
+                    raise NotJson("a key has no colon after it", key)
                 self._at += 1
             yield key
         self._at += 1
@@ -138,7 +142,8 @@ class JsonStream:
                     continue
                 if unended or not self._text[error.pos :].strip():
                     raise NotJson("it ends too soon") from error
-                raise _Broken(f"near {self._text[error.pos : error.pos + 20]!r}") from error
+                near = self._text[error.pos : error.pos + _MARGIN]
+                raise _Broken("a value is broken", near) from error
             except (RecursionError, ValueError) as error:
                 raise _Broken("a value is too deep or too long") from error
             self._at = end

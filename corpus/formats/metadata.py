@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from gumun.base.errors import GumunError
 from gumun.base.files import BAD_BYTE
 from gumun.base.text import normalize
-from gumun.corpus.formats.fields import as_text, find_key, is_missing, parse_path
+from gumun.corpus.formats.fields import as_text, find_key, is_missing, parse_path, quote_values
 
 _MOST_CANDIDATES = 30
 
@@ -34,12 +35,15 @@ class Metadata:
             self.candidates.update(dict.fromkeys(_paths(record)))
         return json.dumps(row, ensure_ascii=False)
 
-    def fault(self) -> str:
-        """The message for names that no record has."""
+    def fault(self) -> GumunError:
+        """For names that no record has."""
         names = ", ".join(repr(name) for name in self.names if name in self.missing)
-        fields = ", ".join(repr(path[:60]) for path in list(self.candidates)[:_MOST_CANDIDATES])
-        fix = f"choose from {fields}" if fields else "these files have no fields, so leave it out"
-        return f"metadata names {names}, which no record has; {fix}"
+        fields = quote_values(list(self.candidates)[:_MOST_CANDIDATES])
+        fix = (
+            "name one of their fields" if fields else "these files have no fields, so leave it out"
+        )
+        message = f"metadata names {names}, which no record has; {fix}"
+        return GumunError(message, quote=fields and f"choose from {fields}")
 
 
 def _find(record: Any, name: str) -> list[Any]:

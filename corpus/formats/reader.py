@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from xxhash import xxh3_64_hexdigest
 
-from gumun.base.errors import require
+from gumun.base.errors import reading_data, require
 from gumun.base.files import BAD_BYTE, reading, unpack
 from gumun.corpus.formats import choice
 from gumun.corpus.formats.content import Content, Document, as_document
@@ -22,6 +22,12 @@ from gumun.corpus.sources.origin import File, Origin
 _SAMPLE_CHARACTERS = 8_000
 # The columns that each source was found to have, so that a process looks through it only once.
 _SEEN: dict[Origin, set[str]] = {}
+
+
+def reading_source(name: str, source: Source) -> AbstractContextManager[None]:
+    """After a failed refresh the lock has the earlier files, so `dvc repro` would show no error."""
+    command = f"gumun source check {name}"
+    return reading_data(f"source {name}", restricted=source.restricted, command=command)
 
 
 def read_documents(
@@ -116,8 +122,9 @@ def _look_further(run: _Reading) -> None:
     with TemporaryDirectory() as downloads:
         other = _Reading(origin, Path(downloads), Counter(), metadata)
         with closing(other.documents(origin.peek()[::-1])) as documents:
-            if (first := next(documents, None)) and metadata.missing:
-                require(any(not metadata.missing for _ in documents), metadata.fault())
+            first = next(documents, None)
+            if first and metadata.missing and all(metadata.missing for _ in documents):
+                raise metadata.fault()
     require(other.read_any or not run.unread, choice.not_read(run.unread))
     if first:
         _SEEN.setdefault(origin, set()).update(wanted)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from gumun.base.errors import GumunError, require
 from gumun.base.files import BAD_BYTE
 from gumun.corpus.formats.content import Content, Document
-from gumun.corpus.formats.fields import find_fields, no_text_field, parse_path
+from gumun.corpus.formats.fields import find_fields, no_text_field, parse_path, quote_values
 from gumun.corpus.formats.jsonstream import BROKEN, DECODER, JsonStream, NotJson
 from gumun.corpus.formats.layouts import LAYOUTS, by_length, string_paths, usual_path
 
@@ -49,7 +49,7 @@ def read_json(content: Content) -> Iterator[Document]:
         require(head.strip("[] \r\n") == "", f"{content.name} holds no JSON text; mend it")
         return
     if path is None:
-        raise GumunError(no_text_field(content.name, None, found))
+        raise no_text_field(content.name, None, found)
     if head.startswith("[") and not path.startswith("[]"):
         path = f"[].{path}"
     outer, is_list, inner = path.partition("[]")
@@ -66,9 +66,12 @@ def read_json(content: Content) -> Iterator[Document]:
                 content.reject(no_text_field(f"record {number}", path, found))
     except NotJson as error:
         fault = f"is not whole JSON ({error}); mend it"
-        require(source.max_bad_share == 1, f"{content.name} {fault}, or set max_bad_share to 1")
+        if source.max_bad_share < 1:
+            message = f"{content.name} {fault}, or set max_bad_share to 1"
+            raise GumunError(message, quote=quote_values(error.near)) from error
         content.reject(fault)
-    require(number or content.bad_lines, no_text_field(content.name, path, found))
+    if not number and not content.bad_lines:
+        raise no_text_field(content.name, path, found)
 
 
 def is_json_lines(head: str, brackets: str = "{}") -> bool:

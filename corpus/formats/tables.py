@@ -9,7 +9,7 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gumun.base.errors import GumunError, require
+from gumun.base.errors import GumunError
 from gumun.base.files import BAD_BYTE, MAX_LINE_CHARACTERS
 from gumun.corpus.formats.content import Content, Document
 from gumun.corpus.formats.fields import TEXT_NAMES, find_key, no_text_field, parse_path
@@ -27,7 +27,8 @@ def read_table(content: Content) -> Iterator[Document]:
     top = list(islice(lines, _TITLE_LINES))
     if not (found := find_header(top, path)):
         first = max((_cells(line)[1] for line in top[:5]), key=len, default=[])
-        require(not any(first), no_text_field(content.name, path, first))
+        if any(first):
+            raise no_text_field(content.name, path, first)
         return
     start, delimiter, header = found
     for number, row in _rows(deque(top[start + 1 :]), lines, delimiter, len(header), start + 1):
@@ -67,7 +68,7 @@ def read_parquet(content: Content) -> Iterator[Document]:
         for batch in file.iter_batches(256, use_threads=False):
             for record in batch.to_pylist():
                 if not (document := content.document(record, path)):
-                    raise GumunError(no_text_field(content.name, path, record))
+                    raise no_text_field(content.name, path, record)
                 yield document
     except (pa.ArrowException, UnicodeError) as error:
         raise GumunError(f"{content.name} is not whole Parquet; get a whole copy") from error

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from gumun.base.errors import GumunError, require
+from gumun.base.errors import GumunError, masked, require
 from gumun.corpus.settings import Source
 from gumun.corpus.sources.lock import Lock, Snapshot, take_snapshot
 
@@ -27,7 +27,8 @@ class Change:
 
     def files(self) -> list[str]:
         """A line for each file."""
-        return [f"{kind} {name}" for kind, names in self._kinds().items() for name in names]
+        kinds = self._kinds().items()
+        return [f"{kind} {masked(name)}" for kind, names in kinds for name in names]
 
     def _kinds(self) -> dict[str, tuple[str, ...]]:
         return {"added": self.added, "changed": self.changed, "withdrawn": self.withdrawn}

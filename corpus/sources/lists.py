@@ -5,16 +5,19 @@ import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from gumun.base.digests import digest
 from gumun.base.errors import Interrupted, require
 from gumun.base.files import decode, is_hidden, read_lines, split_lines
-from gumun.corpus.settings import holds_credentials
+from gumun.base.personal.credentials import HIDDEN, REFERENCE, hide_credentials, holds_credentials
+from gumun.base.personal.identifiers import tag_secret
+from gumun.corpus.settings import CREDENTIALS_FIX
 from gumun.corpus.sources import client
 from gumun.corpus.sources.origin import File
-from gumun.corpus.sources.remote import CHECKSUMS
+from gumun.corpus.sources.remote import CHECKSUMS, Blocks
 from gumun.corpus.sources.web import Web, describe
 
 # As sha256sum writes a line, and as BSD's tools do.
@@ -34,7 +37,19 @@ class Listed(Web):
     def files(self) -> list[File]:
         files = self._described()
         with ThreadPoolExecutor(_CONNECTIONS) as threads:
-            return list(threads.map(self._versioned, files))
+            return [_without_keys(file) for file in threads.map(self._versioned, files)]
+
+    def fetch(self, file: File, offset: int) -> Blocks:
+        if HIDDEN in file.url:
+            if file.url not in self._urls:
+                raise self.stale(file)
+            file = file._replace(url=self._urls[file.url])
+        return super().fetch(file, offset)
+
+    @cached_property
+    def _urls(self) -> dict[str, str]:
+        """Each URL of the list, by the form in which a lock holds it."""
+        return {_without_keys(file).url: file.url for file in self.entries()}
 
     def peek(self) -> list[File]:
         """Without checksums, which would have a preview wait for a whole file."""
@@ -82,8 +97,17 @@ class Listed(Web):
         return list(split_lines(decode([data], "utf-8"), url))
 
 
+def _without_keys(file: File) -> File:
+    """A random value may be a key or the file's name. The lock has a hash, and the list has it."""
+    return file._replace(url=hide_credentials(file.url, tag_secret))
+
+
 def _parse(line: str, place: str, where: str) -> File:
     target, version = line, ""
+    require(
+        not (_URL.match(place) and REFERENCE.search(unquote(line))),
+        f"{where} asks for a variable of the environment, which only a list of your own may",
+    )
     if checked := _GNU.fullmatch(line) or _BSD.fullmatch(line):
         kinds = [kind for kind, length in CHECKSUMS.items() if length == len(checked["sum"])]
         require(kinds, f"{where} has a checksum of no known length; use MD5, SHA-1 or SHA-2")
@@ -96,14 +120,15 @@ def _parse(line: str, place: str, where: str) -> File:
         require(_URL.match(place), f"{where} is no URL; give whole URLs, or the files' own folder")
         target = urljoin(place, quote(target) if checked else target)
     require(
-        not holds_credentials(target),
-        f"{where} holds credentials, which would be copied into lock files; put them in ~/.netrc",
+        not holds_credentials(target, by_shape=False),
+        f"{where} holds credentials, which would be committed to git; {CREDENTIALS_FIX}",
     )
     # A name depends on no other entry, so that a longer list leaves the ids as they were.
     parts = urlsplit(target)
     path = f"{parts.scheme}://{parts.netloc}{parts.path or '/'}"
     path = path.removeprefix(urljoin(place, ".")) if _URL.match(place) else path
     folder, slash, name = unquote(_URL.sub("", path, count=1)).rpartition("/")
+    name = re.sub(r";\w+=.*", "", name)
     query = f"{digest(parts.query)[:8]}/" if parts.query else ""
     return File(f"{folder}{slash}{query}{name or 'index.html'}", None, version, target)
 

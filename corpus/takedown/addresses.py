@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from urllib.parse import quote, unquote
 
+from gumun.base.personal.identifiers import mask_identifier
 from gumun.base.text import normalize
 
 _SCHEME = re.compile(r"(?i)^(?:https?:)?//")
@@ -44,12 +45,18 @@ def canonical_url(url: str) -> str:
     return f"{host}/{path}".rstrip("/") + (f"?{query}" if query else "") + route
 
 
-def addresses_of(document_id: str, url: str, title: str | None = None) -> list[str]:
-    """A document's canonical URL and, for a wiki page, its other one: by number, or by title."""
+def masked_url(url: str) -> str:
+    """The canonical URL without personal data: the same for a raw URL and for its masked form."""
     address = canonical_url(url)
+    return address if (masked := mask_identifier(address)) == address else canonical_url(masked)
+
+
+def addresses_of(document_id: str, url: str, title: str | None = None) -> list[str]:
+    """A document's `masked_url` and, for a wiki page, its other one: by number, or by title."""
+    address = masked_url(url)
     host, by_number, _ = address.partition(_PAGE_NUMBER)
     if by_number:
-        return [address, canonical_url(f"{host}/wiki/{quote(title)}")] if title else [address]
+        return [address, masked_url(f"{host}/wiki/{quote(title)}")] if title else [address]
     wiki, own_id = wiki_of(address), document_id.rpartition("#")[2]
     return [address, wiki + _PAGE_NUMBER + own_id] if wiki and own_id.isdigit() else [address]
 

@@ -2,28 +2,31 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from gumun.base.errors import require
+from gumun.base.personal.identifiers import mask_identifier
 from gumun.base.text import normalize
+from gumun.corpus.cleaning.personal import LATER_MASKS
 from gumun.corpus.cleaning.rules import clean_text
 from gumun.corpus.cleaning.settings import Cleaning
 from gumun.corpus.decisions import iter_decisions
 from gumun.corpus.dedup.minhash import minhash
 from gumun.corpus.settings import Source
 from gumun.corpus.shards import Shard
-from gumun.corpus.takedown.addresses import canonical_url
+from gumun.corpus.takedown.addresses import masked_url
 from gumun.corpus.takedown.passages import fingerprints, holds_number
 from gumun.corpus.takedown.requests import Request
 
 
 def by_url(url: str) -> Request:
-    require(address := canonical_url(url), f"{url!r} is no address; give one like example.org/7")
+    require(address := masked_url(url), f"{url!r} is no address; give one like example.org/7")
     return Request(urls=(address,))
 
 
 def by_site(site: str) -> Request:
-    address = canonical_url(site.strip().removeprefix("*.").removesuffix("*"))
+    address = masked_url(site.strip().removeprefix("*.").removesuffix("*"))
     require(
         "." in address.partition("/")[0].strip(".") and not set(address) & set("?# *"),
         f"{site!r} is no site; give one like example.org, or blog.example.org/NAME",
@@ -35,8 +38,11 @@ def by_text(text: str, sources: Mapping[str, Source]) -> Request:
     """The text is looked for as it was given, and as each source's rules would have left it."""
     require(text.strip(), "a text to block is empty; give a document, or a passage of one")
     settings = dict.fromkeys([Cleaning(), *(source.cleaning for source in sources.values())])
+    earlier = [replace(one, skip=(*one.skip, *LATER_MASKS)) for one in settings]
     cleaned = [
-        clean_text(text, one, Counter(), wiki=wiki) for one in settings for wiki in (False, True)
+        clean_text(text, one, Counter(), wiki=wiki)
+        for one in (*settings, *earlier)
+        for wiki in (False, True)
     ]
     cleaned = [form for form in dict.fromkeys(cleaned) if form]
     prints = fingerprints(text, cleaned)
@@ -52,16 +58,17 @@ def by_ids(given: Sequence[str], shards: Sequence[Shard], clean: Path) -> list[R
 
     The document's URL goes with it, if no other has that: it outlasts a renamed and edited file.
     """
-    given = [normalize(one).strip() for one in given]
+    given = [mask_identifier(normalize(one).strip()) for one in given]
     require(all(given), "an id to block is empty; `gumun corpus export` shows the ids")
     urls: dict[str, dict[str, str]] = {one: {} for one in given}
     for document_id, url in _documents(shards, clean) if given else ():
+        document_id = mask_identifier(document_id)
         parts = normalize(document_id).split("#")
         for name in ("#".join(parts[start:]) for start in range(len(parts))):
             if name in urls:
                 urls[name][document_id] = url
-    wanted = {canonical_url(url) for found in urls.values() for url in found.values()} - {""}
-    every = (canonical_url(url) for shard in shards if wanted for url in shard.read("url")[0])
+    wanted = {masked_url(url) for found in urls.values() for url in found.values()} - {""}
+    every = (masked_url(url) for shard in shards if wanted for url in shard.read("url")[0])
     holders = Counter(address for address in every if address in wanted)
     requests = []
     for one in given:
@@ -69,7 +76,7 @@ def by_ids(given: Sequence[str], shards: Sequence[Shard], clean: Path) -> list[R
         choices = ", ".join(sorted(found)[:5])
         require(len(found) == 1, f"the id {one} is not unique; give one of {choices}")
         [(document_id, url)] = found.items()
-        address = canonical_url(url)
+        address = masked_url(url)
         requests.append(Request(ids=(document_id,), urls=(address,) * (holders[address] == 1)))
     return requests
 

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gumun.base.text import normalize
-from gumun.corpus.cleaning.personal import conceal, mask_personal_data
+from gumun.corpus.cleaning.personal import LATER_MASKS, conceal, mask_personal_data
 
 Letters = NDArray[np.uint16]
 Hashes = NDArray[np.uint32]
@@ -23,10 +23,13 @@ Hashes = NDArray[np.uint32]
 # A shorter text would be found inside documents that have nothing to do with it.
 MIN_PASSAGE_CHARACTERS = 20
 _START_LETTERS = 12
-_MASK = re.compile(r"\[[가-힣]{0,4}(?:번호|이메일)\]")
+_MASK = re.compile(r"\[[가-힣]{0,4}(?:번호|이메일|주소|메신저)\]")
+_LATER = re.compile("주소|메신저")
 _LABEL = re.compile(
     r"(?i)\b(?:이름|성명|연락처|(?:휴대)?전화|[휴핸][대드]폰|\w{0,4}번호|계좌|이?메일|tel|e?-?mail)\b"
-    r"|[씨님]\b"
+    r"|[씨님]\b|\b(?:(?:집 ?)?주소|자택|거주지|배송지)[은는]?\b"
+    r"|\b(?:카톡|카카오톡|텔레그램|라인|인스타(?:그램)?|위챗|디스코드)? ?(?:id|dm|아이디)[은는]?\b"
+    r"|\b(?:카톡|카카오톡|텔레그램|라인|인스타(?:그램)?|위챗|디스코드)[은는]?\b"
 )
 _FOOTNOTE = re.compile(r"\[(?:주 ?)?\d{1,3}\]")
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
@@ -121,7 +124,8 @@ def _masked(text: str) -> str:
 
 
 def _is_beside(name: Fingerprint, text: str) -> bool:
-    text = mask_personal_data(text, Counter())  # Its source may keep numbers as they are.
+    # Its source may keep numbers as they are. A name may lie in what a later mask would take.
+    text = mask_personal_data(text, Counter(), () if _LATER.search(name.beside) else LATER_MASKS)
     around = [
         text[max(0, mask.start() - _BESIDE_CHARACTERS) : mask.end() + _BESIDE_CHARACTERS]
         for mask in _MASK.finditer(text)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,11 @@ from gumun.base.atomic import write_atomically
 from gumun.base.digests import digest
 from gumun.base.errors import GumunError, require
 from gumun.base.files import read_lines
+from gumun.base.personal.identifiers import mask_identifier
 from gumun.base.text import normalize
+from gumun.corpus.cleaning.personal import mask_field
 from gumun.corpus.dedup.minhash import BANDS, minhash
-from gumun.corpus.takedown.addresses import canonical_url
+from gumun.corpus.takedown.addresses import canonical_url, masked_url
 from gumun.corpus.takedown.passages import Fingerprint, fingerprints
 
 _FORMAT = 2
@@ -38,9 +41,18 @@ class Request:
     texts: tuple[Fingerprint, ...] = ()
     minhashes: tuple[str, ...] = ()
 
+    @cached_property
+    def masked(self) -> "Request":
+        """A line that an earlier gumun or the user wrote may name a raw id or URL."""
+        urls, sites = (tuple(map(masked_url, names)) for names in (self.urls, self.sites))
+        return replace(self, ids=tuple(map(mask_identifier, self.ids)), urls=urls, sites=sites)
+
     @property
     def subject(self) -> tuple[str, str]:
-        """Its kind and what it names: equal for two requests that ask the same."""
+        """Its kind and what it names, masked: equal for two requests that ask the same."""
+        return self.masked._as_written()
+
+    def _as_written(self) -> tuple[str, str]:
         for kind, values in (("id", self.ids), ("url", self.urls), ("site", self.sites)):
             if values:
                 return kind, values[0]
@@ -53,7 +65,7 @@ class Request:
     @property
     def key(self) -> str:
         """A name that, unlike its number, outlasts a merge or an edit of the file."""
-        return digest(self.subject)[:12]
+        return digest(self._as_written())[:12]
 
 
 def read_requests(path: Path) -> dict[int, Request]:
@@ -70,6 +82,7 @@ def write_requests(path: Path, requests: Mapping[int, Request]) -> None:
     lines = dict(enumerate((line for line in _lines(path) if line.strip()), 1))
     for number, request in requests.items():
         fields = asdict(request) | {"texts": [text._asdict() for text in request.texts]}
+        fields["reason"] = mask_field("reason", request.reason)
         given = {name: value for name, value in fields.items() if value or value == 0}
         lines[number] = json.dumps({"format": _FORMAT, **given}, ensure_ascii=False)
     write_atomically(path, "".join(f"{line}\n" for line in lines.values()).encode(errors="replace"))
@@ -118,7 +131,7 @@ def _from_second(entry: dict[str, Any]) -> Request:
     lists: dict[str, Any] = {name: tuple(entry.get(name, ())) for name in _LISTS}
     lists |= {name: tuple(map(canonical_url, lists[name])) for name in ("urls", "sites")}
     lists["texts"] = tuple(Fingerprint(**text) for text in entry.get("texts", ()))
-    return Request(**entry | lists)
+    return Request(**entry | lists | {"reason": mask_field("reason", entry.get("reason", ""))})
 
 
 def _from_first(**entry: str) -> Request:

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
+from gumun.base.personal.identifiers import mask_identifier
+from gumun.corpus.cleaning.personal import conceal
 from gumun.corpus.takedown.addresses import wiki_of
 from gumun.corpus.takedown.block import Corpus, Result
 from gumun.corpus.takedown.passages import MIN_PASSAGE_CHARACTERS, holds_number
@@ -15,7 +17,10 @@ _GIVEN_CHARACTERS, _PREVIEW_CHARACTERS = 60, 160
 def tell(result: Result, corpus: Corpus, *, dry_run: bool) -> str:
     """One line: what was asked, what it matched, and under which number it is recorded."""
     kind, given = result.request.subject[0], " ".join(result.given.split())
-    if kind in ("text", "signature"):
+    if kind not in ("text", "signature"):
+        given = mask_identifier(given)
+    else:
+        given = conceal(given)
         kind, given = "text", given[:_GIVEN_CHARACTERS] + "…" * (len(given) > _GIVEN_CHARACTERS)
     notes = list(_findings(result)) or ["no match" if result.is_new else "nothing is left"]
     notes += _advice(result, corpus)
@@ -31,8 +36,9 @@ def list_documents(result: Result) -> Iterator[tuple[str, str]]:
     for shard, matches in groupby(result.matches, lambda match: match.shard):
         ids, urls, texts = shard.read("id", "url", "text")
         for _, row, named in matches:
-            start = texts[row][:_PREVIEW_CHARACTERS].replace("\n", " ")
-            yield ids[row], " ".join(filter(None, ["" if named else "(a copy)", urls[row], start]))
+            start = conceal(texts[row])[:_PREVIEW_CHARACTERS].replace("\n", " ")
+            parts = ["" if named else "(a copy)", mask_identifier(urls[row]), start]
+            yield mask_identifier(ids[row]), " ".join(filter(None, parts))
 
 
 def _findings(result: Result) -> Iterator[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gumun.base.errors import GumunError
 from gumun.corpus.dedup.blocked import TITLE
-from gumun.corpus.formats.reader import read_documents
+from gumun.corpus.formats.reader import read_documents, reading_source
 from gumun.corpus.settings import Source
 from gumun.corpus.shards import Shard
 from gumun.corpus.sources.locations import find_origin
@@ -40,12 +40,13 @@ def look_up_titles(
     origin = find_origin(replace(source, metadata=(TITLE,)))
     files = lock[name].files if name in lock else ()
     try:
-        for page in read_documents(origin, files, downloads / name, Counter()):
-            title = json.loads(page.metadata)[TITLE]
-            by_number, *by_title = addresses_of(page.id, page.url, title)
-            found |= dict.fromkeys(wanted.intersection(by_title), by_number)
-            if len(found) == len(wanted):
-                break
+        with reading_source(name, source):
+            for page in read_documents(origin, files, downloads / name, Counter()):
+                title = json.loads(page.metadata)[TITLE]
+                by_number, *by_title = addresses_of(page.id, page.url, title)
+                found |= dict.fromkeys(wanted.intersection(by_title), by_number)
+                if len(found) == len(wanted):
+                    break
     except GumunError as error:
         raise GumunError(
             f"cannot look the title up in source {name} ({error}); "

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from gumun.base.personal.identifiers import mask_identifier
+from gumun.corpus.cleaning.personal import conceal
 from gumun.corpus.cleaning.rejects import Copy, Reject, read_copies, read_cuts, read_rejects
 from gumun.corpus.dedup.blocklist import Blocklist, read_blocklist
 from gumun.flows.report.charts import Chart, lay_out
@@ -110,8 +112,17 @@ def _some(samples: Sequence[Sample], blocklist: Blocklist) -> list[Sample]:
     for sample, is_blocked in zip(samples, blocklist.names(ids, urls, texts), strict=True):
         if sample.text and not is_blocked and taken[sample.reason] < _SAMPLES_A_REASON:
             taken[sample.reason] += 1
-            chosen.append(sample)
+            chosen.append(_masked(sample))
     return chosen
+
+
+def _masked(sample: Sample) -> Sample:
+    """By today's rules, whichever cleaned the document."""
+    fields = zip(sample._fields, sample, strict=True)
+    return sample._make(
+        conceal(value) if name.endswith("text") else mask_identifier(value)
+        for name, value in fields
+    )
 
 
 def _source_of(document_id: str) -> str:

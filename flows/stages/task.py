@@ -2,6 +2,7 @@
 
 import sys
 
+from gumun.base.errors import reading_data
 from gumun.flows.dvc.metrics import write_metrics
 from gumun.flows.workspace.params import Params
 from gumun.parsing.probe.importing import import_task
@@ -9,7 +10,9 @@ from gumun.parsing.probe.importing import import_task
 
 def run(params: Params, name: str) -> None:
     probe = params.probe_settings()
-    counts = import_task(probe.tasks[name], probe.task_files()[name])
+    task, command = probe.tasks[name], f"dvc repro task@{name}"
+    with reading_data(f"task {name}", restricted=task.restricted, command=command):
+        counts = import_task(task, probe.task_files()[name])
     write_metrics(f"tasks/{name}", counts)
     summary = ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in counts.items())
     print(f"Items of {name}: {summary}.", file=sys.stderr)

@@ -3,6 +3,7 @@
 import sys
 from functools import partial
 
+from gumun.base.errors import reading_data
 from gumun.corpus.held_out import write_held_out
 from gumun.flows.dvc.metrics import write_metrics
 from gumun.flows.workspace import layout
@@ -14,6 +15,12 @@ from gumun.parsing.treebanks.split import Split, split_treebank
 
 
 def run(params: Params) -> None:
+    restricted = params.treebank_settings().restricted
+    with reading_data("the treebank", restricted=restricted, command="dvc repro treebank"):
+        _convert(params)
+
+
+def _convert(params: Params) -> None:
     settings, report = params.treebank_settings(), Report()
     paths = [layout.slot(side) for side in (settings.train, settings.dev, settings.test)]
     read = partial(read_treebank, encoding=settings.encoding, auxiliaries=settings.auxiliaries)

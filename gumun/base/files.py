@@ -121,7 +121,7 @@ def reading(name: str) -> Iterator[None]:
         if isinstance(error, OSError) and error.strerror:
             raise GumunError(f"cannot read {name}: {error.strerror}; check the path") from error
         raise GumunError(
-            f"{name} is truncated, or not what its suffix says ({error}); get a whole copy"
+            f"{name} is truncated, or not what its suffix says; get a whole copy", quote=str(error)
         ) from error
 
 

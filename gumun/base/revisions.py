@@ -18,6 +18,8 @@ IMPROVEMENTS: dict[str, tuple[str, ...]] = {
         "Cuts wiki formulas by sentence, stubs, empty headings, statutes' notes and repeated "
         "lines; masks disguised numbers, and fewer false ones; reads templates, subtitles, broken "
         "JSON and mislabelled pages; counts max_bytes in text; and records each decision.",
+        "Masks home addresses and messenger IDs, and personal data in metadata, ids and URLs; "
+        "keeps no credential in a URL.",
     ),
     "dedup": (
         "Keeps the commonest spelling among copies, and records each decision, for `explain`.",

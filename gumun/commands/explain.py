@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from gumun.base.errors import require
+from gumun.base.errors import masked, require
 
 if TYPE_CHECKING:
     from gumun.corpus.fates import Fate
@@ -44,6 +44,7 @@ def explain(
       gumun corpus explain https://example.org/post/7
       gumun corpus explain --text '쿠팡 파트너스 활동의 일환으로' --json
     """
+    from gumun.corpus.cleaning.personal import conceal
     from gumun.corpus.fates import find_fates
     from gumun.corpus.lookup import find_by_id, find_by_text, find_requests
     from gumun.flows.workspace import layout
@@ -64,12 +65,13 @@ def explain(
         if limit and len(found) > limit:
             print(f"{limit} of {len(found):,} documents; --limit 0 shows all", file=sys.stderr)
         requests = {} if found else find_requests(query, layout.BLOCKLIST)
+        shown = masked(conceal(query))
         for number, request in requests.items():
-            row = {"query": query, "verdict": "blocked", "request": number, "date": request.date}
-            said = f"{_shorten(query)}: blocked by request {number}, and in no cleaned source"
+            row = {"query": shown, "verdict": "blocked", "request": number, "date": request.date}
+            said = f"{_shorten(shown)}: blocked by request {number}, and in no cleaned source"
             print(json.dumps(row, ensure_ascii=False) if as_json else said)
         if not found and not requests:
-            missed.append(repr(_shorten(query)))
+            missed.append(repr(_shorten(shown)))
     require(
         not missed,
         f"no document that was read matches {', '.join(missed)}; it may have come since the last "
@@ -82,12 +84,12 @@ def _find_by_url(url: str, clean: Path) -> list[str]:
     from gumun.corpus.lookup import find_by_url
     from gumun.corpus.shards import read_manifests
     from gumun.corpus.sources.lock import read_lock
-    from gumun.corpus.takedown.addresses import canonical_url, wiki_of
+    from gumun.corpus.takedown.addresses import masked_url, wiki_of
     from gumun.corpus.takedown.titles import look_up_titles, untitled_sources
     from gumun.flows.workspace import layout
     from gumun.flows.workspace.params import load_params
 
-    found, addresses = find_by_url(url, clean), [canonical_url(url)]
+    found, addresses = find_by_url(url, clean), [masked_url(url)]
     if found or not wiki_of(addresses[0]):
         return found
     sources, lock = load_params().sources, read_lock(layout.SOURCES_LOCK)

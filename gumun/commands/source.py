@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-app = Typer(help="Add, remove and list the corpus's sources.", no_args_is_help=True)
+app = Typer(help="Add, check, remove and list the corpus's sources.", no_args_is_help=True)
 
 _PREVIEW_CHARACTERS = 160
 
@@ -64,6 +64,18 @@ def add(
         text = document.text[:_PREVIEW_CHARACTERS].replace("\n", " ")
         print(f"{document.id}{verdict}\n  {text}")
     print(f"Added {name}. Next: gumun flow refresh, or dvc repro", file=sys.stderr)
+
+
+@app.command()
+def check(name: Annotated[str, Argument(metavar="NAME")]) -> None:
+    """Read and clean a source's present files, and keep nothing. Shows a failure's details."""
+    from gumun.corpus.cleaning.preview import read_through
+    from gumun.corpus.sources.changes import require_known
+    from gumun.flows.versions.figures import counted
+    from gumun.flows.workspace.params import load_params
+
+    require_known([name], sources := load_params().sources)
+    print(f"Read {counted(read_through(name, sources[name]), 'document')} of {name}.")
 
 
 @app.command()

@@ -23,9 +23,11 @@ def export(
 ) -> None:
     """Write the deduplicated documents: id, source, url, text, and their source's metadata.
 
-    Without -o, as JSON lines to stdout. What is blocked is left out, of any version.
+    Without -o, as JSON lines to stdout. What is blocked is left out, of any version, and
+    personal data is masked by today's rules.
     """
     from gumun.corpus.export import allowed_table, columns_of, write_file, write_lines
+    from gumun.corpus.masking import mask_table
     from gumun.corpus.sources.changes import require_known
     from gumun.flows.versions.corpus import CorpusLedger
     from gumun.flows.versions.figures import counted
@@ -39,7 +41,8 @@ def export(
     with open_corpus(params, chosen) as (shards, blocked):
         require_known(source or (), dict.fromkeys(shard.source for shard in shards))
         shards = [shard for shard in shards if not source or shard.source in source]
-        tables = (allowed_table(shard, blocked) for shard in shards)
+        skips = {name: one.cleaning.unmasked for name, one in params.sources.items()}
+        tables = (mask_table(allowed_table(s, blocked), skips.get(s.source, ())) for s in shards)
         if not output:
             write_lines(tables, sys.stdout.buffer)
             return

@@ -8,6 +8,7 @@ from xxhash import xxh3_64_intdigest
 
 from gumun.base.errors import GumunError, require
 from gumun.base.text import normalize
+from gumun.corpus.formats.fields import quote_values
 from gumun.parsing.probe.labelled import read_labelled
 from gumun.parsing.probe.settings import TaskSettings
 from gumun.parsing.probe.tasks import Item, Task
@@ -75,19 +76,19 @@ def _check(train: list[Item], test: list[Item], settings: TaskSettings) -> None:
     learnt = {label for item in train for label in item.labels}
     asked = [label for item in test for label in item.labels]
     unlearnt = [label for label in asked if label not in learnt]
-    if not train[0].heads:
-        require(len(learnt) > 1, f"{name} has only the label {min(learnt)!r}; give two or more")
+    if not train[0].heads and len(learnt) == 1:
+        raise GumunError(f"{name} has only one label; give two or more", quote=quote_values(learnt))
     require(
         len(learnt) <= _MOST_LABELS,
         f"{name} has {len(learnt):,} labels, over {_MOST_LABELS:,}; "
         "set label_field to a column of classes",
     )
-    require(
-        len(unlearnt) <= _MOST_UNLEARNT * len(asked),
-        f"{len(unlearnt) / len(asked):.0%} of the labels to test on, such as "
-        f"{min(unlearnt, default='')[:40]!r}, are not among those learnt from {name}; "
-        "spell them alike, or set label_field to a column of classes",
-    )
+    if len(unlearnt) > _MOST_UNLEARNT * len(asked):
+        raise GumunError(
+            f"{len(unlearnt) / len(asked):.0%} of the labels to test on are not among those learnt "
+            f"from {name}; spell them alike, or set label_field to a column of classes",
+            quote=f"such as {quote_values([min(unlearnt)])}",
+        )
 
 
 def _sample(items: list[Item], count: int) -> list[Item]:

@@ -12,6 +12,7 @@ from gumun.base.files import list_files, reading, unpack
 from gumun.base.text import normalize
 from gumun.corpus.formats.choice import choose_reader
 from gumun.corpus.formats.content import Content
+from gumun.corpus.formats.fields import quote_values
 from gumun.corpus.formats.metadata import Metadata
 from gumun.corpus.settings import Source
 from gumun.parsing.probe.settings import TaskSettings
@@ -59,10 +60,9 @@ def _items(content: Content) -> Iterator[Item]:
         if not forms or not label:
             content.counts["no_label" if forms else "no_text"] += 1
             continue
-        require(
-            not _SEVERAL.match(label),
-            f"{content.name} gives a text several labels, {label[:40]}; give each one",
-        )
+        if _SEVERAL.match(label):
+            message = f"{content.name} gives a text several labels; give each one"
+            raise GumunError(message, quote=quote_values([label]))
         yield Item(forms, [_one_spelling(label)])
 
 
@@ -84,5 +84,7 @@ def _label_column(content: Content) -> str:
         f"{content.name} has no columns; save it as CSV or TSV, with a header of text and label",
     )
     wanted = "that is clearly the label" if len(metadata.names) > 1 else repr(metadata.names[0])
-    fields = ", ".join(repr(name[:40]) for name in found or list(metadata.candidates)[:12])
-    raise GumunError(f"{content.name} has no field {wanted}; set label_field to one of {fields}")
+    raise GumunError(
+        f"{content.name} has no field {wanted}; set label_field to one of its fields",
+        quote=f"fields: {quote_values(found or list(metadata.candidates)[:12])}",
+    )

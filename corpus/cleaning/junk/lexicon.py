@@ -67,7 +67,7 @@ SOFT_PITCH = """가능 문의 상담 신청 가입 무료 할인 이벤트 지�
     [하보받으]세요 현금 고수익 보너스 ! 지금 간편"""
 MESSENGER = r"""(?:카톡|카카오톡|ㅋㅌ|텔레|텔레그램|텔그|ㅌㄹ|라인|위챗|id)\W{0,3}[a-z][a-z\d_]{2}
     @[a-z][a-z\d_]{2} 오픈_채팅 오픈톡 옾챗 t\.me/ [쩜점닷]_(?:컴|넷|com) [.,]_c0m web_발신
-    국[외제]_발신 \(광고\) \[광고\]"""
+    국[외제]_발신 \(광고\) \[광고\] \[메신저\]"""
 CONTACT = r"""\[전화번호\] 0[678]0-\d{3} 1[568]\d\d-\d{4} https?: www\.
     [a-z\d]\.(?:com|net|top|xyz|kr|tv|ly|gl|me|cc|io|vip|site|bet)\b [☞☎▶►▷★◆▣♥♡]"""
 # What a journalist, an official, a counsellor or a victim says, and a seller does not.
