@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from urllib.parse import quote, unquote
+from pathlib import PurePosixPath
+from urllib.parse import quote, unquote, urlsplit
 
 from gumun.base.errors import require
 
@@ -108,6 +109,12 @@ def expand(url: str) -> str:
         return escaped
 
     return REFERENCE.sub(value_of, url)
+
+
+def file_name_of(url: str) -> str:
+    """The last part of the path, without the `;jsessionid=` that a redirect may have added."""
+    path = re.sub(r";\w+=[^/]*", "", urlsplit(url).path)
+    return hide_credentials(PurePosixPath(unquote(path)).name)
 
 
 def _secret_parameters(url: str, by_shape: bool) -> Iterator[re.Match[str]]:
