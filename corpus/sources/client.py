@@ -17,6 +17,7 @@ import urllib3
 
 from gumun.base.errors import GumunError, Interrupted, require
 from gumun.base.files import CONTENT_CODINGS
+from gumun.base.personal.credentials import expand, file_name_of
 from gumun.corpus.sources.failures import PASSING_STATUSES
 
 _RETRY = urllib3.Retry(
@@ -39,7 +40,7 @@ def request(method: str, url: str, offset: int = 0) -> requests.Response:
         session.mount("https://", adapter)
         try:
             return session.request(
-                method, url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS
+                method, expand(url), headers=headers, stream=True, timeout=_TIMEOUT_SECONDS
             )
         except requests.RequestException as error:
             raise Interrupted(
@@ -122,7 +123,7 @@ def body(response: requests.Response, name: str) -> IO[bytes]:
 
 
 def _last_part(url: str) -> str:
-    return PurePosixPath(unquote(urlsplit(url).path)).name or "index.html"
+    return file_name_of(url) or "index.html"
 
 
 @cache

@@ -1,9 +1,8 @@
 """Fetch one file or hub model into downloads/NAME, a folder in either case."""
 
 import shutil
-from pathlib import PurePosixPath
-from urllib.parse import unquote, urlsplit
 
+from gumun.base.personal.credentials import file_name_of
 from gumun.corpus.sources.web import download
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.hub import fetch_model
@@ -16,7 +15,7 @@ def run(params: Params, name: str) -> None:
         fetch_model(wanted.model, wanted.revision, folder)
     elif wanted.url:
         # DVC deletes the output before each try, so a partial file waits outside it.
-        filename = PurePosixPath(unquote(urlsplit(wanted.url).path)).name or name
+        filename = file_name_of(wanted.url) or name
         file = download(
             wanted.url, layout.CACHE / "download" / name / filename, sha256=wanted.sha256
         )
