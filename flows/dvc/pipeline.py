@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from graphlib import TopologicalSorter
 from typing import Any
 
-from gumun.base.errors import MISTAKE, GumunError, Interrupted
+from gumun.base.errors import MISTAKE, GumunError, Interrupted, masked
 from gumun.flows.dvc import frozen
 from gumun.flows.dvc.mending import mend_dvc_files
 from gumun.flows.dvc.processes import tethered
@@ -28,7 +28,7 @@ def run_dvc(*arguments: str, log: Callable[[str], object] = lambda line: None) -
         for line in filter(None, map(str.rstrip, process.stdout or ())):
             last.append(line)
             if not line.startswith(_ADVICE):
-                log(line)
+                log(masked(line))
         if process.wait():
             raise _explain(last)
 

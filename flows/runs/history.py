@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 
 from gumun.base.atomic import write_atomically
-from gumun.base.errors import Interrupted
+from gumun.base.errors import Interrupted, masked
 from gumun.flows.dvc.metrics import read_json
 from gumun.flows.workspace import layout
 
@@ -45,7 +45,7 @@ def recording(flow: str) -> Iterator[Run]:
     try:
         yield run
     except Exception as error:
-        run.outcome, run.stopped = f"failed: {error}", isinstance(error, Interrupted)
+        run.outcome, run.stopped = masked(f"failed: {error}"), isinstance(error, Interrupted)
         raise
     finally:
         _write(runs)
