@@ -83,12 +83,12 @@ def block(
         *(drafts.by_text(text, corpus.sources) for text in texts),
     ]
     records = find_records(Blocklist.of(requests), corpus.clean, corpus.similarity)
-    in_force = {one.key: number for number, one in known.items() if not one.undone}
+    in_force = {one.subject: number for number, one in known.items() if not one.undone}
     results, changes = [], {}
     for typed, request, matches, ids_recorded in zip(
         given, requests, corpus.matches(requests), records, strict=True
     ):
-        number = in_force.get(request.key)
+        number = in_force.get(request.subject)
         in_part = bool(request.texts) and not (matches or number or future)
         if in_part:
             request = _signed(request, _holding_most(typed, shards), corpus)
@@ -100,7 +100,7 @@ def block(
             if (wider := _joined(known[number], request)) != known[number]:
                 known[number] = changes[number] = wider
         elif matches or ids_recorded or (future and _can_match_later(request)):
-            number = in_force[request.key] = len(known) + 1
+            number = in_force[request.subject] = len(known) + 1
             known[number] = changes[number] = replace(
                 request, date=now(), reason=" ".join(reason.split()), documents=len(matches)
             )
