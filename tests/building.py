@@ -10,6 +10,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import pytest
+
+from gumun.base.errors import GumunError
 from gumun.corpus.analysis import analyze_corpus
 from gumun.corpus.cleaning.build import clean_source
 from gumun.corpus.dedup.build import deduplicate
@@ -120,6 +123,14 @@ def run(*command, cwd=None, status=0, **options):
     done = subprocess.run(words, cwd=cwd, capture_output=True, encoding="utf-8", **options)
     assert done.returncode == status, f"{words}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
     return done
+
+
+@contextmanager
+def refused(pattern):
+    """Like `pytest.raises`, for the message and its quote as a terminal shows them."""
+    with pytest.raises(GumunError) as caught:
+        yield
+    assert re.search(pattern, shown := caught.value.describe(stored=False, terminal=True)), shown
 
 
 @contextmanager

@@ -67,8 +67,10 @@ def mask_field(name: str, value: str, skip: Collection[str] = ()) -> str:
     start = len(text) - len(value)
 
     def accept(kind: str, number: str, before: str, after: str) -> bool:
-        in_prose = not number.isdigit() or _HANGUL.search(before[-6:] + after[:2])
-        return bool(in_prose) and is_personal(kind, number, before, after)
+        is_alone = number == value or before.endswith('": ')
+        if number.isdigit() and (is_alone or not _HANGUL.search(before[-6:] + after[:2])):
+            return False
+        return is_personal(kind, number, before, after)
 
     spans = [*_find(text, accept), *find_in_identifier(text)]
     own = [(first - start, end - start, kind) for first, end, kind in spans if first >= start]

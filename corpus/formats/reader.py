@@ -17,6 +17,7 @@ from gumun.corpus.formats.content import Content, Document, as_document
 from gumun.corpus.formats.markup import without_markup
 from gumun.corpus.formats.metadata import Metadata
 from gumun.corpus.formats.namuwiki import is_namuwiki
+from gumun.corpus.settings import Source
 from gumun.corpus.sources.origin import File, Origin
 
 _SAMPLE_CHARACTERS = 8_000

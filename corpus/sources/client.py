@@ -123,7 +123,7 @@ def body(response: requests.Response, name: str) -> IO[bytes]:
 
 
 def _last_part(url: str) -> str:
-    return file_name_of(url) or "index.html"
+    return file_name_of(urlsplit(url).path) or "index.html"
 
 
 @cache

@@ -1,6 +1,7 @@
 """Fetch one file or hub model into downloads/NAME, a folder in either case."""
 
 import shutil
+from urllib.parse import urlsplit
 
 from gumun.base.personal.credentials import file_name_of
 from gumun.corpus.sources.web import download
@@ -15,7 +16,7 @@ def run(params: Params, name: str) -> None:
         fetch_model(wanted.model, wanted.revision, folder)
     elif wanted.url:
         # DVC deletes the output before each try, so a partial file waits outside it.
-        filename = file_name_of(wanted.url) or name
+        filename = file_name_of(urlsplit(wanted.url).path) or name
         file = download(
             wanted.url, layout.CACHE / "download" / name / filename, sha256=wanted.sha256
         )

@@ -12,7 +12,7 @@ from collections import Counter
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from building import prose, write_jsonl
+from building import prose, refused, write_jsonl
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
@@ -105,7 +105,7 @@ def test_an_unquoted_quote_swallows_no_row(tmp_path):
 
 def test_a_missing_field_lists_those_there_are_and_a_path_finds_it(tmp_path):
     path = saved(tmp_path, "a.json", json.dumps({"x": [{"y": {"z": A}}]}).encode())
-    with pytest.raises(GumunError, match=r"text_field.*x\[\]\.y\.z"):
+    with refused(r"text_field.*x\[\]\.y\.z"):
         read(path)
     assert read(path, text_field="x[].y.z") == [A]
 
@@ -181,13 +181,13 @@ def test_question_answering_gives_its_passages_or_names_the_candidates(tmp_path)
         return {"data": [{"paragraphs": [{"qas": qas, name: prose(n)}]} for n in range(2)]}
 
     assert read(saved_json(tmp_path, squad("context"))) == [prose(0), prose(1)]
-    with pytest.raises(GumunError, match=r"fields: 'data\[\]\.paragraphs\[\]\.글'.*answers"):
+    with refused(r"fields: 'data\[\]\.paragraphs\[\]\.글'.*answers"):
         read(saved_json(tmp_path, squad("글")))
 
 
 def test_no_list_of_records_is_passed_over_silently(tmp_path):
     path = saved_json(tmp_path, {"train": [{"text": A}], "test": [{"text": B}]})
-    with pytest.raises(GumunError, match=r"train\[\]\.text.*test\[\]\.text"):
+    with refused(r"train\[\]\.text.*test\[\]\.text"):
         read(path)
     assert read(path, text_field="{train,test}[].text") == TEXTS
     assert read(saved_json(tmp_path, {"0": {"text": A}, "1": {"text": B}})) == TEXTS

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from building import refused
 
 from gumun.base.errors import GumunError
 from gumun.corpus.formats.reader import read_documents
@@ -46,7 +47,7 @@ def test_named_columns_come_through_and_others_are_refused(tmp_path, name):
     path = saved(tmp_path / name, LAYOUTS[name])
     assert metadata(path, *EXPECTED) == [EXPECTED | ({"title": "비"} if name == "a.xml" else {})]
     assert documents(path)[0].metadata == ""
-    with pytest.raises(GumunError, match=r"'topic'.*choose from.*'title'"):
+    with refused(r"'topic'.*choose from.*'title'"):
         documents(path, "title", "topic")
 
 

@@ -1,5 +1,6 @@
 import json
 import random
+from dataclasses import asdict
 from urllib.parse import quote
 
 import pyarrow as pa
@@ -14,12 +15,17 @@ from gumun.corpus.cleaning.settings import Cleaning
 from gumun.corpus.dedup.blocklist import canonical_url
 from gumun.corpus.dedup.minhash import minhash
 from gumun.corpus.dedup.settings import DedupSettings
+from gumun.corpus.fates import find_fates
+from gumun.corpus.lookup import find_by_id, find_by_url
+from gumun.corpus.masking import mask_table
 from gumun.corpus.settings import Source
+from gumun.corpus.shards import read_manifest
 from gumun.corpus.takedown.block import Corpus, block
 from gumun.corpus.takedown.matches import read_matches
 from gumun.corpus.takedown.passages import find, fingerprints
 from gumun.corpus.takedown.purge import forget_purges, purge
 from gumun.corpus.takedown.requests import read_requests, undo_requests
+from gumun.corpus.takedown.results import list_documents
 
 OTHERS = [prose(n) for n in range(2, 8)]
 
@@ -73,6 +79,56 @@ class Desk(Builder):
 @pytest.fixture
 def desk(tmp_path):
     return Desk(tmp_path)
+
+
+HOME = "가상로 12-3 한빛아파트 101동 1203호"
+ROWS = [
+    {
+        "id": f"{name}@example.com",
+        "url": f"https://a.org/p?tel=010-2345-678{n}&pwd=SECRET",
+        "tel": f"010-2345-678{n}",
+        "text": f"{prose(20 + n)} 사는 곳 {HOME}" if n < 2 else "dropped as English",
+    }
+    for n, name in enumerate(["hong", "kim", "lee"])
+]
+RAW = ("example.com", "010-2345", "SECRET", "1203호")
+
+
+@pytest.mark.parametrize("masks", [True, False], ids=["masked shards", "raw shards"])
+def test_a_takedown_by_a_raw_id_or_url_matches_and_stores_neither(tmp_path, masks):
+    desk = Desk(tmp_path).put(
+        "a", ROWS, metadata=("tel",), cleaning=Cleaning(mask_personal_data=masks)
+    )
+    assert not masks or not any(map(desk.holds, RAW))
+    [hong] = find_by_id("hong@example.com", desk.clean)
+    assert find_by_url(ROWS[0]["url"], desk.clean) == [hong]
+    [fate] = find_fates([hong], desk.clean, desk.dedup)
+    assert (fate.verdict, find_by_id(fate.id, desk.clean)) == ("kept", [hong])
+
+    by_id = {"ids": ["hong@example.com"], "reason": "hong@example.com, 010-2345-6780"}
+    results = [*desk.block(**by_id), *desk.block(urls=[ROWS[1]["url"]])]
+    assert [[match.row for match in result.matches] for result in results] == [[0], [1]]
+    shown = [asdict(fate), *(list(list_documents(result)) for result in results)]
+    exported = [mask_table(shard.table()).to_pylist() for shard in read_manifest(desk.dedup)]
+    assert not [raw for raw in RAW if raw in f"{shown} {exported} {desk.blocklist.read_text()}"]
+    assert desk.rest() == []
+
+
+def test_a_stored_request_with_a_raw_id_keeps_its_key_and_its_match(tmp_path):
+    desk = Desk(tmp_path).put("a", ROWS)
+    lines = [
+        {"ids": ["a/a.jsonl#hong@example.com"]},
+        {"urls": ["a.org/p?pwd=SECRET&tel=010-2345-6781"]},
+    ]
+    desk.blocklist.write_text("".join(json.dumps({"format": 2, **one}) + "\n" for one in lines))
+    assert [one.key for one in read_requests(desk.blocklist).values()] == [
+        "1599952a3009",
+        "1737ea0c27aa",
+    ]
+    assert [(one.number, one.is_new) for one in desk.block(ids=["hong@example.com"])] == [
+        (1, False)
+    ]
+    assert desk.rest() == []
 
 
 def near_copy(text):

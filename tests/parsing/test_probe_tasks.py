@@ -3,7 +3,7 @@ import json
 import unicodedata
 
 import pytest
-from building import ROOT
+from building import ROOT, refused
 
 from gumun.base.errors import GumunError
 from gumun.parsing.probe.importing import import_task
@@ -77,12 +77,12 @@ def test_a_treebank_is_a_task(trees, tmp_path):
 
 
 REFUSED = {
-    "stars.tsv": (table("text\tstars"), "set label_field to one of 'stars', 'text'"),
+    "stars.tsv": (table("text\tstars"), "set label_field to one of its fields .*'stars', 'text'"),
     "two.tsv": (table("text\ttopic\tsentiment", "{0}\t{1}\t{1}"), "'sentiment', 'topic'"),
     "headless.tsv": (table(""), "header"),
     "plain.txt": (table("", "{0}"), "header"),
     "unquoted.csv": (table("text,label", "{0},{1}"), "line 2 has 3 cells"),
-    "one.tsv": (table(row="{0}\t1"), "only the label '1'"),
+    "one.tsv": (table(row="{0}\t1"), "only one label.*'1'"),
     "scores.tsv": (table(row="{0}\t0.{2}1"), "100% of the labels to test on"),
     "lists.jsonl": ('{"text": "가", "labels": [1, 2]}', "several labels"),
     "cp949.tsv": (table().encode("cp949"), "encoding: cp949"),
@@ -94,7 +94,7 @@ REFUSED = {
 @pytest.mark.parametrize("name", REFUSED)
 def test_a_file_that_is_no_task_is_refused(read, name):
     data, fault = REFUSED[name]
-    with pytest.raises(GumunError, match=fault):
+    with refused(fault):
         read(name, data)
 
 

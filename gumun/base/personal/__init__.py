@@ -1,1 +1,1 @@
-"""Finding personal data and credentials. Every error message passes here, so it needs no library."""
+"""Finding personal data and credentials. Every error passes here, so it needs no library."""

@@ -47,12 +47,18 @@ _UNITS = re.compile(
     rf"(?: ?\({_VILLAGE}(?:, ?[가-힣\dA-Za-z ]{{2,20}})?\))?"
 )
 _FLAT = re.compile(r"(?:\d{1,4}|[A-Za-z가나다라]) ?동,? ?\d{3,4} ?호")
+_COUNT = re.compile(r"\d+ ?호")
+_NAMED = re.compile(
+    r"[가-힣A-Za-z](?<!임대|분양|공공|민간|신축)(?:아파트|빌라|맨션|오피스텔|고시원|원룸)"
+)
 _HOME_LABEL = r"(?:자택|집 ?주소|거주지|배송지|주거지|사는 ?곳)"
 _HOUSE = re.compile(
-    rf"{_HOME_LABEL}(?: ?주소)?(?: ?[:：=] ?|[은는] )(?P<house>{_REGION}{_STREET})(?![\d년월일명개가])"
+    rf"{_HOME_LABEL}(?: ?주소)?(?: ?[:：=] ?|[은는] )"
+    rf"(?P<house>{_REGION}{_STREET})(?![\d년월일명개가])"
 )
 _OFFICE = re.compile(
-    r"사무[실소국처]|본[사점부]|지[사점](?![가-힣]{2})|소재지|사업[장소]|영업소|연구[소실]|법인|주식회사|\(주\)|㈜"
+    r"사무[실소국처]|본[사점부]|지[사점](?![가-힣]{2})|소재지|사업[장소]|영업소"
+    r"|연구[소실]|법인|주식회사|\(주\)|㈜"
     r"|회사(?:[는가]| ?주소)|매장|오시는 ?길"
 )
 _OFFICE_BUILDING = re.compile(
@@ -87,7 +93,9 @@ def _start_of(text: str, unit: re.Match[str]) -> int | None:
         return street.start()
     if is_flat and (village := _IN_VILLAGE.search(text, *window)) and _has_town(village[0]):
         return village.start()
-    return building.start() if building else None
+    # 호 counts homes too, as in 임대주택 3000호.
+    is_count = _COUNT.match(unit[0]) and not (building and _NAMED.search(building[0]))
+    return building.start() if building and not is_count and not unit[0].endswith("00호") else None
 
 
 def _is_bare(street: str) -> bool:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, unquote
 
 from gumun.base.errors import require
 
@@ -58,10 +58,7 @@ def holds_credentials(url: str, *, by_shape: bool = True) -> bool:
         is_name = colon or _SCHEMES_WITH_NAMES.fullmatch(scheme)
         if (password if is_name else name).strip("\0"):
             return True
-    inner = (unquote(one["value"]) for one in _PARAMETER.finditer(url))
-    return bool(_KNOWN_TOKEN.search(url) or any(_secret_parameters(url, by_shape))) or any(
-        holds_credentials(one, by_shape=by_shape) for one in inner
-    )
+    return bool(_KNOWN_TOKEN.search(url) or any(_secret_parameters(url, by_shape)))
 
 
 def hide_credentials(text: str, hide: Callable[[str], str] = lambda value: HIDDEN) -> str:
@@ -111,9 +108,9 @@ def expand(url: str) -> str:
     return REFERENCE.sub(value_of, url)
 
 
-def file_name_of(url: str) -> str:
-    """The last part of the path, without the `;jsessionid=` that a redirect may have added."""
-    path = re.sub(r";\w+=[^/]*", "", urlsplit(url).path)
+def file_name_of(path: str) -> str:
+    """The last part of a URL's path, without the `;jsessionid=` that a redirect may have added."""
+    path = re.sub(r";\w+=[^/]*", "", path)
     return hide_credentials(PurePosixPath(unquote(path)).name)
 
 
@@ -128,6 +125,7 @@ def _secret_parameters(url: str, by_shape: bool) -> Iterator[re.Match[str]]:
             _PASSWORD.search(name)
             or _TOKEN.search(name)
             or _is_token(name, value)
+            or holds_credentials(value, by_shape=by_shape)
             or (_SESSION.search(name) and not name.endswith("code") and not value.isdigit())
             or (is_unknown and (has_login or _is_random(value)))
         ):

@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from gumun.base.personal.masks import Span
 
 _SERVICES = (
-    "카톡|카카오 ?톡|ㅋㅌ|오픈 ?(?:채팅|톡)|텔레그램|텔그|ㅌㄹ|위챗|인스타(?:그램)?|디스코드|스카이프"
-    "|왓츠앱|네이트온|페메|디엠|메신저|kakao ?talk|katalk|telegram|wechat|insta(?:gram)?|discord"
-    "|skype|whatsapp"
+    "카톡|카카오 ?톡|ㅋㅌ|오픈 ?(?:채팅|톡)|텔레그램|텔그|ㅌㄹ|위챗|인스타(?:그램)?"
+    "|디스코드|스카이프|왓츠앱|네이트온|페메|디엠|메신저|kakao ?talk|katalk|telegram"
+    "|wechat|insta(?:gram)?|discord|skype|whatsapp"
 )
 # These are ordinary words too.
 _HOMONYMS = "라인|카카오|텔레|시그널|디코|톡|line|kakao|dm|ig"
 _ID = "(?:아이디|아디|계정|id(?![a-z]))"
 _HANDLE = re.compile(
     rf"(?i)(?<![a-z])(?:(?P<service>{_SERVICES})|(?<![가-힣])(?:{_HOMONYMS}))"
-    rf"(?: ?(?:dm|디엠|문의|상담|연락|친추|추가|주소))?(?P<id>[ _]?\(?{_ID}\)?)?(?:[은는이가로]|으로)?"
+    rf"(?: ?(?:dm|디엠|문의|상담|연락|친추|추가|주소))?"
+    rf"(?P<id>[ _]?\(?{_ID}\)?)?(?:[은는이가로]|으로)?"
     r"(?P<gap> ?(?:[:：=;>→▶☞(\[-]{1,2} ?)?[\"'‘“]?)(?:(?<![a-z])|(?=@))"
     r"(?P<handle>@?[a-z\d_][a-z\d_.-]{1,30}[a-z\d_](?:#\d{4})?)(?![a-z\d_@/]|://)"
 )
@@ -31,7 +32,8 @@ _NO_HANDLE = re.compile(r"(?i)[\d._-]+|.*\.(?:com|net|org|kr|me|io|exe|apk|js|py
 
 # For RE2 and for `re` alike.
 GATE = (
-    rf"(?i:{_SERVICES}|(?:^|[^가-힣a-z])(?:{_HOMONYMS})[ _(]*(?:[:：=@]|id|아이?디|계정|문의|상담|연락|[은는])"
+    rf"(?i:{_SERVICES}|(?:^|[^가-힣a-z])(?:{_HOMONYMS})[ _(]*"
+    r"(?:[:：=@]|id|아이?디|계정|문의|상담|연락|[은는])"
     r"|(?:^|[^가-힣])(?:라인|텔레|톡) ?[a-z]|open\.kakao|\.me/)"
 )
 
