@@ -131,12 +131,21 @@ def _find(text: str, accept: Callable[[str, str, str, str], bool]) -> Iterator[S
     if number or email:
         yield from (*_find_numbers(text, accept), *disguises.find_numbers(text))
     if address:
-        yield from addresses.find_addresses(text)
+        yield from _by_line(addresses.GATE, addresses.find_addresses, text)
     if messenger:
-        yield from messengers.find_messenger_ids(text)
+        yield from _by_line(messengers.GATE, messengers.find_messenger_ids, text)
     for link in _ESCAPED.finditer(text) if escape else ():
         for start, end, kind in find_in_identifier(link[0]):
             yield link.start() + start, link.start() + end, kind
+
+
+def _by_line(gate: str, find: Callable[[str], Iterator[Span]], text: str) -> Iterator[Span]:
+    """These patterns are slow, and few lines of a long text hold their gate."""
+    scan, offset = scanner(gate), 0
+    for line in text.split("\n"):
+        if scan(line.encode(errors="replace")):
+            yield from ((offset + start, offset + end, kind) for start, end, kind in find(line))
+        offset += len(line) + 1
 
 
 def _find_numbers(text: str, accept: Callable[[str, str, str, str], bool]) -> Iterator[Span]:

@@ -131,7 +131,8 @@ def _from_second(entry: dict[str, Any]) -> Request:
     lists: dict[str, Any] = {name: tuple(entry.get(name, ())) for name in _LISTS}
     lists |= {name: tuple(map(canonical_url, lists[name])) for name in ("urls", "sites")}
     lists["texts"] = tuple(Fingerprint(**text) for text in entry.get("texts", ()))
-    return Request(**entry | lists | {"reason": mask_field("reason", entry.get("reason", ""))})
+    request = Request(**entry | lists)
+    return replace(request, reason=mask_field("reason", request.reason))
 
 
 def _from_first(**entry: str) -> Request:

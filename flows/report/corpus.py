@@ -119,10 +119,8 @@ def _some(samples: Sequence[Sample], blocklist: Blocklist) -> list[Sample]:
 def _masked(sample: Sample) -> Sample:
     """By today's rules, whichever cleaned the document."""
     fields = zip(sample._fields, sample, strict=True)
-    return sample._make(
-        conceal(value) if name.endswith("text") else mask_identifier(value)
-        for name, value in fields
-    )
+    values = (conceal(v) if name.endswith("text") else mask_identifier(v) for name, v in fields)
+    return type(sample)(*values)
 
 
 def _source_of(document_id: str) -> str:

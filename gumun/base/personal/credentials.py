@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from pathlib import PurePosixPath
 from urllib.parse import quote, unquote
 
@@ -12,7 +13,7 @@ from gumun.base.errors import require
 REFERENCE = re.compile(r"\{env:([A-Za-z_][A-Za-z\d_]*)\}")
 HIDDEN = "[비밀]"
 
-_USER = re.compile(r"(?<!\w)(\w*)://((?:[^/?#\s]*|[^/?#\s:@]+:(?!\d+[/?#])[^\s@]*))@")
+_USER = re.compile(r"(?<!\w)(\w*)://((?:[^/?#\s]*|[^/?#\s:@]+:(?!\d+[/?#])[^\s@]{0,200}))@")
 # Where what comes before an `@` is a container, a bucket, a dataset or a login, and no token.
 _SCHEMES_WITH_NAMES = re.compile("(?i)abfss?|wasbs?|az|oci|hf|s?ftp|ssh|smb|(web)?hdfs")
 _PARAMETER = re.compile(r"(?P<mark>[?&;#])(?P<name>[^?&;#=/\s]+)=(?P<value>[^&;#?\s]*)")
@@ -155,6 +156,7 @@ def _without_user(user: re.Match[str], instead: str) -> str:
     )
 
 
+@lru_cache(maxsize=1024)
 def _words(name: str) -> str:
     """`X-Amz-SecurityToken` gives `x amz security token`."""
     return " ".join(_WORDS.findall(unquote(name))).lower()

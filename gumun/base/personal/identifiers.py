@@ -8,6 +8,7 @@ own id and in the whole one, and in every spelling of a URL.
 import hashlib
 import re
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from itertools import accumulate
 from string import ascii_lowercase
 from urllib.parse import unquote
@@ -63,12 +64,14 @@ def mask_identifier(value: str, skip: Collection[str] = ()) -> str:
     if not _MAY_HOLD.search(value) and "eyJ" not in value:
         return value
     value = strip_credentials(value, tag_secret)
+    if not (spans := find_in_identifier(value)):
+        return value
 
     def tagged(span: Span) -> str:
         spelt = "".join(map(_unescape, _CHARACTER.findall(value[span[0] : span[1]])))
         return f"{MASKS[span[2]]}~{_tag(spelt.replace('+', ' '))}"
 
-    return replace_spans(value, find_in_identifier(value), tagged, skip)
+    return replace_spans(value, spans, tagged, skip)
 
 
 def mask_message(message: str) -> str:
@@ -97,8 +100,14 @@ def _find(text: str) -> Iterator[Span]:
     """A `+` may be a space, or part of a number or an e-mail address."""
     for spelling in {text, text.replace("+", " ")}:
         for part in _PART.finditer(spelling):
-            for start, end, kind in _find_in_part(part[0]):
+            for start, end, kind in _spans_of(part[0]):
                 yield part.start() + start, part.start() + end, kind
+
+
+@lru_cache(maxsize=4096)
+def _spans_of(part: str) -> tuple[Span, ...]:
+    """The documents of a source share most parts: its host, its folders, its files' names."""
+    return tuple(_find_in_part(part))
 
 
 def _find_in_part(part: str) -> Iterator[Span]:

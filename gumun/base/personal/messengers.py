@@ -51,11 +51,11 @@ def _is_handle(found: re.Match[str]) -> bool:
     is_shaped, has_colon = _SHAPED.fullmatch(handle), bool(set(found["gap"]) & set(":：="))
     is_invited = _INVITATION.match(found.string, found.end())
     is_korean = not found[0].isascii()
+    is_line = found[0].startswith("line")  # In code, it is a line of a file.
     if handle.startswith("@"):
         return bool(found["service"] or found["id"] or is_korean or found[0].startswith("DM"))
     if found["id"]:
-        is_code = found[0].startswith(("line_", "line id", "lineid", "lineId"))
-        return bool(is_shaped or is_invited or (not is_code and (has_colon or is_korean)))
+        return bool(is_shaped or is_invited or (not is_line and (has_colon or is_korean)))
     if found["service"]:
         return bool(is_shaped or (is_lower and (is_invited or (has_colon and is_korean))))
-    return bool(is_shaped and is_lower and (is_invited or is_korean or "LINE" in found[0]))
+    return bool(is_shaped and is_lower and (is_invited or is_korean or (has_colon and not is_line)))
