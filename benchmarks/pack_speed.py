@@ -19,12 +19,12 @@ from tempfile import TemporaryDirectory
 import pyarrow.compute as pc
 
 from gumun.corpus.shards import read_manifest
-from gumun.pretrain.analyzed import read_sentences
-from gumun.pretrain.packed import PackedCorpus
-from gumun.pretrain.packing import pack
+from gumun.pretrain.data.analyzed import read_sentences
+from gumun.pretrain.data.packed import PackedCorpus
+from gumun.pretrain.data.packing import pack
+from gumun.pretrain.data.vocabulary import build_vocabulary
 from gumun.pretrain.settings import PackSettings, VocabSettings
 from gumun.pretrain.tokenization import SEPARATOR
-from gumun.pretrain.vocabulary.building import build_vocabulary
 
 
 def measure(analyzed: Path, vocabulary: Path) -> str:

@@ -23,7 +23,7 @@ from gumun.parsing.settings import (
     ParserSettings,
     TrainingSettings,
 )
-from gumun.parsing.training.gold import Gold
+from gumun.parsing.training.dataset import Gold
 from gumun.parsing.training.trainer import train_parser
 from gumun.parsing.treebanks.reading import read_trees
 from gumun.parsing.treebanks.split import Split, split_treebank

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import torch
 
-from gumun.pretrain.packed import PackedCorpus
+from gumun.pretrain.data.batches import Batches
+from gumun.pretrain.data.packed import PackedCorpus
+from gumun.pretrain.modeling.models import build_objective
+from gumun.pretrain.modeling.sampled_softmax import Lottery
 from gumun.pretrain.presets import PRESETS
-from gumun.pretrain.training.batches import Batches
-from gumun.pretrain.training.models import build_objective
-from gumun.pretrain.training.rivals import Lottery
 
 ROWS_AT_ONCE = 8
 

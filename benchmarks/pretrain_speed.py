@@ -25,12 +25,12 @@ from torch import Tensor, nn
 from torch.utils.flop_counter import FlopCounterMode
 
 from gumun.corpus.shards import read_manifest
+from gumun.pretrain.data.batches import Batches
+from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.devices import choose_device, choose_dtype
-from gumun.pretrain.packed import PackedCorpus
+from gumun.pretrain.modeling.models import build_objective
 from gumun.pretrain.presets import PRESETS, Recipe
 from gumun.pretrain.settings import ComputeSettings
-from gumun.pretrain.training.batches import Batches
-from gumun.pretrain.training.models import build_objective
 from gumun.pretrain.training.ranks import Ranks
 from gumun.pretrain.training.trainer import Trainer
 

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from gumun.base.dictionary import NO_WORDS
 from gumun.parsing.models.pretrained import load_encoder, untrained_like
-from gumun.parsing.probe.drawing import keep_corpus_task
+from gumun.parsing.probe.corpus_task import keep_corpus_task
 from gumun.parsing.probe.results import Results, compare
 from gumun.parsing.probe.scoring import score_states
 from gumun.parsing.probe.settings import ProbeSettings

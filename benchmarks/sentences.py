@@ -22,7 +22,7 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 
 from gumun.base.boundaries.lines import Line
-from gumun.base.boundaries.stored import part_of
+from gumun.base.boundaries.logistic import part_of
 from gumun.base.sentences import sentence_spans
 from gumun.base.spacing import restore_spaces
 from gumun.corpus.shards import read_manifest

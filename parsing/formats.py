@@ -6,7 +6,7 @@ from functools import partial
 from html import escape
 from typing import Any, NamedTuple
 
-from gumun.parsing.display.svg import draw_arcs
+from gumun.parsing.display import draw_arcs
 from gumun.parsing.exchange import sheets
 from gumun.parsing.results import Sentence
 

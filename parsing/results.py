@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
-from gumun.parsing.exchange import dicts, tables
+from gumun.parsing import interop
+from gumun.parsing.exchange import dicts
 from gumun.parsing.exchange.docs import to_spacy
-from gumun.parsing.grammar.phrases import find_noun_phrases
+from gumun.parsing.grammar.arguments import find_predicates
+from gumun.parsing.grammar.noun_phrases import find_noun_phrases
 from gumun.parsing.grammar.predicate import Predicate
-from gumun.parsing.grammar.predicates import find_predicates
 from gumun.parsing.word import Links, Row, Span, Word
 
 if TYPE_CHECKING:
@@ -80,24 +81,24 @@ class Sentence:
 
     def to_conllu(self, *, sent_id: str | None = None, space_after: bool = True) -> str:
         """With the blank line that ends it, so that several can be joined."""
-        return tables.to_conllu(self._links, self.words, sent_id, space_after)
+        return interop.to_conllu(self._links, self.words, sent_id, space_after)
 
     @classmethod
     def from_conllu(cls, text: str) -> list["Sentence"]:
         """Every sentence of a CoNLL-U file's text, ours or a treebank's."""
-        return [cls(*parts) for parts in tables.from_conllu(text)]
+        return [cls(*parts) for parts in interop.from_conllu(text)]
 
     def to_spacy(self, vocab: "Vocab | None" = None) -> "Doc":
         """A Doc of the same text, with lemmas, tags and arcs. Needs spaCy, but no model of its."""
         return to_spacy(self._links, self.words, vocab)
 
     def __str__(self) -> str:
-        from gumun.parsing.display.terminal import draw_tree  # wcwidth is slow to import.
+        from gumun.parsing.terminal import draw_tree  # wcwidth is slow to import.
 
         return draw_tree(self.words)
 
     def _repr_svg_(self) -> str:
-        from gumun.parsing.display.svg import draw_arcs
+        from gumun.parsing.display import draw_arcs
 
         return draw_arcs(self.words)
 

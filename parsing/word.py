@@ -10,8 +10,8 @@ from gumun.base.errors import GumunError
 from gumun.base.morphemes import Morpheme
 from gumun.base.offsets import morpheme_spans
 from gumun.base.text import normalize
-from gumun.parsing.grammar import forms
-from gumun.parsing.grammar.upos import upos
+from gumun.parsing.morphology import lemmas
+from gumun.parsing.morphology.upos import upos
 
 Row = tuple[int, str, int, int, tuple[Morpheme, ...], int, str, float]
 
@@ -39,12 +39,12 @@ class Word(_Fields):
     @property
     def lemma(self) -> str:
         """The dictionary form: 읽다 for 읽었다, 학생이다 for 학생입니다, 배우 for 배우들이."""
-        return forms.lemma(self.form, self._as_parsed)
+        return lemmas.lemma(self.form, self._as_parsed)
 
     @property
     def content(self) -> str:
         """Without particles, endings, the copula and outer marks: 읽, 학생, 배우들."""
-        return forms.content(self.form, self._as_parsed)
+        return lemmas.content(self.form, self._as_parsed)
 
     @property
     def upos(self) -> str:
@@ -73,7 +73,7 @@ class Word(_Fields):
 
     @property
     def _as_parsed(self) -> Sequence[Morpheme]:
-        return forms.as_parsed(self.form, self.morphemes, self.label)
+        return lemmas.as_parsed(self.form, self.morphemes, self.label)
 
     @property
     def _tree(self) -> "Links":
@@ -163,7 +163,7 @@ class Span:
         """In NFC and single-spaced, without its last word's particles: 새 책."""
         *others, last = self.words
         before = "".join(f"{normalize(word.form)} " for word in others)
-        return before + forms.content(last.form, last._as_parsed, before=before)
+        return before + lemmas.content(last.form, last._as_parsed, before=before)
 
     def __str__(self) -> str:
         return self.text

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gumun.base.boundaries.stored import STEPS_A_NAT, Model
+from gumun.base.boundaries.logistic import STEPS_A_NAT, Model
 
 BATCH, RATE, CAUTION = 8192, 0.3, 1.0
 

@@ -18,7 +18,7 @@ import numpy as np
 from boundary_fitting import Examples
 
 from gumun.base.boundaries import endings
-from gumun.base.boundaries.stored import Model, part_of
+from gumun.base.boundaries.logistic import Model, part_of
 from gumun.corpus.shards import read_manifest
 
 INFORMAL = "reviews"

@@ -18,7 +18,7 @@ import numpy as np
 from boundary_fitting import Examples
 
 from gumun.base.boundaries import spaces
-from gumun.base.boundaries.stored import part_of
+from gumun.base.boundaries.logistic import part_of
 from gumun.base.dictionary import NO_WORDS
 from gumun.corpus.shards import read_manifest
 

@@ -40,8 +40,8 @@ def analyzed(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def vocabulary(analyzed, tmp_path_factory):
+    from gumun.pretrain.data.vocabulary import build_vocabulary
     from gumun.pretrain.settings import VocabSettings
-    from gumun.pretrain.vocabulary.building import build_vocabulary
 
     folder = tmp_path_factory.mktemp("vocab")
     build_vocabulary(analyzed, folder, VocabSettings(pieces=600))
@@ -52,7 +52,7 @@ def vocabulary(analyzed, tmp_path_factory):
 def packed(analyzed, vocabulary, tmp_path_factory):
     from concurrent.futures import ThreadPoolExecutor
 
-    from gumun.pretrain.packing import pack
+    from gumun.pretrain.data.packing import pack
     from gumun.pretrain.settings import PackSettings
 
     folder = tmp_path_factory.mktemp("packed")

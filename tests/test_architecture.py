@@ -54,9 +54,7 @@ def test_parsing_needs_only_the_light_install():
 def test_the_pretrainer_runs_on_a_bare_training_image():
     absent = ["MeCab", "dvc", "prefect", "onnxruntime", "webencodings"]
     block = f"sys.modules.update(dict.fromkeys({absent}))"
-    assert "gumun.pretrain.training.lamb" in loaded_by(
-        f"{block}; import gumun.pretrain.training.run"
-    )
+    assert "gumun.pretrain.optim.lamb" in loaded_by(f"{block}; import gumun.pretrain.training.run")
 
 
 def test_the_checkout_is_a_sample_workspace():

@@ -9,7 +9,7 @@ from gumun.flows.dvc.metrics import read_json, read_metrics
 from gumun.flows.report.charts import Chart, lay_out
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params
-from gumun.parsing.display.svg import draw_arcs
+from gumun.parsing.display import draw_arcs
 from gumun.parsing.results import Word
 from gumun.parsing.treebanks.reading import read_trees
 from gumun.parsing.treebanks.tree import Tree

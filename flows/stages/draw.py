@@ -3,7 +3,7 @@
 from gumun.flows.dvc.metrics import write_metrics
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params
-from gumun.parsing.probe.drawing import keep_corpus_task
+from gumun.parsing.probe.corpus_task import keep_corpus_task
 
 
 def run(params: Params) -> None:

@@ -3,7 +3,7 @@
 from gumun.flows.dvc.metrics import write_json, write_metrics
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params
-from gumun.parsing.evaluation.analyses import ANALYSES
+from gumun.parsing.evaluation.error_analysis import ANALYSES
 from gumun.parsing.evaluation.scores import pair_arcs, score
 from gumun.parsing.storage.weights import load_parser
 from gumun.parsing.treebanks.conllu import format_conllu

@@ -3,7 +3,7 @@
 from gumun.flows.dvc.metrics import write_metrics
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params
-from gumun.pretrain.vectors.building import build_vectors
+from gumun.pretrain.vectors.build import build_vectors
 
 
 def run(params: Params, name: str) -> None:

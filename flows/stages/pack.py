@@ -4,8 +4,8 @@ from gumun.corpus.executors import open_executor
 from gumun.flows.dvc.metrics import write_metrics
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params
-from gumun.parsing.probe.kept_out import KeptOut
-from gumun.pretrain.packing import pack
+from gumun.parsing.probe.decontamination import KeptOut
+from gumun.pretrain.data.packing import pack
 
 
 def run(params: Params) -> None:

@@ -4,7 +4,7 @@ import sys
 
 from gumun.flows.dvc.metrics import write_metrics
 from gumun.flows.workspace.params import Params
-from gumun.parsing.probe.importing import import_task
+from gumun.parsing.probe.user_task import import_task
 
 
 def run(params: Params, name: str) -> None:

@@ -8,7 +8,7 @@ from gumun.flows.workspace.params import Params
 from gumun.flows.workspace.pins import pinned
 from gumun.parsing.silver.trees import read_silver
 from gumun.parsing.storage.weights import save_parser
-from gumun.parsing.training.card import write_card
+from gumun.parsing.training.model_card import write_card
 from gumun.parsing.training.trainer import train_parser
 from gumun.parsing.treebanks.reading import read_trees
 

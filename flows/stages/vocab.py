@@ -3,7 +3,7 @@
 from gumun.flows.dvc.metrics import write_metrics
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params
-from gumun.pretrain.vocabulary.building import build_vocabulary
+from gumun.pretrain.data.vocabulary import build_vocabulary
 
 
 def run(params: Params) -> None:

@@ -66,7 +66,7 @@ def cut_blocked(params: Params) -> Purged:
         announce=_count_purged,
     )
     if layout.DRAWN.exists():
-        from gumun.parsing.probe.drawing import forget_absent
+        from gumun.parsing.probe.corpus_task import forget_absent
 
         forget_absent(layout.ANALYZED, layout.DRAWN)
     for name in filter(purged_for, params.sources):

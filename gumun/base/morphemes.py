@@ -6,11 +6,11 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from gumun.base.dictionary import NO_WORDS, UserDictionary
-from gumun.base.mecab.longer import keep_longer_words
-from gumun.base.mecab.neighbours import settle_expansions
+from gumun.base.mecab.disambiguation import settle_expansions
 from gumun.base.mecab.nodes import END, SEPARATOR, Morpheme, Node
-from gumun.base.mecab.openings import respect_spaces
+from gumun.base.mecab.space_penalty import respect_spaces
 from gumun.base.mecab.tagger import load_tagger
+from gumun.base.mecab.user_words import keep_longer_words
 from gumun.base.text import normalize
 
 __all__ = ["SENTENCES_AT_ONCE", "SEPARATOR", "Analysis", "Morpheme", "analyze", "tag_sentences"]

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 from heapq import nlargest
 
-from gumun.base.spelling import letters
+from gumun.base.conjugation import letters
 from gumun.base.text import normalize
 
 Span = tuple[int, int]

@@ -60,7 +60,7 @@ def score(
       gumun score gold.conllu predicted.conllu
     """
     from gumun.parsing.evaluation import scores
-    from gumun.parsing.evaluation.analyses import by_label
+    from gumun.parsing.evaluation.error_analysis import by_label
     from gumun.parsing.evaluation.significance import paired_bootstrap
     from gumun.parsing.treebanks.reading import read_treebank, read_trees
     from gumun.parsing.treebanks.report import Report

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
-from gumun.parsing.grammar.chains import Chain, find_chains
-from gumun.parsing.grammar.forms import main_stem
 from gumun.parsing.grammar.nodes import Node
-from gumun.parsing.grammar.tags import has_letters, is_noun
+from gumun.parsing.morphology.auxiliaries import Chain, find_chains
+from gumun.parsing.morphology.lemmas import main_stem
+from gumun.parsing.morphology.tags import has_letters, is_noun
 from gumun.parsing.word import Word
 
 

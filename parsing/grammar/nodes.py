@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from gumun.base.errors import require
 from gumun.base.morphemes import Morpheme
-from gumun.parsing.grammar.tags import ADJECTIVES, has_letters, is_mark
+from gumun.parsing.morphology.tags import ADJECTIVES, has_letters, is_mark
 from gumun.parsing.treebanks.tagsets import PHRASE_TAGS
 from gumun.parsing.word import Links, Span, Word
 

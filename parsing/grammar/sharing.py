@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gumun.parsing.grammar.nodes import Node
 from gumun.parsing.grammar.predicate import Predicate
-from gumun.parsing.grammar.tags import is_mark
+from gumun.parsing.morphology.tags import is_mark
 
 _COORDINATING = {"고", "며", "으며", "면서", "으면서", "거나", "지만", "다가", "고도", "고서"}
 _SEQUENTIAL = {"어", "아", "여", "려고", "으려고"}

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from gumun.base.morphemes import Morpheme
-from gumun.parsing.grammar.chains import INFINITIVE
-from gumun.parsing.grammar.tags import is_noun, is_stem
+from gumun.parsing.morphology.auxiliaries import INFINITIVE
+from gumun.parsing.morphology.tags import is_noun, is_stem
 
 # Any other stem after -아 makes a new verb: 알려지다, 좋아하다, 들어가다.
 _AUXILIARIES = {"보", "보이", "주", "드리", "달", "버리", "놓", "두", "있", "계시", "대"}

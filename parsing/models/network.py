@@ -10,7 +10,7 @@ from gumun.parsing.models.encoder import EncoderFeature
 from gumun.parsing.models.features import EojeolFeatures
 from gumun.parsing.models.layers import Attention, select
 from gumun.parsing.models.losses import FORBIDDEN, NO_LABEL, arc_loss, soft_arc_loss
-from gumun.parsing.models.roles import EluRoles, Pointer, Roles, SpecificAbstraction
+from gumun.parsing.models.scorers import EluRoles, Pointer, Roles, SpecificAbstraction
 from gumun.parsing.prediction import Labeller
 from gumun.parsing.settings import ParserSettings, Scorer, TrainingSettings
 

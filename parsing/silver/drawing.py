@@ -11,7 +11,7 @@ from gumun.base.errors import require
 from gumun.base.morphemes import SEPARATOR
 from gumun.corpus.shards import Shard
 from gumun.parsing.settings import SilverSettings
-from gumun.pretrain.analyzed import shards_by_source
+from gumun.pretrain.data.analyzed import shards_by_source
 
 NONE_FITS = "{} has no sentence within min_eojeols and max_eojeols; widen them"
 

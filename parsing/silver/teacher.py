@@ -8,7 +8,7 @@ import numpy as np
 
 from gumun.base.morphemes import analyze
 from gumun.parsing.decoders import Indices, Scores
-from gumun.parsing.silver.int8 import quantize
+from gumun.parsing.silver.quantization import quantize
 from gumun.parsing.silver.trees import Rival, SilverTree
 from gumun.parsing.storage.weights import load_parser
 from gumun.pretrain.devices import autocast, choose_device

@@ -5,7 +5,7 @@ from pathlib import Path
 from gumun.base.errors import GumunError
 from gumun.parsing.prediction import Predictor
 from gumun.parsing.storage.description import DESCRIPTION_FILE
-from gumun.parsing.storage.graphs import ARCS_FILE, load_exported
+from gumun.parsing.storage.onnx_backend import ARCS_FILE, load_exported
 
 BUNDLED = Path(__file__).parent / "bundled"
 

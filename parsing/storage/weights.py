@@ -9,8 +9,8 @@ from gumun.parsing.models.encoder import EncoderFeature
 from gumun.parsing.models.network import Network
 from gumun.parsing.prediction import Predictor
 from gumun.parsing.storage.description import loading, read_description, write_description
-from gumun.parsing.storage.graphs import ARCS_FILE
-from gumun.parsing.storage.recovery import exported_weights
+from gumun.parsing.storage.onnx_backend import ARCS_FILE
+from gumun.parsing.storage.onnx_to_torch import exported_weights
 
 WEIGHTS_FILE = "weights.safetensors"
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from gumun.parsing.inputs.batches import pad
 from gumun.parsing.prediction import Predictor
-from gumun.parsing.training.gold import Gold
+from gumun.parsing.training.dataset import Gold
 
 TEMPERATURES = (2 ** (np.arange(-8, 13) / 4)).round(2).tolist()
 

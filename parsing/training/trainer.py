@@ -19,11 +19,11 @@ from gumun.parsing.models.network import Network
 from gumun.parsing.prediction import Predictor, analyze_trees
 from gumun.parsing.settings import ParserSettings, TrainingSettings
 from gumun.parsing.training.calibration import calibrate
-from gumun.parsing.training.gold import Gold
+from gumun.parsing.training.dataset import Gold
+from gumun.parsing.training.finetune import Start
 from gumun.parsing.training.identity import first_format_name, identify
+from gumun.parsing.training.initialization import new_parser
 from gumun.parsing.training.optimizer import Optimizer, restore
-from gumun.parsing.training.preparation import new_parser
-from gumun.parsing.training.teaching import Start
 from gumun.parsing.treebanks.tree import Tree
 from gumun.pretrain.devices import autocast, choose_device, kernels
 from gumun.pretrain.settings import ComputeSettings

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 
 from gumun.base.morphemes import Morpheme
-from gumun.parsing.grammar.upos import upos
+from gumun.parsing.morphology.upos import upos
 from gumun.parsing.treebanks.report import Report
-from gumun.parsing.treebanks.tables import Row, Table, build_tree, read_tables
 from gumun.parsing.treebanks.tree import BadTree, Tree
+from gumun.parsing.treebanks.tsv import Row, Table, build_tree, read_tables
 
 COLUMNS = 10
 _RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")

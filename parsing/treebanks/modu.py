@@ -6,9 +6,9 @@ from typing import Any
 
 from gumun.base.errors import GumunError
 from gumun.parsing.treebanks.report import Report
-from gumun.parsing.treebanks.tables import Row, build_tree
 from gumun.parsing.treebanks.tagsets import unknown_tags
 from gumun.parsing.treebanks.tree import BadTree, Tree
+from gumun.parsing.treebanks.tsv import Row, build_tree
 
 
 def read_modu(lines: Iterable[str], name: str, report: Report) -> Iterator[Tree]:

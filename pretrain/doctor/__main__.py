@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from gumun.base.errors import MISTAKE, GumunError
-from gumun.pretrain.doctor.examination import DEFAULT_PRESET, examine, presets
+from gumun.pretrain.doctor.run import DEFAULT_PRESET, examine, presets
 from gumun.pretrain.presets import PRESETS
 from gumun.pretrain.settings import ComputeSettings
 

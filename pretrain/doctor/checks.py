@@ -11,13 +11,13 @@ import torch
 from torch import Tensor
 
 from gumun.base.errors import Interrupted
+from gumun.pretrain.data.batches import Batch, Batches
+from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.devices import autocast, choose_device, choose_dtype
-from gumun.pretrain.packed import PackedCorpus
+from gumun.pretrain.modeling.models import build_objective
+from gumun.pretrain.modeling.objectives import Objective
 from gumun.pretrain.presets import PRESETS, Recipe
 from gumun.pretrain.settings import ComputeSettings
-from gumun.pretrain.training.batches import Batch, Batches
-from gumun.pretrain.training.models import build_objective
-from gumun.pretrain.training.objectives import Objective
 from gumun.pretrain.training.ranks import Ranks
 from gumun.pretrain.training.run import pretrain
 from gumun.pretrain.training.speedups import speed_up

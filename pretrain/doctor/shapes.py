@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from gumun.base.errors import require
-from gumun.pretrain.doctor.examination import Encoder
+from gumun.pretrain.doctor.run import Encoder
+from gumun.pretrain.modeling.models import GENERATOR_FOLDER
 from gumun.pretrain.presets import Recipe
 from gumun.pretrain.tokenization import TOKENIZER_FILE, load_tokenizer
-from gumun.pretrain.training.models import GENERATOR_FOLDER
 
 _SHAPE = {
     "embedding_size": "embedding_width",

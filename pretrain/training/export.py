@@ -10,13 +10,13 @@ from safetensors import SafetensorError
 from transformers import PreTrainedModel
 
 from gumun.base.errors import GumunError
+from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.markdown import markdown_table
-from gumun.pretrain.packed import PackedCorpus
+from gumun.pretrain.modeling.models import GENERATOR_FOLDER
+from gumun.pretrain.modeling.objectives import Electra, Objective
+from gumun.pretrain.optim.schedule import longest_length
 from gumun.pretrain.presets import UNUSED, Recipe
 from gumun.pretrain.tokenization import CONFIG_FILE, copy_tokenizer, load_tokenizer, reads_morphemes
-from gumun.pretrain.training.models import GENERATOR_FOLDER
-from gumun.pretrain.training.objectives import Electra, Objective
-from gumun.pretrain.training.schedule import longest_length
 
 CARD = """\
 ---

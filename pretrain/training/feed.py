@@ -6,7 +6,7 @@ from itertools import islice
 
 import torch
 
-from gumun.pretrain.training.batches import Batch, Batches
+from gumun.pretrain.data.batches import Batch, Batches
 
 # A CPU has no core to spare for reading, which is under a hundredth of its step.
 PASSES_AHEAD = {"cpu": 0, "cuda": 4}

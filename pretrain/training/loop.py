@@ -12,9 +12,9 @@ import torch
 from gumun.base.checkpoints import Checkpoints
 from gumun.base.errors import Interrupted, require
 from gumun.base.progress import Progress
+from gumun.pretrain.training.checkpointing import Saver
 from gumun.pretrain.training.history import History, Logger, Recorder
 from gumun.pretrain.training.readings import Reading
-from gumun.pretrain.training.saving import Saver
 from gumun.pretrain.training.trainer import Trainer
 
 # A GPU is given its next step before the host reads the last one's loss, so that it never idles.

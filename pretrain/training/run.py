@@ -4,17 +4,17 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from gumun.base.checkpoints import Checkpoints
+from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.devices import choose_device, explaining_a_full_gpu, kernels
-from gumun.pretrain.packed import PackedCorpus
+from gumun.pretrain.modeling.models import build_objective
+from gumun.pretrain.optim.schedule import plan_phases
 from gumun.pretrain.presets import Recipe
 from gumun.pretrain.settings import ComputeSettings
 from gumun.pretrain.training.export import export
 from gumun.pretrain.training.history import Logger
 from gumun.pretrain.training.identity import identify
 from gumun.pretrain.training.loop import train
-from gumun.pretrain.training.models import build_objective
 from gumun.pretrain.training.ranks import join_ranks
-from gumun.pretrain.training.schedule import plan_phases
 from gumun.pretrain.training.trainer import Trainer
 
 

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from gumun.pretrain.devices import keep_freed_memory
+from gumun.pretrain.modeling.layers import Layer, find_layers, run_layer
 from gumun.pretrain.settings import ComputeSettings
-from gumun.pretrain.training.layers import Layer, find_layers, run_layer
 
 
 def speed_up(objective: nn.Module, compute: ComputeSettings, device: torch.device) -> None:

@@ -9,20 +9,20 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gumun.pretrain.data.batches import Batches
+from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.devices import autocast
-from gumun.pretrain.packed import PackedCorpus
+from gumun.pretrain.modeling.objectives import Objective
+from gumun.pretrain.modeling.sampled_softmax import Lottery
+from gumun.pretrain.optim.lamb import Lamb
+from gumun.pretrain.optim.schedule import Phase, plan_phases
 from gumun.pretrain.presets import Recipe
 from gumun.pretrain.settings import ComputeSettings
-from gumun.pretrain.training.batches import Batches
+from gumun.pretrain.training.distributed import Reducer
 from gumun.pretrain.training.feed import Feed, Pass
-from gumun.pretrain.training.lamb import Lamb
-from gumun.pretrain.training.memory import micro_batch_tokens
-from gumun.pretrain.training.objectives import Objective
+from gumun.pretrain.training.micro_batch import micro_batch_tokens
 from gumun.pretrain.training.ranks import Ranks
 from gumun.pretrain.training.readings import Reading
-from gumun.pretrain.training.reduction import Reducer
-from gumun.pretrain.training.rivals import Lottery
-from gumun.pretrain.training.schedule import Phase, plan_phases
 from gumun.pretrain.training.sentence_order import UNLABELLED
 from gumun.pretrain.training.speedups import speed_up
 

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from gumun.corpus.shards import Shard
-from gumun.pretrain.neighbours import Neighbours
 from gumun.pretrain.settings import VectorSettings
 from gumun.pretrain.vectors.morphemes import read_ids
+from gumun.pretrain.vectors.ppmi import Neighbours
 
 # Morphemes times the window. Of a larger corpus, a random share of the sentences is counted.
 MOST_PAIRS = 100_000_000

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from gumun.corpus.shards import Shard
-from gumun.pretrain.analyzed import read_sentences
+from gumun.pretrain.data.analyzed import read_sentences
 from gumun.pretrain.settings import VectorSettings
 
 _MOST_COUNTED = 3_000_000

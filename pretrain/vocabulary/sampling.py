@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from gumun.base.errors import require
 from gumun.corpus.shards import Shard
-from gumun.pretrain.analyzed import read_sentences
+from gumun.pretrain.data.analyzed import read_sentences
 
 # A sample needs no more of one sentence than this, however long the line was.
 LONGEST_SENTENCE = 10_000

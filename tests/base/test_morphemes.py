@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from gumun.base.conjugation import spellings
 from gumun.base.mecab.inflections import holds, mend
 from gumun.base.morphemes import SEPARATOR, analyze, tag_sentences
-from gumun.base.spelling import spellings
 
 
 def row(text):

@@ -23,7 +23,7 @@ from gumun.flows.workspace.params import load_params
 from gumun.flows.workspace.upgrade import refit
 from gumun.parsing.probe.results import Outcome, Results
 from gumun.parsing.probe.tasks import Task
-from gumun.pretrain.packed import PackedCorpus
+from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.tokenization import load_tokenizer
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("encoder")]

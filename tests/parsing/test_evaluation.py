@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from gumun.base.errors import GumunError
-from gumun.parsing.evaluation.analyses import ANALYSES
+from gumun.parsing.evaluation.error_analysis import ANALYSES
 from gumun.parsing.evaluation.scores import pair_arcs, score
 from gumun.parsing.evaluation.significance import mean_and_spread, paired_bootstrap
 from gumun.parsing.treebanks.tree import Tree

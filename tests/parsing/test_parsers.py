@@ -21,8 +21,8 @@ from gumun.parsing.settings import (
 )
 from gumun.parsing.silver import labelling
 from gumun.parsing.storage.description import FORMAT
-from gumun.parsing.storage.export import export_parser
 from gumun.parsing.storage.loading import load_predictor
+from gumun.parsing.storage.onnx_export import export_parser
 from gumun.parsing.storage.weights import save_parser
 from gumun.parsing.training.trainer import train_parser
 from gumun.parsing.treebanks.reading import read_trees

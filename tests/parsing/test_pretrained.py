@@ -14,10 +14,10 @@ from gumun.flows.workspace.hub import fetch_model, pin_revision
 from gumun.parsing.inputs.batches import collate
 from gumun.parsing.models.pretrained import load_encoder, suit_attention
 from gumun.parsing.settings import NetworkSettings, ParserSettings
-from gumun.parsing.storage.export import export_parser
 from gumun.parsing.storage.loading import load_predictor
+from gumun.parsing.storage.onnx_export import export_parser
 from gumun.parsing.storage.weights import save_parser
-from gumun.parsing.training.preparation import new_parser
+from gumun.parsing.training.initialization import new_parser
 
 COMMIT = "a" * 40
 RELATIVE = {"relative_attention": True, "pos_att_type": ["c2p", "p2c"]}

@@ -17,14 +17,14 @@ from gumun.base.errors import GumunError
 from gumun.base.morphemes import SEPARATOR
 from gumun.corpus.settings import Source
 from gumun.parsing.models.pretrained import load_encoder
-from gumun.parsing.probe import drawing
-from gumun.parsing.probe.kept_out import KeptOut
+from gumun.parsing.probe import corpus_task
+from gumun.parsing.probe.decontamination import KeptOut
 from gumun.parsing.probe.results import Outcome, Results, compare
 from gumun.parsing.probe.scoring import probe_encoder, score_states
 from gumun.parsing.probe.states import cut_items, read_states
 from gumun.parsing.probe.tasks import Item, Task
-from gumun.pretrain import packed
-from gumun.pretrain.packing import pack
+from gumun.pretrain.data import packed
+from gumun.pretrain.data.packing import pack
 from gumun.pretrain.settings import PackSettings
 from gumun.pretrain.tokenization import load_tokenizer
 
@@ -44,7 +44,7 @@ class Weeks:
 
     def keep(self, sentences=12, restricted=()):
         options = {"blocklist": self.builder.blocklist, "restricted": restricted}
-        self.counts = drawing.keep_corpus_task(
+        self.counts = corpus_task.keep_corpus_task(
             self.builder.analyzed, self.path, sentences=sentences, **options
         )
         return Task.read(self.path).items
@@ -64,7 +64,7 @@ def test_the_task_outlasts_the_corpus_and_the_parser(weeks, monkeypatch):
     assert weeks.counts == {"train": 8, "test": 4, "dropped": 0, "added": 12}
     assert all(len(item.heads) == len(item.labels) == len(item.forms) for item in first)
     saved = weeks.path.read_bytes()
-    monkeypatch.setattr(drawing, "load_predictor", None)
+    monkeypatch.setattr(corpus_task, "load_predictor", None)
     weeks.build(news=range(20, 90), blogs=range(100, 105), more=range(150, 160)).keep()
     assert weeks.path.read_bytes() == saved
 
@@ -75,7 +75,7 @@ def test_a_takedown_takes_its_items_and_no_others(weeks, purged):
     gone = seed_of(next(item for item in first if item.source == "news"))
     weeks.build(news=set(range(30)) - {gone}, blogs=range(100, 105))
     if purged:
-        drawing.forget_absent(weeks.builder.analyzed, weeks.path)
+        corpus_task.forget_absent(weeks.builder.analyzed, weeks.path)
     else:
         weeks.builder.blocklist.write_text("\n")
         weeks.keep()

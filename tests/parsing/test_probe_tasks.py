@@ -6,9 +6,9 @@ import pytest
 from building import ROOT
 
 from gumun.base.errors import GumunError
-from gumun.parsing.probe.importing import import_task
 from gumun.parsing.probe.settings import ProbeSettings, TaskSettings
 from gumun.parsing.probe.tasks import Task
+from gumun.parsing.probe.user_task import import_task
 
 ROWS = [(f"영화 {n}편, 정말 {'좋다' if n % 2 else '싫다'}", n % 2) for n in range(40)]
 

@@ -22,13 +22,13 @@ from gumun.parsing.settings import (
 )
 from gumun.parsing.silver import labelling
 from gumun.parsing.silver.drawing import draw_sentences
-from gumun.parsing.silver.int8 import quantize
+from gumun.parsing.silver.quantization import quantize
 from gumun.parsing.silver.teacher import Teacher
 from gumun.parsing.silver.trees import Rival, SilverTree, format_silver, read_silver
 from gumun.parsing.storage.loading import BUNDLED, load_predictor
 from gumun.parsing.storage.weights import save_parser
-from gumun.parsing.training.gold import Gold
-from gumun.parsing.training.preparation import new_parser
+from gumun.parsing.training.dataset import Gold
+from gumun.parsing.training.initialization import new_parser
 from gumun.parsing.training.trainer import train_parser
 from gumun.parsing.treebanks.conllu import format_conllu
 from gumun.parsing.treebanks.tree import Tree

@@ -9,13 +9,13 @@ from typer.testing import CliRunner
 
 from gumun.base.errors import GumunError
 from gumun.cli import app
-from gumun.pretrain.doctor import checks, examination, trials
-from gumun.pretrain.doctor.corpus import make_up_corpus
-from gumun.pretrain.doctor.examination import Encoder, examine
+from gumun.pretrain.data.synthetic import make_up_corpus
+from gumun.pretrain.doctor import benchmark, checks, run
+from gumun.pretrain.doctor.run import Encoder, examine
+from gumun.pretrain.optim.lamb import Lamb
+from gumun.pretrain.optim.schedule import plan_phases
 from gumun.pretrain.presets import PRESETS
 from gumun.pretrain.training import cpu
-from gumun.pretrain.training.lamb import Lamb
-from gumun.pretrain.training.schedule import plan_phases
 from gumun.pretrain.training.trainer import Trainer
 
 PARAMS = """\
@@ -34,20 +34,20 @@ def corpus(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def briefly(monkeypatch, tmp_path):
-    monkeypatch.setattr(trials, "SECONDS", 0)
+    monkeypatch.setattr(benchmark, "SECONDS", 0)
     monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture
 def unchecked(monkeypatch):
-    monkeypatch.setattr(examination, "_checks", lambda *_: [])
+    monkeypatch.setattr(run, "_checks", lambda *_: [])
 
 
 @pytest.fixture
 def examined(monkeypatch):
     """The encoders and the compute that the command asks about."""
     asked = []
-    monkeypatch.setattr(examination, "examine", lambda *given: asked.extend(given) or True)
+    monkeypatch.setattr(run, "examine", lambda *given: asked.extend(given) or True)
     return asked
 
 
@@ -74,7 +74,7 @@ def test_a_resume_that_loses_the_moments_is_found(corpus, monkeypatch):
 
 def test_the_hours_count_every_pass_of_both_phases(unchecked, monkeypatch, capsys):
     """Each pass and each update takes a second. A step has 4 passes, whatever its length."""
-    monkeypatch.setattr(trials.Trials, "_now", count(-(10**6)).__next__)
+    monkeypatch.setattr(benchmark.Trials, "_now", count(-(10**6)).__next__)
     recipe = small_recipe("electra", steps=7200, long_share=0.5, long_length=64)
     assert examine({"own": Encoder(recipe, 300)}, replace(FP32, micro_batch_tokens=64))
     said = capsys.readouterr().out
@@ -92,7 +92,7 @@ def test_the_search_finds_the_most_rows_that_fit(corpus, monkeypatch, room, larg
         return accumulate(trainer, step)
 
     monkeypatch.setattr(Trainer, "accumulate", bounded)
-    tried = trials.Trials(recipe, corpus, FP32)
+    tried = benchmark.Trials(recipe, corpus, FP32)
     assert tried._search(plan_phases(recipe)[0], 24) == largest
 
 
@@ -116,7 +116,7 @@ def test_outside_a_workspace_a_preset_is_tried(examined):
 
 
 def test_a_failed_check_is_the_exit_status(monkeypatch):
-    monkeypatch.setattr(examination, "examine", lambda *_: False)
+    monkeypatch.setattr(run, "examine", lambda *_: False)
     assert CliRunner().invoke(app, ["doctor"]).exit_code == 1
 
 

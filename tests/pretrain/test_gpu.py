@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 import torch
 
+from gumun.pretrain.data.synthetic import make_up_corpus
 from gumun.pretrain.devices import choose_device
 from gumun.pretrain.doctor import checks
-from gumun.pretrain.doctor.corpus import make_up_corpus
+from gumun.pretrain.modeling.models import build_objective
 from gumun.pretrain.settings import ComputeSettings
-from gumun.pretrain.training.models import build_objective
 from gumun.pretrain.training.ranks import Ranks, join_ranks
 from gumun.pretrain.training.run import pretrain
 from gumun.pretrain.training.trainer import Trainer
@@ -74,7 +74,7 @@ def test_nccl_takes_the_buckets_without_a_wait(corpus, tmp_path, monkeypatch):
     meeting = {"GUMUN_RANKS": str(tmp_path / "ranks"), "NCCL_SOCKET_IFNAME": "lo"}
     for name, value in {"LOCAL_RANK": "0", "RANK": "0", "WORLD_SIZE": "1", **meeting}.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr("gumun.pretrain.training.reduction.BUCKET_BYTES", 100_000)
+    monkeypatch.setattr("gumun.pretrain.training.distributed.BUCKET_BYTES", 100_000)
     recipe = replace(checks.small_recipe("electra"), batch=1)
     with join_ranks(choose_device(EXACT)):
         alone, second = (trainer(corpus, recipe, EXACT, ranks) for ranks in (Ranks(), Ranks(1, 2)))

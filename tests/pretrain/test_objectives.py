@@ -6,30 +6,30 @@ import pytest
 import torch
 from building import FP32, small_recipe
 
-from gumun.pretrain.packed import DOCUMENT, EOJEOL, INSIDE, SENTENCE, PackedCorpus
-from gumun.pretrain.presets import PRESETS
-from gumun.pretrain.tokenization import SpecialIds
-from gumun.pretrain.training import guessing
-from gumun.pretrain.training.batches import Batches
-from gumun.pretrain.training.cpu import drop
-from gumun.pretrain.training.guessing import (
+from gumun.pretrain.data.batches import Batches
+from gumun.pretrain.data.masking import choose_spans, choose_tokens
+from gumun.pretrain.data.packed import DOCUMENT, EOJEOL, INSIDE, SENTENCE, PackedCorpus
+from gumun.pretrain.data.passages import REACH, lay_out
+from gumun.pretrain.data.windows import Windows, shuffle
+from gumun.pretrain.modeling import mlm_loss
+from gumun.pretrain.modeling.mlm_loss import (
     Sampling,
     guess_pieces,
     pad_vocabulary,
     sample_pieces,
     tally_classes,
 )
-from gumun.pretrain.training.lamb import Lamb
-from gumun.pretrain.training.masking import choose_spans, choose_tokens
-from gumun.pretrain.training.models import build_objective, new_objective
-from gumun.pretrain.training.objectives import find_pairs, keep_apart
-from gumun.pretrain.training.passages import REACH, lay_out
+from gumun.pretrain.modeling.models import build_objective, new_objective
+from gumun.pretrain.modeling.objectives import find_pairs, keep_apart
+from gumun.pretrain.optim.lamb import Lamb
+from gumun.pretrain.optim.schedule import Phase, plan_phases
+from gumun.pretrain.presets import PRESETS
+from gumun.pretrain.tokenization import SpecialIds
+from gumun.pretrain.training.cpu import drop
 from gumun.pretrain.training.ranks import Ranks
-from gumun.pretrain.training.schedule import Phase, plan_phases
 from gumun.pretrain.training.sentence_order import UNLABELLED
 from gumun.pretrain.training.speedups import speed_up
 from gumun.pretrain.training.trainer import Trainer
-from gumun.pretrain.training.windows import Windows, shuffle
 
 
 def test_a_lamb_step_worked_by_hand():
@@ -125,7 +125,7 @@ def test_a_head_that_cannot_tell_is_right_by_chance_and_not_always():
 
 
 def test_the_cpu_s_guesses_have_autograd_s_loss_gradients_and_samples(monkeypatch):
-    monkeypatch.setattr(guessing, "_LOGITS_AT_ONCE", 1)
+    monkeypatch.setattr(mlm_loss, "_LOGITS_AT_ONCE", 1)
     torch.manual_seed(0)
     decoder, states = torch.nn.Linear(8, 11), torch.randn(150, 8, requires_grad=True)
     targets = torch.randint(11, (150,)).masked_fill(torch.rand(150) < 0.2, UNLABELLED)

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
-from gumun.pretrain.eojeols import EojeolTokenizer
-from gumun.pretrain.packed import PackedCorpus
-from gumun.pretrain.packing import pack
+from gumun.pretrain.data.packed import PackedCorpus
+from gumun.pretrain.data.packing import pack
+from gumun.pretrain.data.token_cache import EojeolTokenizer
 from gumun.pretrain.settings import PackSettings
 from gumun.pretrain.tokenization import SEPARATOR, assemble, load_tokenizer, save_tokenizer
 

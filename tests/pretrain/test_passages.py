@@ -5,13 +5,13 @@ import pytest
 import torch
 from building import FP32, small_recipe
 
-from gumun.pretrain.packed import DOCUMENT, INSIDE, SENTENCE, Extent, PackedCorpus
+from gumun.pretrain.data.batches import Batch, Batches
+from gumun.pretrain.data.masking import marks
+from gumun.pretrain.data.packed import DOCUMENT, INSIDE, SENTENCE, Extent, PackedCorpus
+from gumun.pretrain.data.passages import REACH, lay_out
+from gumun.pretrain.modeling.models import build_objective
+from gumun.pretrain.modeling.objectives import find_pairs
 from gumun.pretrain.tokenization import SpecialIds
-from gumun.pretrain.training.batches import Batch, Batches
-from gumun.pretrain.training.masking import marks
-from gumun.pretrain.training.models import build_objective
-from gumun.pretrain.training.objectives import find_pairs
-from gumun.pretrain.training.passages import REACH, lay_out
 from gumun.pretrain.training.sentence_order import UNLABELLED
 from gumun.pretrain.training.speedups import speed_up
 

@@ -9,11 +9,11 @@ from torch.nn.functional import normalize
 
 from gumun.corpus.settings import Source
 from gumun.corpus.shards import read_manifest
-from gumun.pretrain.neighbours import Neighbours
 from gumun.pretrain.settings import VectorSettings
 from gumun.pretrain.vectors import counted, pairs
-from gumun.pretrain.vectors.building import build_vectors
+from gumun.pretrain.vectors.build import build_vectors
 from gumun.pretrain.vectors.morphemes import choose_morphemes
+from gumun.pretrain.vectors.ppmi import Neighbours
 from gumun.pretrain.vectors.storage import load_vectors
 
 
@@ -75,7 +75,7 @@ def test_counted_vectors_tell_which_side_a_neighbour_stands_on(tmp_path):
 
 def test_counted_vectors_do_not_depend_on_how_much_is_read_at_once(analyzed, tmp_path, monkeypatch):
     whole = unit_vectors(analyzed, tmp_path, **COUNTED)
-    monkeypatch.setattr("gumun.pretrain.analyzed.DOCUMENTS_AT_ONCE", 7)
+    monkeypatch.setattr("gumun.pretrain.data.analyzed.DOCUMENTS_AT_ONCE", 7)
     monkeypatch.setattr(counted, "_MORPHEMES_AT_ONCE", 500)
     np.testing.assert_equal(unit_vectors(analyzed, tmp_path, **COUNTED), whole)
 

@@ -10,11 +10,11 @@ from gumun.base.errors import GumunError
 from gumun.base.morphemes import SEPARATOR
 from gumun.corpus.settings import Source
 from gumun.corpus.shards import read_manifest
-from gumun.pretrain.packed import DOCUMENT, EOJEOL, SENTENCE, PackedCorpus
-from gumun.pretrain.packing import _held_out_start
+from gumun.pretrain.data.packed import DOCUMENT, EOJEOL, SENTENCE, PackedCorpus
+from gumun.pretrain.data.packing import _held_out_start
+from gumun.pretrain.data.vocabulary import build_vocabulary
 from gumun.pretrain.settings import PackSettings, VocabSettings
 from gumun.pretrain.tokenization import load_tokenizer
-from gumun.pretrain.vocabulary.building import build_vocabulary
 from gumun.pretrain.vocabulary.sampling import sampling_rates
 
 

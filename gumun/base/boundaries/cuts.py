@@ -4,12 +4,12 @@ import re
 import sys
 from bisect import bisect_left, bisect_right
 
-from gumun.base.boundaries import marks, quoting
+from gumun.base.boundaries import marks, quotatives
 from gumun.base.boundaries.enclosures import PLAINLY_CLOSED, enclosure_edges
 from gumun.base.boundaries.endings import HOPELESS, own_odds
 from gumun.base.boundaries.gaps import Gap
 
-_PLAIN = {". ": quoting.STATEMENT} | dict.fromkeys(["? ", "! ", "!! "], quoting.QUESTION)
+_PLAIN = {". ": quotatives.STATEMENT} | dict.fromkeys(["? ", "! ", "!! "], quotatives.QUESTION)
 _SYLLABLES = re.compile("[가-힣]{2}(?<!째)")
 _ENDS_OF_PROSE = ("다.", '다."', "다.”", "다.)", "]", ".>")
 

@@ -7,7 +7,7 @@ import re
 from functools import cache, lru_cache
 from pathlib import Path
 
-from gumun.base.boundaries.stored import Model
+from gumun.base.boundaries.logistic import Model
 from gumun.base.morphemes import SEPARATOR, tag_sentences
 
 PATH = Path(__file__).with_name("endings.json.gz")

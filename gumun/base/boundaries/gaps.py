@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from gumun.base.boundaries import marks, quoting
+from gumun.base.boundaries import marks, quotatives
 from gumun.base.boundaries.enclosures import CLOSERS
 from gumun.base.boundaries.endings import HOPELESS, WORD, is_likelier, own_odds
 
@@ -83,15 +83,15 @@ class Gap(NamedTuple):
 
     def _is_quoted(self, kind: str) -> bool:
         if self.opened is not None:
-            after = quoting.ENCLOSURE
+            after = quotatives.ENCLOSURE
         else:
-            after = quoting.QUESTION if kind == "stop" else quoting.STATEMENT
+            after = quotatives.QUESTION if kind == "stop" else quotatives.STATEMENT
         return bool(after.match(self.line, self.resume))
 
     def _goes_on(self) -> bool:
         """Whether what follows a bare space reports the sentence, or trails it: 고마워요 작가님."""
         line, resume = self.line, self.resume
-        if not marks.BEGINS_AFRESH.match(line, resume) or quoting.UNMARKED.match(line, resume):
+        if not marks.BEGINS_AFRESH.match(line, resume) or quotatives.UNMARKED.match(line, resume):
             return True
         rest = line[resume : resume + _REACH]
         return rest.isalpha() and own_odds((" " + rest)[-3:]) < HOPELESS

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from gumun.base.boundaries.stored import Model
+from gumun.base.boundaries.logistic import Model
 from gumun.base.dictionary import UserDictionary
 from gumun.base.mecab.tagger import load_tagger
 

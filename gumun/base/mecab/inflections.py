@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate
 
-from gumun.base.spelling import STEMS, attach, letters, spellings, spells, syllable
+from gumun.base.conjugation import STEMS, attach, letters, spellings, spells, syllable
 from gumun.base.text import JAMO_TO_LETTERS
 
 Row = tuple[tuple[str, str], ...]

@@ -1,0 +1,123 @@
+"""Find a sentence's predicates and their arguments, in a tree with Sejong's labels."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+
+from gumun.parsing.grammar.clauses import find_nodes
+from gumun.parsing.grammar.nodes import Node, noun_span, require_phrase_labels
+from gumun.parsing.grammar.predicate import Predicate
+from gumun.parsing.grammar.sharing import share_arguments
+from gumun.parsing.morphology.tags import is_mark
+from gumun.parsing.word import Links, Span, Word
+
+_NEGATIONS = {"안", "못", "아니"}
+_NEGATED = {"안되다": "되다", "안하다": "하다", "못하다": "하다"}
+# Verbs that serve as postpositions, as in 문제에 대해, by the particles that they follow.
+_POSTPOSITIONS = {
+    "에": {"대하다", "관하다", "의하다", "따르다", "비하다", "걸치다", "앞서다"},
+    "을": {"위하다", "통하다", "비롯하다", "향하다", "둘러싸다"},
+    "를": {"위하다", "통하다", "비롯하다", "향하다", "둘러싸다"},
+    "기": {"위하다"},
+    "로": {"인하다"},
+    "으로": {"인하다"},
+    "도": {"불구하다"},
+}
+
+
+def find_predicates(links: Links, words: Sequence[Word]) -> tuple[Predicate, ...]:
+    """In the order of the text."""
+    require_phrase_labels(words)
+    nodes = find_nodes(words)
+    clauses = set(filter(_is_predicate, nodes))
+    found = {node: _predicate(links, node, clauses) for node in nodes if node in clauses}
+    for node in found:
+        if node.head is not None and (node.ending.tag == "ETM" or node.function == "MOD"):
+            noun, last = nodes[node.head], node.words[-1].id
+            after = [id for id in noun.ids() if last < id < noun.words[0].id]
+            modified = noun_span(links, [*after, noun.words[0].id], noun.words[0].id)
+            found[node] = replace(found[node], modifies=modified)
+    share_arguments(nodes, found)
+    return tuple(found.values())
+
+
+def _is_predicate(node: Node) -> bool:
+    """A noun is one if it has a subject or an object, as in a headline or 연기가 최고."""
+    functions = {child.function for child in node.children}
+    if node.is_filler:
+        return False
+    if node.stem is None:
+        heads_a_clause = node.phrase in ("VP", "VNP") or (node.phrase == "NP" and not node.function)
+        return heads_a_clause and bool(functions & {"SBJ", "OBJ"})
+    if "SBJ" in functions or node.head is None or len(node.words) > 1:
+        return True
+    if node.children and node.ending.tag != "EF":
+        particle = node.children[-1].ending.form
+        if node.words[0].lemma in _POSTPOSITIONS.get(particle, ()):
+            return False
+    return "OBJ" in functions or not (node.ending.form == "게" and node.may_be_state)
+
+
+def _predicate(links: Links, node: Node, clauses: set[Node]) -> Predicate:
+    main = node.words[0]
+    lemma, ids = main.lemma, [word.id for word in node.words]
+    negated = node.negated ^ (lemma in _NEGATED) ^ _is_negated_within(node)
+    if main.id > 1 and _ends_in_negation(before := links.word(main.id - 1)):
+        negated = not negated
+        if len(before.morphemes) == 1:
+            ids.append(before.id)
+    roles: dict[str, list[Span]] = {"SBJ": [], "OBJ": [], "CMP": [], "AJT": []}
+    for child in node.children:
+        if child.words[0].id in ids:
+            roles["AJT"] += [_span(links, below) for below in child.children]
+        elif role := _role(child, node, is_clause=child in clauses):
+            roles[role].append(_span(links, child))
+        elif child.phrase in ("NP", "DP") or child.function == "MOD":
+            ids += child.ids()  # 좋은 학생이다
+    subjects, objects, complements, _ = roles.values()
+    if lemma in ("되다", "아니다") and len(subjects) > 1 and not complements:
+        complements.append(subjects.pop())
+    return Predicate(
+        _NEGATED.get(lemma, lemma),
+        negated,
+        links.span(ids, main.id),
+        subject=subjects.pop() if subjects else None,
+        object=objects.pop() if objects else None,
+        complement=complements.pop() if complements else None,
+        topic=subjects.pop(0) if subjects else None,
+        adjuncts=tuple(sorted(chain(*roles.values()), key=lambda span: span.start)),
+    )
+
+
+def _role(child: Node, head: Node, *, is_clause: bool) -> str | None:
+    """Other clauses, conjunctions such as 그러나, and marks have none."""
+    if child.is_filler or child.ending.tag == "MAJ":
+        return None
+    if child.function in ("SBJ", "OBJ", "CMP", "AJT"):
+        return child.function
+    if child.stem is None and child.ending.form in ("든지", "든") and child.ending.tag == "EC":
+        return "SBJ"  # 누구든지
+    if child.words[-1].label == "NP" and head.stem and head.stem.tag in ("VA", "XSA"):
+        return "SBJ"  # 연기 좋다 drops its particle, and an adjective takes no object.
+    adverbial = child.phrase == "AP" or (child.stem and not is_clause and not child.function)
+    return "AJT" if adverbial else None
+
+
+def _ends_in_negation(word: Word) -> bool:
+    """Not the nouns of 방 안 and 못을 박다. The adverb negates the next word, whatever its head."""
+    form, tag = word.morphemes[-1] if word.morphemes else ("", "")
+    return form in _NEGATIONS and (tag == "MAG" or (word.label == "AP" and tag != "IC"))
+
+
+def _is_negated_within(node: Node) -> bool:
+    """As 안좋다 and 이해못한다 are, where the lemma has left the adverb out."""
+    word = node.words[0]
+    morphemes = [morpheme for morpheme in word.morphemes if not is_mark(morpheme)]
+    if node.stem is None or not (stem := morphemes.index(node.stem)):
+        return False
+    form, tag = morphemes[stem - 1]
+    return tag == "MAG" and form in _NEGATIONS and not word.lemma.startswith(form + node.stem.form)
+
+
+def _span(links: Links, node: Node) -> Span:
+    return noun_span(links, node.ids(), node.words[0].id)

@@ -1,1 +1,0 @@
-"""Sejong phrase trees, converted to head-final dependencies between eojeols."""

@@ -1,0 +1,98 @@
+"""Batches of masked rows. A row depends on its number alone, not on who reads it or with what."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from gumun.pretrain.data.masking import choose_spans, choose_tokens, count_slots, marks
+from gumun.pretrain.data.packed import PackedCorpus
+from gumun.pretrain.data.passages import REACH, lay_out
+from gumun.pretrain.data.windows import Windows
+from gumun.pretrain.presets import Recipe
+from gumun.pretrain.training.sentence_order import UNLABELLED
+
+# The shares of masked positions that show [MASK], and a random token. The rest are unchanged.
+CORRUPTION = {"albert": (0.8, 0.1), "electra": (0.85, 0.0)}
+HELD_OUT_MASK_SHARE = 0.15
+
+
+class Batch(NamedTuple):
+    """Full rows of one or more passages, `[CLS] ... [SEP]`, so there is no padding."""
+
+    tokens: Tensor  # [rows, length]
+    masked: Tensor  # [rows, length]: the tokens, corrupted.
+    segments: Tensor  # [rows, length]
+    positions: Tensor  # [rows, slots]
+    targets: Tensor  # [rows, slots], UNLABELLED in an unused slot.
+    draws: Tensor  # [rows, slots], uniform: what ELECTRA's generator samples with.
+    swapped: Tensor  # [rows], UNLABELLED where there is no sentence pair.
+    places: Tensor  # [rows, length]: each token's position in its passage.
+
+    def to(self, device: torch.device) -> "Batch":
+        if device.type == "cpu":
+            return self
+        return Batch(*(part.pin_memory().to(device, non_blocking=True) for part in self))
+
+
+class Batches:
+    """An endless series of rows of one length, for training or for the held-out loss.
+
+    Held-out rows mask 15% and always show [MASK], so that their loss compares between recipes,
+    and with the unigram loss.
+    """
+
+    def __init__(
+        self, corpus: PackedCorpus, recipe: Recipe, length: int, *, held_out: bool = False
+    ) -> None:
+        self._corpus, self._recipe, self._length = corpus, recipe, length
+        self._seed: Sequence[int] = [0] if held_out else [recipe.seed, length]
+        if held_out:
+            self.windows = Windows.held_out(corpus, length - 2)
+            self._corruption, share = (1.0, 0.0), HELD_OUT_MASK_SHARE
+        else:
+            self.windows = Windows.for_training(corpus, recipe.weights, length - 2, self._seed)
+            self._corruption, share = CORRUPTION[recipe.objective], recipe.mask_share
+        self._slots = count_slots(recipe.masking, share, length)
+
+    def read(self, rows: range) -> Batch:
+        """These rows of the series."""
+        special, slots = self._corpus.special, self._slots
+        order_draws, choice_draws, fates, draws = self._draw(
+            rows, 2, 2 * self._length, slots, slots
+        )
+
+        swaps = (order_draws[:, 1] < 0.5) & (self._recipe.objective == "albert")
+        windows = self.windows.read(rows, REACH * self._length)
+        tokens, boundaries, segments, places, swapped = lay_out(
+            *windows, order_draws[:, 0], swaps, special
+        )
+
+        if self._recipe.masking == "spans":
+            positions, used = choose_spans(boundaries, choice_draws, slots)
+        else:
+            positions, used = choose_tokens(boundaries, choice_draws[:, : self._length], slots)
+        originals = np.take_along_axis(tokens, positions, axis=1)
+        hidden, random = self._corruption
+        others = (draws * self._corpus.pieces).astype(np.int64)
+        shown = np.select(
+            [~used | (fates >= hidden + random), fates < hidden, np.isin(others, marks(special))],
+            [originals, special.mask, originals],
+            default=others,
+        )
+        masked = tokens.copy()
+        np.put_along_axis(masked, positions, shown, axis=1)
+
+        targets = np.where(used, originals, UNLABELLED)
+        parts = (tokens, masked, segments, positions, targets, draws.astype("f4"), swapped, places)
+        return Batch(*(torch.from_numpy(np.ascontiguousarray(part)) for part in parts))
+
+    def _draw(self, rows: range, *widths: int) -> list[NDArray[np.float64]]:
+        """Uniform numbers, [rows, width] for each width, from the rows' own part of one stream."""
+        stream = np.random.PCG64([*self._seed, 1])
+        stream.advance(rows.start * sum(widths))
+        draws = np.random.Generator(stream).random((len(rows), sum(widths)))
+        return np.split(draws, np.cumsum(widths)[:-1], axis=1)

@@ -1,0 +1,60 @@
+"""Choosing what to mask, for a whole batch at once, in a fixed number of slots a row."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gumun.pretrain.data.packed import DOCUMENT, EOJEOL
+from gumun.pretrain.presets import Masking
+from gumun.pretrain.tokenization import SpecialIds
+
+Choice = tuple[NDArray[np.int64], NDArray[np.bool_]]
+
+# ALBERT's spans are 1, 2 or 3 eojeols long with probability 6/11, 3/11 and 2/11.
+SPAN_LENGTH_CDF = (6 / 11, 9 / 11)
+
+
+def marks(special: SpecialIds) -> list[int]:
+    """The ids that no text has, and that therefore never replace a piece."""
+    return [special.pad, special.cls, special.sep, special.mask]
+
+
+def count_slots(masking: Masking, share: float, length: int) -> int:
+    """Whole eojeols leave about one slot empty, so spans get one more."""
+    return max(1, round(share * length)) + (masking == "spans")
+
+
+def choose_tokens(boundaries: NDArray[np.uint8], draws: NDArray[np.float64], slots: int) -> Choice:
+    """Single tokens, uniformly.
+
+    boundaries, draws: [rows, length]. Returns positions and whether each is used: [rows, slots].
+    """
+    special = boundaries == DOCUMENT
+    positions = np.argsort(draws + special, axis=1, kind="stable")[:, :slots]
+    return positions, ~np.take_along_axis(special, positions, axis=1)
+
+
+def choose_spans(boundaries: NDArray[np.uint8], draws: NDArray[np.float64], slots: int) -> Choice:
+    """Spans of whole eojeols.
+
+    A row is divided into spans of random lengths, which fill the slots in random order. The last
+    span keeps the eojeols that fit whole.
+
+    boundaries: [rows, length]. draws: [rows, 2 * length]. Returns as `choose_tokens` does.
+    """
+    rows, length = boundaries.shape
+    length_draws, priorities = np.split(draws, 2, axis=1)
+    special = boundaries == DOCUMENT
+    starts = boundaries >= EOJEOL
+    starts[:, 1:] |= special[:, :-1]
+    eojeols: NDArray[np.int64] = np.cumsum(starts, axis=1) - starts[:, :1]
+
+    span_ends = np.cumsum(1 + np.searchsorted(SPAN_LENGTH_CDF, length_draws), axis=1)
+    opens_span = np.zeros((rows, 3 * length + 1), np.bool_)
+    np.put_along_axis(opens_span, span_ends, True, axis=1)
+    spans = np.take_along_axis(np.cumsum(opens_span[:, :length], axis=1), eojeols, axis=1)
+
+    priority = np.take_along_axis(priorities, spans, axis=1) + special
+    order = np.argsort(priority, axis=1, kind="stable")[:, : slots + 1]
+    chosen = np.take_along_axis(eojeols, order, axis=1)
+    positions, whole = order[:, :slots], chosen[:, :slots] != chosen[:, slots:]
+    return positions, whole & ~np.take_along_axis(special, positions, axis=1)

@@ -1,0 +1,159 @@
+"""Tokenising the analysed corpus, shard by shard, into a packed folder."""
+
+import hashlib
+import shutil
+from collections.abc import Callable
+from concurrent.futures import Executor
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from gumun.base.errors import require
+from gumun.base.progress import track
+from gumun.pretrain.data import packed
+from gumun.pretrain.data.analyzed import read_documents, shards_by_source
+from gumun.pretrain.data.token_cache import EojeolTokenizer
+from gumun.pretrain.settings import PackSettings
+from gumun.pretrain.tokenization import (
+    CONFIG_FILE,
+    TOKENIZER_FILE,
+    copy_tokenizer,
+    load_special_ids,
+    load_tokenizer,
+)
+
+Sift = Callable[[pa.ListArray], pa.ListArray]
+
+
+def pack(
+    analyzed: Path,
+    vocabulary: Path,
+    folder: Path,
+    settings: PackSettings,
+    executor: Executor,
+    *,
+    sift: Sift | None = None,
+) -> dict[str, object]:
+    """Write the packed corpus to `folder`, and return its counts.
+
+    `sift` takes sentences out of a batch of documents. It runs in the workers.
+    """
+    sources = shards_by_source(analyzed)
+    shards = [shard for group in sources.values() for shard in group]
+    pieces = load_tokenizer(vocabulary).get_vocab_size()
+    (folder / packed.MANIFEST_FILE).unlink(missing_ok=True)
+    copy_tokenizer(vocabulary, folder)
+    scratch = folder / "parts"
+    scratch.mkdir(exist_ok=True)
+
+    # Absolute, because a cluster's workers have working directories of their own.
+    parts = [scratch.resolve() / f"{index}.npz" for index in range(len(shards))]
+    paths = [shard.path.resolve() for shard in shards]
+    digest = hashlib.sha256((folder / TOKENIZER_FILE).read_bytes())
+    version = digest.digest() + (folder / CONFIG_FILE).read_bytes()
+    task = partial(_pack_shard, vocabulary.resolve(), version, sift)
+    done = iter(executor.map(task, paths, parts))
+
+    counts = np.zeros(pieces, np.int64)
+    ends = {}
+    with (
+        (folder / packed.TOKENS_FILE).open("wb") as token_file,
+        (folder / packed.BOUNDARIES_FILE).open("wb") as boundary_file,
+    ):
+        for shard in track(shards, "pack", unit="shards"):
+            path = next(done)
+            with np.load(path) as part:
+                tokens, boundaries = part["tokens"], part["boundaries"]
+            path.unlink()
+            for file, stream in ((token_file, tokens), (boundary_file, boundaries)):
+                file.write(stream.data)
+                digest.update(stream.data)
+            counts += np.bincount(tokens, minlength=pieces)
+            ends[shard.source] = boundary_file.tell()
+    shutil.rmtree(scratch)
+    require(counts.any(), f"the corpus in {analyzed} holds no sentence: add a source")
+
+    boundaries = np.memmap(folder / packed.BOUNDARIES_FILE, np.uint8, mode="r")
+    extents, start = {}, 0
+    for source, end in ends.items():
+        held_out = start + _held_out_start(boundaries[start:end], settings)
+        extents[source] = packed.Extent(
+            start, held_out, end, documents=sum(shard.documents for shard in sources[source])
+        )
+        start = end
+    digest.update(repr(extents).encode())
+    np.save(folder / packed.COUNTS_FILE, counts)
+    packed.write_manifest(folder, pieces, extents, digest.hexdigest())
+    return _summarize(extents, counts)
+
+
+def encode_documents(
+    documents: pa.ListArray, tokenizer: EojeolTokenizer, sep: int
+) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
+    """The token ids of documents, each closed by `sep`, and each token's boundary."""
+    eojeols = pc.split_pattern(documents.flatten(), " ")
+    tokens = tokenizer.encode(eojeols.flatten())
+
+    # Where each unit starts, in tokens, with the end of the last one at the end.
+    eojeol_starts = _starts(tokens)
+    sentence_starts = eojeol_starts[_starts(eojeols)]
+    document_ends = np.unique(sentence_starts[_starts(documents)])[1:]
+
+    boundaries = np.full(eojeol_starts[-1] + 1, packed.INSIDE, np.uint8)
+    boundaries[eojeol_starts] = packed.EOJEOL
+    boundaries[sentence_starts] = packed.SENTENCE
+    return (
+        np.insert(tokens.flatten().to_numpy(), document_ends, sep),
+        np.insert(boundaries[:-1], document_ends, packed.DOCUMENT),
+    )
+
+
+def _starts(lists: pa.ListArray) -> NDArray[np.int64]:
+    offsets = lists.offsets.to_numpy().astype(np.int64)
+    return offsets - offsets[0]
+
+
+@lru_cache(maxsize=1)
+def _open_vocabulary(folder: Path, _version: bytes) -> tuple[EojeolTokenizer, int, str]:
+    """A worker keeps these from shard to shard. A cluster's outlives the files in `folder`."""
+    tokenizer = load_tokenizer(folder)
+    # It adds nothing here, yet copies each encoding.
+    tokenizer.post_processor = None
+    dtype = packed.token_dtype(tokenizer.get_vocab_size())
+    return EojeolTokenizer(tokenizer), load_special_ids(folder).sep, dtype
+
+
+def _pack_shard(
+    vocabulary: Path, version: bytes, sift: Sift | None, shard: Path, part: Path
+) -> Path:
+    tokenizer, sep, dtype = _open_vocabulary(vocabulary, version)
+    documents = read_documents(shard, "sentences")
+    batches = (encode_documents(sift(d) if sift else d, tokenizer, sep) for d in documents)
+    tokens, boundaries = map(np.concatenate, zip(*batches, strict=True))
+    np.savez(part, tokens=tokens.astype(dtype), boundaries=boundaries)
+    return part
+
+
+def _held_out_start(boundaries: NDArray[np.uint8], settings: PackSettings) -> int:
+    """Where a source's held-out tail starts: at a document if one is near, else at a sentence."""
+    wanted = min(int(len(boundaries) * settings.held_out_share), settings.held_out_tokens)
+    start = len(boundaries) - wanted
+    near = boundaries[start : len(boundaries) - wanted // 2]
+    if len(closes := np.flatnonzero(near == packed.DOCUMENT)):
+        return start + int(closes[0]) + 1
+    sentences = np.flatnonzero(near == packed.SENTENCE)
+    return start + int(sentences[0]) if len(sentences) else start
+
+
+def _summarize(extents: dict[str, packed.Extent], counts: NDArray[np.int64]) -> dict[str, object]:
+    shares = counts[counts > 0] / counts.sum()
+    return {
+        "tokens": int(counts.sum()),
+        "held_out_tokens": sum(extent.end - extent.held_out for extent in extents.values()),
+        "unigram_entropy": round(float(-(shares * np.log(shares)).sum()), 4),
+        "sources": {name: {"tokens": e.end - e.start} for name, e in extents.items()},
+    }

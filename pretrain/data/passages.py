@@ -1,0 +1,82 @@
+"""Rows of passages: one for each document that a row reaches, so that short ones need no padding.
+
+A passage is `[CLS] text [SEP]`, counts its positions from 0 and attends to itself alone, so the
+model reads it as it would read it in a row of its own. The first that can be a pair is one.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gumun.pretrain.data.packed import DOCUMENT, SENTENCE
+from gumun.pretrain.tokenization import SpecialIds
+from gumun.pretrain.training.sentence_order import UNLABELLED, cut_pair
+
+# A window is this many rows long: half to find a sentence's start in, and half for two long ones.
+REACH = 4
+_CLS, _SEP = -1, -2
+
+
+class Rows(NamedTuple):
+    """Each is [rows, length] but `swapped`: [rows], UNLABELLED where a row has no pair."""
+
+    tokens: NDArray[np.int64]
+    boundaries: NDArray[np.uint8]
+    segments: NDArray[np.int64]
+    places: NDArray[np.int64]
+    swapped: NDArray[np.int64]
+
+
+def lay_out(
+    tokens: NDArray[np.int64],
+    boundaries: NDArray[np.uint8],
+    cuts: NDArray[np.float64],
+    swaps: NDArray[np.bool_],
+    special: SpecialIds,
+) -> Rows:
+    """A full row from each window.
+
+    tokens, boundaries: [rows, REACH * length]. cuts: [rows], uniform in [0, 1). swaps: [rows].
+    """
+    rows, length = len(tokens), tokens.shape[1] // REACH
+    sources, segments = np.zeros((2, rows, length), np.int64)
+    for row, (cut, swap) in enumerate(zip(cuts.tolist(), swaps.tolist(), strict=True)):
+        sources[row], second = _fill(boundaries[row], length, cut, swap)
+        segments[row, second] = 1
+    is_text, columns = sources >= 0, np.arange(length)
+    marks = np.where(sources == _CLS, special.cls, special.sep)
+    return Rows(
+        np.where(is_text, np.take_along_axis(tokens, sources, axis=1), marks),
+        np.where(is_text, np.take_along_axis(boundaries, sources, axis=1), np.uint8(DOCUMENT)),
+        segments,
+        columns - np.maximum.accumulate(columns * (sources == _CLS), axis=1),
+        np.where(segments.any(axis=1), swaps, UNLABELLED),
+    )
+
+
+def _fill(
+    boundaries: NDArray[np.uint8], length: int, cut: float, swap: bool
+) -> tuple[Sequence[int], slice]:
+    """Where in the window each token of the row comes from, and the row's second segment."""
+    edges = np.flatnonzero(boundaries >= SENTENCE).tolist()
+    closes = [*np.flatnonzero(boundaries == DOCUMENT).tolist(), len(boundaries)]
+    # The next sentence and not the nearest, which would tend to be a long one: a clue to order.
+    start = int((boundaries[: len(boundaries) // 2] == SENTENCE).argmax())
+    row: list[int] = []
+    second = slice(0)
+    while (room := length - len(row) - 2) > 0:
+        end = closes[bisect_left(closes, start)]
+        own = edges[bisect_left(edges, start) : bisect_right(edges, end)]
+        wanted = not second.stop and own[:1] == [start]
+        if wanted and (pair := cut_pair(own, end, room - 1, cut, swap, crop=2 * room >= length)):
+            row += [_CLS, *pair[0], _SEP]
+            second = slice(len(row), len(row) + len(pair[1]) + 1)
+            row += [*pair[1], _SEP]
+        else:
+            row += [_CLS, *range(start, min(end, start + room)), _SEP]
+        start = end + 1
+    # One or two places hold no text, and make a passage of their own so that none reads them.
+    return [*row, _CLS, _SEP][:length], second

@@ -1,0 +1,122 @@
+"""The doctor's checks and trials, each printed as it ends."""
+
+import logging
+import platform
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import torch
+import transformers
+
+from gumun.base.errors import GumunError
+from gumun.pretrain.data.synthetic import make_up_corpus
+from gumun.pretrain.devices import choose_device, choose_dtype, kernels
+from gumun.pretrain.doctor import checks
+from gumun.pretrain.doctor.benchmark import Trial, Trials
+from gumun.pretrain.doctor.checks import Finding
+from gumun.pretrain.optim.schedule import Phase, plan_phases
+from gumun.pretrain.presets import Recipe
+from gumun.pretrain.settings import ComputeSettings, EncoderSettings, VocabSettings
+
+DEFAULT_PRESET = "electra-small"
+_OBJECTIVES, _PIECES_IN_CHECKS = ("albert", "electra"), 500
+
+
+@dataclass(frozen=True)
+class Encoder:
+    recipe: Recipe
+    pieces: int
+
+
+def presets(names: Sequence[str], pieces: int = VocabSettings.pieces) -> dict[str, Encoder]:
+    return {name: Encoder(EncoderSettings(preset=name).recipe(), pieces) for name in names}
+
+
+def examine(encoders: Mapping[str, Encoder], compute: ComputeSettings) -> bool:
+    """Print what is found. Returns whether all is well. It writes only temporary files."""
+    print(_describe_machine(compute), flush=True)
+    with TemporaryDirectory() as scratch, _without_training_s_warnings():
+        tasks = _checks(Path(scratch), compute)
+        for number, (name, encoder) in enumerate(encoders.items()):
+            tasks.append((name, partial(_try, encoder, Path(scratch, str(number)), compute)))
+        passed = [_report(name, task) for name, task in tasks]
+    print("All is well." if all(passed) else f"{passed.count(False)} of {len(passed)} failed.")
+    return all(passed)
+
+
+def _checks(folder: Path, compute: ComputeSettings) -> list[tuple[str, Callable[[], Finding]]]:
+    given = make_up_corpus(folder, _PIECES_IN_CHECKS), compute
+    each = [checks.check_against_cpu]
+    if choose_device(compute).type == "cuda":
+        each.append(checks.check_waiting)
+    return [
+        *((name.upper(), partial(check, name, *given)) for check in each for name in _OBJECTIVES),
+        ("resuming", partial(checks.check_resuming, *given)),
+    ]
+
+
+def _report(name: str, task: Callable[[], Finding]) -> bool:
+    try:
+        finding = task()
+    except (GumunError, RuntimeError) as error:  # torch's faults, in a driver or a compiler too.
+        cause = next(iter(str(error).strip().splitlines()), type(error).__name__)
+        compiling = type(error).__module__.startswith(("torch._dynamo", "torch._inductor"))
+        finding = Finding(False, cause + "; set compute.compile to false" * compiling)
+    print(f"{'ok' if finding.passed else 'FAILED':<8}{name}: {finding.text}", flush=True)
+    return finding.passed
+
+
+def _try(encoder: Encoder, folder: Path, compute: ComputeSettings) -> Finding:
+    torch.compiler.reset()  # Past a few shapes, torch would stop compiling.
+    trials = Trials(encoder.recipe, make_up_corpus(folder, encoder.pieces), compute)
+    with kernels(compute):
+        found = {phase: trials.run(phase) for phase in plan_phases(encoder.recipe) if phase.steps}
+    fits = all(trial.seconds for trial in found.values())
+    seconds = sum(len(phase.steps) * (trial.seconds or 0) for phase, trial in found.items())
+    verdict = f"{encoder.recipe.steps:,} steps will take {_duration(seconds)}"
+    if not fits:
+        most = min(min(t.largest, t.used // 2) for t in found.values() if not t.seconds)
+        fix = f"set compute.micro_batch_tokens to {most}" if most else "choose a smaller encoder"
+        verdict = f"it does not fit in memory: {fix}, or set compute.activation_checkpointing"
+    lines = [_describe_trial(phase, trial) for phase, trial in found.items()]
+    return Finding(fits, f"\n{'':<10}".join([verdict, *lines]))
+
+
+def _describe_trial(phase: Phase, trial: Trial) -> str:
+    tokens = phase.batch * phase.length
+    speed = f"{tokens / trial.seconds:,.0f} tokens/s" if trial.seconds else "no speed"
+    most = "the whole batch" if trial.largest == tokens else f"{trial.largest:,}"
+    return f"length {phase.length}: {speed} at {trial.used:,} tokens a pass; {most} would fit"
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds / 60:.1f} minutes" if seconds < 360 else f"{seconds / 3600:,.1f} hours"
+
+
+def _describe_machine(compute: ComputeSettings) -> str:
+    device = choose_device(compute)
+    name = f"{platform.machine()} CPU, threads: {torch.get_num_threads()}"
+    if device.type == "cuda":
+        card = torch.cuda.get_device_properties(device)
+        name = f"{card.name}, {card.total_memory / 1e9:.0f} GB"
+    dtype = "bf16" if choose_dtype(compute, device) == torch.bfloat16 else "fp32"
+    text = f"{name}; {dtype}; torch {torch.__version__}; transformers {transformers.__version__}"
+    if (ranks := compute.nodes * compute.processes) > 1:
+        text += f"\nOne rank of {ranks} is tried. Times assume that none waits for another."
+    return text
+
+
+@contextmanager
+def _without_training_s_warnings() -> Iterator[None]:
+    """Random text cannot be learnt, as training would rightly say."""
+    log = logging.getLogger("gumun")
+    level = log.level
+    log.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        log.setLevel(level)

@@ -1,0 +1,1 @@
+"""ALBERT and ELECTRA: their layers, losses and initial weights."""
