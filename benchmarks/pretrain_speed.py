@@ -31,7 +31,7 @@ from gumun.pretrain.devices import choose_device, choose_dtype
 from gumun.pretrain.modeling.models import build_objective
 from gumun.pretrain.presets import PRESETS, Recipe
 from gumun.pretrain.settings import ComputeSettings
-from gumun.pretrain.training.ranks import Ranks
+from gumun.pretrain.training.distributed import Ranks
 from gumun.pretrain.training.trainer import Trainer
 
 LENGTH, WARM_UP = 128, 3

@@ -17,9 +17,8 @@ from gumun.base.dictionary import NO_WORDS
 from gumun.parsing.models.pretrained import load_encoder, untrained_like
 from gumun.parsing.probe.corpus_task import keep_corpus_task
 from gumun.parsing.probe.results import Results, compare
-from gumun.parsing.probe.scoring import score_states
+from gumun.parsing.probe.scoring import cut_items, read_states, score_states
 from gumun.parsing.probe.settings import ProbeSettings
-from gumun.parsing.probe.states import cut_items, read_states
 from gumun.parsing.probe.tasks import Task
 
 

@@ -1,4 +1,4 @@
-"""A tree as arcs over its eojeols, each pointing from a word to its head."""
+"""Drawings of a parsed sentence: as SVG, and as text for a terminal."""
 
 from collections.abc import Container, Sequence
 from html import escape
@@ -12,10 +12,13 @@ from gumun.parsing.word import Word
 # In pixels. A Hangul syllable is two cells wide.
 _CELL, _LABEL_CELL, _GAP, _LEVEL = 8.5, 7.5, 20, 18
 _INK, _WRONG = "#3565a8", "#d1342f"
+_UP, _DOWN, _LEFT, _RIGHT = 1, 2, 4, 8
+# Indexed by the sides of a cell that a line leaves through.
+_BOXES = " │││─╯╮┤─╰╭├─┴┬┼"
 
 
 def draw_arcs(words: Sequence[Word], *, wrong: Container[int] = ()) -> str:
-    """One `<svg>` element. The words whose ids are in `wrong` have a red, dashed arc."""
+    """An `<svg>` with an arc from each word to its head, red and dashed for the ids in `wrong`."""
     forms = [normalize(word.form) for word in words]
     widths = [
         max(_CELL * wcswidth(form), _LABEL_CELL * len(word.label)) + _GAP
@@ -61,4 +64,43 @@ def _arc(start: float, end: float, ground: int, height: int) -> str:
     return (
         f"M{start:.0f} {ground}V{top + 8}q0 -8 {turn} -8H{end - turn:.0f}q{turn} 0 {turn} 8"
         f"V{ground}m-3 -6l3 6l3 -6"
+    )
+
+
+def draw_tree(words: Sequence[Word]) -> str:
+    """A row an eojeol. A head's dependents hang from its trunk, further left than their own.
+
+    ╭─── 나는    NP_SBJ
+    ├─── 밥을    NP_OBJ
+    ┴─── 먹었다  VP
+    """
+    dependents: list[list[int]] = [[] for _ in range(len(words) + 1)]
+    for word in words:
+        dependents[word.head].append(word.id)
+    heads = [0]
+    for head in heads:
+        heads.extend(filter(dependents.__getitem__, dependents[head]))
+
+    # Columns count leftwards from the words. A row reaches as far as its head's trunk.
+    rows: list[list[int]] = [[] for _ in dependents]
+    for head in reversed(heads[1:]):
+        top, *_, bottom = sorted([head, *dependents[head]])
+        column = max(map(len, rows[top : bottom + 1])) + 1
+        for row in range(top, bottom + 1):
+            rows[row] += [0] * (column - len(rows[row]))
+            rows[row].append(_UP * (row > top) | _DOWN * (row < bottom))
+        for row in (head, *dependents[head]):
+            *crossed, joint = rows[row]
+            rows[row] = [*(cell | _LEFT | _RIGHT for cell in crossed), joint | _RIGHT]
+    columns = max(map(len, rows)) + 1
+    [root] = dependents[0]
+    rows[root] = [cell | _LEFT | _RIGHT for cell in rows[root] + [0] * (columns - len(rows[root]))]
+
+    # Normalising also removes the control characters that a terminal would obey.
+    forms = [normalize(word.form) for word in words]
+    widest = max(map(wcswidth, forms))
+    return "\n".join(
+        "".join(_BOXES[cell] for cell in reversed(row)).rjust(columns)
+        + f" {form}{' ' * (widest - wcswidth(form))}  {word.label}"
+        for row, form, word in zip(rows[1:], forms, words, strict=True)
     )

@@ -1,24 +1,59 @@
-"""A sentence as CoNLL-U. MISC holds its confidences, offsets and spaces, so nothing is lost."""
+"""A parsed sentence in other forms: a dict, CoNLL-U and a spaCy Doc."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
+from typing import TYPE_CHECKING, Any
 
-from gumun.base.errors import GumunError
-from gumun.base.morphemes import analyze
+from gumun.base.errors import GumunError, require
+from gumun.base.morphemes import Morpheme, analyze
 from gumun.parsing.treebanks.conllu import format_columns, read_sentence
 from gumun.parsing.treebanks.report import Report
 from gumun.parsing.treebanks.tree import Tree
 from gumun.parsing.treebanks.tsv import read_tables
 from gumun.parsing.word import Links, Word
 
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+    from spacy.vocab import Vocab
+
+# Of a dict. One without a version has the layout of the first.
+VERSION = 1
 _ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "|": r"\p", "\\": "\\\\"}
 _CHARACTERS = {escape: character for character, escape in _ESCAPES.items()}
 _ESCAPE = re.compile(r"\\(?:[strnp\\]|u[0-9a-fA-F]{4})")
 _BREAKS = re.compile(r"[\t-\r\x1c-\x1e\x85\u2028\u2029]")
 
 
+def to_dict(text: str, words: Sequence[Word]) -> dict[str, Any]:
+    """Only of what JSON and Arrow can hold."""
+    rows = [word._asdict() | {"morphemes": list(map(list, word.morphemes))} for word in words]
+    return {"version": VERSION, "text": text, "words": rows}
+
+
+def from_dict(stored: Mapping[str, Any]) -> tuple[str, tuple[Word, ...]]:
+    """Refuses what is no tree, since a walk over it might never end."""
+    try:
+        version = stored.get("version") or VERSION
+        require(version <= VERSION, "a later gumun wrote this sentence; upgrade gumun")
+        text, words = stored["text"], list(map(_word, stored["words"]))
+        ids, forms, _, _, morphemes, heads, labels, _ = zip(*words, strict=True)
+        if ids != tuple(range(1, len(words) + 1)):
+            raise ValueError("words are not numbered 1, 2, 3 ...")
+        Tree(forms, heads, labels, morphemes)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        cause = f"no {error}" if isinstance(error, KeyError) else error
+        raise GumunError(f"not a sentence ({cause}); give what `to_dict` returned") from None
+    return text, tuple(words)
+
+
+def _word(stored: Mapping[str, Any]) -> Word:
+    word = Word._make(stored[name] for name in Word._fields)
+    return word._replace(morphemes=tuple(map(Morpheme._make, word.morphemes)))
+
+
 def to_conllu(links: Links, words: Sequence[Word], sent_id: str | None, space_after: bool) -> str:
+    """MISC holds the confidences, offsets and spaces, so nothing is lost."""
     gaps = [*(links.gap(*pair) for pair in pairwise(words)), " " * space_after]
     rows, text = [], ""
     for word, gap in zip(words, gaps, strict=True):
@@ -67,3 +102,26 @@ def _unescaped(spaces: str) -> str:
     return _ESCAPE.sub(
         lambda found: _CHARACTERS.get(found[0]) or chr(int(found[0][2:], 16)), spaces
     )
+
+
+def to_spacy(links: Links, words: Sequence[Word], vocab: "Vocab | None") -> "Doc":
+    """As in spaCy, the root's label is ROOT, and any gap but one space is a token."""
+    try:
+        from spacy.tokens import Doc
+        from spacy.vocab import Vocab
+    except ImportError as error:
+        raise GumunError("to_spacy needs spaCy; run `pip install spacy`") from error
+    gaps = [*(links.gap(*pair) for pair in pairwise(words)), ""]
+    places: dict[int, int] = {}
+    tokens: list[tuple[str, bool, str, str, str, int, str]] = []
+    for word, gap in zip(words, gaps, strict=True):
+        places[word.id] = len(tokens)
+        tag = "+".join(morpheme.tag for morpheme in word.morphemes)
+        head, label = (word.head, word.label) if word.head else (word.id, "ROOT")
+        tokens.append((word.form, gap.startswith(" "), word.lemma, word.upos, tag, head, label))
+        if rest := gap.removeprefix(" "):
+            tokens.append((rest, False, rest, "SPACE", "_SP", word.id, "dep"))
+    names = ("words", "spaces", "lemmas", "pos", "tags", "heads", "deps")
+    columns = dict(zip(names, map(list, zip(*tokens, strict=True)), strict=True))
+    columns["heads"] = [places[head] for head in columns["heads"]]
+    return Doc(Vocab() if vocab is None else vocab, **columns)

@@ -6,8 +6,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 from gumun.parsing import interop
-from gumun.parsing.exchange import dicts
-from gumun.parsing.exchange.docs import to_spacy
 from gumun.parsing.grammar.arguments import find_predicates
 from gumun.parsing.grammar.noun_phrases import find_noun_phrases
 from gumun.parsing.grammar.predicate import Predicate
@@ -73,11 +71,11 @@ class Sentence:
 
     def to_dict(self) -> dict[str, Any]:
         """What `json.dumps` takes, and `gumun parse` writes as JSON."""
-        return dicts.to_dict(self.text, self.words)
+        return interop.to_dict(self.text, self.words)
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Sentence":
-        return cls(*dicts.from_dict(stored))
+        return cls(*interop.from_dict(stored))
 
     def to_conllu(self, *, sent_id: str | None = None, space_after: bool = True) -> str:
         """With the blank line that ends it, so that several can be joined."""
@@ -90,10 +88,10 @@ class Sentence:
 
     def to_spacy(self, vocab: "Vocab | None" = None) -> "Doc":
         """A Doc of the same text, with lemmas, tags and arcs. Needs spaCy, but no model of its."""
-        return to_spacy(self._links, self.words, vocab)
+        return interop.to_spacy(self._links, self.words, vocab)
 
     def __str__(self) -> str:
-        from gumun.parsing.terminal import draw_tree  # wcwidth is slow to import.
+        from gumun.parsing.display import draw_tree  # wcwidth is slow to import.
 
         return draw_tree(self.words)
 

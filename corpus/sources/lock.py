@@ -9,8 +9,7 @@ import yaml
 from gumun.base.atomic import write_atomically
 from gumun.base.digests import digest, file_digest
 from gumun.base.errors import GumunError, require
-from gumun.base.files import list_files, reading
-from gumun.base.records import load_yaml
+from gumun.base.files import list_files, load_yaml, reading
 from gumun.corpus.settings import Source
 from gumun.corpus.sources.locations import check_own_files, check_source, find_origin
 from gumun.corpus.sources.origin import File

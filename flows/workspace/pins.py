@@ -6,7 +6,7 @@ import yaml
 
 from gumun.base.atomic import write_if_changed
 from gumun.base.errors import GumunError, require
-from gumun.base.records import load_yaml
+from gumun.base.files import load_yaml
 from gumun.base.revisions import IMPROVEMENTS, revision
 from gumun.flows.dvc.records import RECORDS, read_records, recorded_params
 from gumun.flows.workspace import layout

@@ -10,7 +10,7 @@ from typing import Any
 
 from gumun.base.atomic import write_if_changed
 from gumun.base.digests import file_md5
-from gumun.base.records import load_yaml
+from gumun.base.files import load_yaml
 from gumun.flows.dvc.records import (
     RECORDS,
     Record,

@@ -168,3 +168,10 @@ def _line_runs(chunks: Iterable[str], name: str) -> Iterator[list[str]]:
         )
     if last := "".join(pending) + newlines.decode("", final=True):
         yield [last.removesuffix("\n")]
+
+
+def load_yaml(data: bytes) -> Any:
+    """For files that programs write, which can be megabytes long: libyaml is ten times as fast."""
+    import yaml  # The light install lacks it.
+
+    return yaml.load(data, getattr(yaml, "CSafeLoader", yaml.SafeLoader))

@@ -1,10 +1,19 @@
-"""Sentence splitting by marks and endings, for edited prose and informal text, in linear time."""
+"""Sentence splitting by marks and endings, for edited prose and informal text."""
 
+import re
 import sys
+from bisect import bisect_left, bisect_right
 from itertools import pairwise
 
-from gumun.base.boundaries.cuts import find_cuts
+from gumun.base.boundaries import marks, quotatives
+from gumun.base.boundaries.enclosures import PLAINLY_CLOSED, enclosure_edges
+from gumun.base.boundaries.endings import HOPELESS, own_odds
+from gumun.base.boundaries.gaps import Gap
 from gumun.base.boundaries.lines import Line, Span, read_lines
+
+_PLAIN = {". ": quotatives.STATEMENT} | dict.fromkeys(["? ", "! ", "!! "], quotatives.QUESTION)
+_SYLLABLES = re.compile("[가-힣]{2}(?<!째)")
+_ENDS_OF_PROSE = ("다.", '다."', "다.”", "다.)", "]", ".>")
 
 
 def split_line(line: str) -> list[str]:
@@ -35,3 +44,53 @@ def group_eojeols(line: Line, longest: int = sys.maxsize) -> list[list[Span]]:
         sentences.append(eojeols[first:last])
         first = last
     return sentences
+
+
+def find_cuts(line: str, longest: int = sys.maxsize) -> list[int]:
+    """The start of each sentence but the first, in a normalised line with single spaces.
+
+    Only likely places are looked at, so time is linear. The search ends at a sentence of over
+    `longest` characters, for a caller who will refuse it.
+    """
+    prose = line.endswith(_ENDS_OF_PROSE)
+    cuts: list[int] = []
+    edges, start, seen = None, 0, 0
+    for place in (marks.PLACES_IN_PROSE if prose else marks.PLACES).finditer(line):
+        stop, resume = place.span()
+        if resume == len(line) or stop - start > longest:
+            break
+        stop += "가" <= line[stop] <= "힣"
+        between = line[stop:resume]
+        if between == " " and own_odds(line[max(stop - 3, 0) : stop]) < HOPELESS:
+            continue
+        # Most sentences end in a word, a stop and a space, which need little thought.
+        plain = between in _PLAIN and _SYLLABLES.match(line, stop - 2)
+        if edges is None and not (plain and PLAINLY_CLOSED.fullmatch(line, seen, stop)):
+            edges = enclosure_edges(line)
+        seen = resume
+        if plain:
+            enclosed = bisect_right(edges or (), stop) % 2
+            ends = not enclosed and not _PLAIN[between].match(line, resume)
+        elif edges:
+            gap = _outside_enclosures(Gap(line, start, stop, resume, prose), edges)
+            ends, resume = gap.stop <= gap.resume and gap.ends_sentence(), gap.resume
+        else:
+            ends = Gap(line, start, stop, resume, prose).ends_sentence()
+        if ends:
+            cuts.append(start := resume)
+    return cuts
+
+
+def _outside_enclosures(gap: Gap, edges: list[int]) -> Gap:
+    """The gap, told which enclosure it closes. If it lies in one, it resumes before it stops."""
+    index = bisect_right(edges, gap.resume)
+    if index % 2:
+        # In 끝났다."관객은, the mark that looked like a closing one opens the next sentence.
+        index -= 1
+        gap = gap._replace(resume=edges[index] if edges[index] > gap.stop else -1)
+    index = bisect_left(edges, gap.stop, hi=index)
+    if not index % 2 or edges[index] <= gap.stop:
+        return gap
+    if gap.line.startswith(".", edges[index], gap.resume):
+        return gap._replace(stop=edges[index])
+    return gap._replace(opened=edges[index - 1])

@@ -28,8 +28,14 @@ def doctor(
     """
     from gumun.flows.workspace import layout
     from gumun.flows.workspace.params import load_params
-    from gumun.pretrain.doctor.run import DEFAULT_PRESET, Encoder, examine, presets
-    from gumun.pretrain.doctor.shapes import continued, count_pieces
+    from gumun.pretrain.doctor.run import (
+        DEFAULT_PRESET,
+        Encoder,
+        continued,
+        count_pieces,
+        examine,
+        presets,
+    )
     from gumun.pretrain.settings import ComputeSettings
 
     if not layout.PARAMS.exists():

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from gumun.parsing.grammar.clauses import find_nodes
-from gumun.parsing.grammar.nodes import Node, noun_span, require_phrase_labels
+from gumun.parsing.grammar.clauses import Node, find_nodes, noun_span, require_phrase_labels
 from gumun.parsing.morphology.tags import ADJECTIVES, is_noun
 from gumun.parsing.word import Links, Span, Word
 

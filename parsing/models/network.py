@@ -6,8 +6,7 @@ from torch import Tensor, nn
 from gumun.parsing.decoders import Indices, Scores
 from gumun.parsing.inputs.batches import BATCH_COST, Array, Batch
 from gumun.parsing.inputs.lexicon import Lexicon
-from gumun.parsing.models.encoder import EncoderFeature
-from gumun.parsing.models.features import EojeolFeatures
+from gumun.parsing.models.features import EncoderFeature, EojeolFeatures
 from gumun.parsing.models.layers import Attention, select
 from gumun.parsing.models.losses import FORBIDDEN, NO_LABEL, arc_loss, soft_arc_loss
 from gumun.parsing.models.scorers import EluRoles, Pointer, Roles, SpecificAbstraction

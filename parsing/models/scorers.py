@@ -8,8 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from gumun.parsing.models.layers import LSTM, BiLSTM, Dropout, elu_layer, select
-from gumun.parsing.models.transformer import Transformer
+from gumun.parsing.models.layers import LSTM, BiLSTM, Dropout, Transformer, elu_layer, select
 from gumun.parsing.settings import NetworkSettings
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from safetensors.torch import load_file, save
 
 from gumun.base.errors import require
-from gumun.parsing.models.encoder import EncoderFeature
+from gumun.parsing.models.features import EncoderFeature
 from gumun.parsing.models.network import Network
 from gumun.parsing.prediction import Predictor
 from gumun.parsing.storage.description import loading, read_description, write_description

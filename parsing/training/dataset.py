@@ -1,23 +1,28 @@
 """Trees to learn from or to score on, each with the example that the network reads."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from gumun.base.morphemes import Analysis
+from gumun.base.progress import track
 from gumun.parsing.decoders import Indices, Scores
-from gumun.parsing.inputs.batches import collate, pad
+from gumun.parsing.inputs.batches import bounded_batches, collate, pad
 from gumun.parsing.inputs.examples import Example
+from gumun.parsing.models.features import EncoderFeature
 from gumun.parsing.models.losses import NO_LABEL
 from gumun.parsing.models.network import Network
 from gumun.parsing.prediction import Predictor
 from gumun.parsing.settings import TrainingSettings
 from gumun.parsing.silver.trees import SilverTree
-from gumun.parsing.training.frozen import with_states
+from gumun.parsing.training.identity import fingerprint
 from gumun.parsing.treebanks.tree import Tree
+
+STATES_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -72,3 +77,50 @@ class Gold:
         present = words < np.array([len(tree) for tree in trees])[:, None]
         np.put_along_axis(shares, heads[..., None], (present - shares.sum(2))[..., None], axis=2)
         return shares
+
+
+def with_states(
+    examples: Sequence[Example], feature: EncoderFeature, cache: Path, cost: int
+) -> list[Example]:
+    """The examples, with states from a memory-mapped file in place of their pieces.
+
+    A frozen encoder's states are computed once, and shared by every parser that reads them.
+    `cost` is how many pieces the encoder reads at once.
+    """
+    pieces = [array for e in examples if e.pieces for array in (e.pieces.ids, e.pieces.ends)]
+    key = fingerprint(f"{STATES_FORMAT} {len(feature.mix)}", feature.encoder, pieces)
+    path = cache / f"{key}.npy"
+    starts = np.cumsum([0, *map(len, examples)]).tolist()
+    try:
+        states = np.load(path, mmap_mode="r")
+    except (OSError, ValueError, EOFError):  # Not there yet, or cut short.
+        _write_states(path, examples, starts, feature, cost)
+        states = np.load(path, mmap_mode="r")
+    return [
+        replace(example, pieces=None, states=states[start : start + len(example)])
+        for example, start in zip(examples, starts, strict=False)
+    ]
+
+
+@torch.no_grad()
+def _write_states(
+    path: Path,
+    examples: Sequence[Example],
+    starts: Sequence[int],
+    feature: EncoderFeature,
+    cost: int,
+) -> None:
+    feature.eval()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(".partial")
+    shape = (starts[-1], len(feature.mix), feature.width)
+    states = np.lib.format.open_memmap(partial, "w+", np.float16, shape)
+    for numbers in track(
+        list(bounded_batches(examples, cost=cost)), "encoder states", unit="batches"
+    ):
+        batch = collate([examples[number] for number in numbers])
+        tensors = batch.convert(lambda array: torch.from_numpy(array).to(feature.mix.device))
+        for number, rows in zip(numbers, feature.read(tensors).cpu().numpy(), strict=True):
+            states[starts[number] : starts[number + 1]] = rows[: len(examples[number])]
+    states.flush()
+    partial.replace(path)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import nn
 
-from gumun.base.identity import Identity, KeyedSettings
+from gumun.base.checkpoints import Identity, KeyedSettings
 from gumun.base.morphemes import Analysis
 from gumun.parsing.settings import INPUTS, ParserSettings
 from gumun.parsing.silver.trees import SilverTree

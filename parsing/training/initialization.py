@@ -11,7 +11,7 @@ from gumun.base.errors import require
 from gumun.base.morphemes import Analysis
 from gumun.parsing.inputs.examples import Indexer, build_lexicon
 from gumun.parsing.inputs.lexicon import RESERVED
-from gumun.parsing.models.encoder import EncoderFeature
+from gumun.parsing.models.features import EncoderFeature
 from gumun.parsing.models.network import Network
 from gumun.parsing.prediction import Predictor
 from gumun.parsing.settings import Decoder, ParserSettings

@@ -8,17 +8,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
 import torch
 
 from gumun.base.checkpoints import Checkpoints, State, read_state
 from gumun.base.dictionary import NO_WORDS, UserDictionary
 from gumun.base.progress import Progress
 from gumun.parsing.evaluation.scores import attachment_scores
-from gumun.parsing.inputs.batches import shuffled_batches
+from gumun.parsing.inputs.batches import pad, shuffled_batches
 from gumun.parsing.models.network import Network
 from gumun.parsing.prediction import Predictor, analyze_trees
 from gumun.parsing.settings import ParserSettings, TrainingSettings
-from gumun.parsing.training.calibration import calibrate
 from gumun.parsing.training.dataset import Gold
 from gumun.parsing.training.finetune import Start
 from gumun.parsing.training.identity import first_format_name, identify
@@ -34,6 +34,7 @@ Epoch = dict[str, float]
 SECONDS_BETWEEN_SAVES = 60.0
 
 log = logging.getLogger(__name__)
+TEMPERATURES = (2 ** (np.arange(-8, 13) / 4)).round(2).tolist()
 
 
 @dataclass(frozen=True)
@@ -204,3 +205,16 @@ class _Trainer:
             "dev_las": las,
             "dev_loss": round(loss / sum(map(len, dev.trees)), 4),
         }
+
+
+def calibrate(predictor: Predictor, dev: Gold) -> Predictor:
+    """The predictor with the temperature of least log loss on dev. Its trees stay the same."""
+    candidates = [replace(predictor, temperature=temperature) for temperature in TEMPERATURES]
+    losses = np.zeros(len(candidates))
+    for numbers, scores, lengths, _ in predictor.scored(dev.examples):
+        heads = predictor.decode(scores, lengths)
+        right = heads == pad([dev.heads[number] for number in numbers])
+        shares = np.stack([candidate.weigh(scores, lengths, heads) for candidate in candidates])
+        words = np.arange(heads.shape[1]) < lengths[:, None]
+        losses -= np.log(np.where(right, shares, 1 - shares).clip(1e-6))[:, words].sum(1)
+    return candidates[losses.argmin()]

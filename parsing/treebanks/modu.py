@@ -6,8 +6,7 @@ from typing import Any
 
 from gumun.base.errors import GumunError
 from gumun.parsing.treebanks.report import Report
-from gumun.parsing.treebanks.tagsets import unknown_tags
-from gumun.parsing.treebanks.tree import BadTree, Tree
+from gumun.parsing.treebanks.tree import BadTree, Tree, unknown_tags
 from gumun.parsing.treebanks.tsv import Row, build_tree
 
 

@@ -1,18 +1,93 @@
-"""From a Sejong file's records to dependency trees over eojeols."""
+"""Sejong phrase trees, converted to head-final dependencies between eojeols."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 
-from gumun.parsing.treebanks.alignment import align
+from rapidfuzz.distance import Levenshtein
+
+from gumun.base.morphemes import Morpheme
+from gumun.base.text import JAMO_TO_LETTERS
 from gumun.parsing.treebanks.auxiliary_chains import attach_chains
-from gumun.parsing.treebanks.brackets import OPENING, Leaf, read_leaves
 from gumun.parsing.treebanks.report import Report
-from gumun.parsing.treebanks.tagsets import unknown_tags
-from gumun.parsing.treebanks.tree import BadTree, Tree
+from gumun.parsing.treebanks.tree import BadTree, Tree, unknown_tags
 
+# Brackets are also morphemes, so an opening one counts only before a label (`(NP_SBJ`, `(IP;Q2`),
+OPENING = re.compile(r"\s*\(([A-Z][A-Za-z0-9_]*+)(?:;\w*+)?(?=[\s+(])")
+# and a closing one only before another bracket or the end of the line.
+_CLOSING = re.compile(r"\s*\)(?=[ \t]*(?:[()]|$))", re.MULTILINE)
+_LEAF = re.compile(r".*?\)(?=[ \t]*(?:[()]|$))", re.MULTILINE)
+_MORPHEME = re.compile(
+    r"""
+    \s*+ (?: \+ (?!/\s*[A-Z]) )?+ \s*+   # the joining plus, unless it is the morpheme +/SW
+    (?P<form> .+? ) / \s*+ (?P<tag> [A-Z]++ )
+    [^\s+/]*+ \s*+ (?= \+ | $ )          # damage, as in /SS.
+    """,
+    re.VERBOSE,
+)
 _PLACEHOLDER = re.compile(r'[QU]="?\d+"?')
 _MARKER = re.compile(r"[QU]\d+")
 _STRANDED = {"X", "L", "R"}
+_BEAM = 8
+_MOST_LEAVES_AN_EOJEOL = 40
+# Contraction changes up to this many letters of even a short eojeol: 뭘 is 무엇+을.
+_CONTRACTION = 6
+
+
+@dataclass
+class Leaf:
+    """A leaf of the phrase tree. `head` is the index of another leaf, or None for the last."""
+
+    label: str
+    morphemes: tuple[Morpheme, ...]
+    head: int | None = None
+
+
+def read_leaves(text: str) -> list[Leaf]:
+    """The leaves of the tree that `text` starts with; markup may follow it.
+
+    At each node, the left child's last leaf depends on the right child's last leaf.
+    """
+    leaves: list[Leaf] = []
+    open_nodes: list[list[int]] = []  # for each, the last leaves of its children so far
+    position = 0
+    while open_nodes or not leaves:
+        if opening := OPENING.match(text, position):
+            position = opening.end()
+            if OPENING.match(text, position):
+                open_nodes.append([])
+                continue
+            if not (leaf := _LEAF.match(text, position)):
+                raise BadTree("unbalanced brackets")
+            position = leaf.end()
+            leaves.append(Leaf(opening[1], _read_morphemes(leaf[0][:-1])))
+        elif open_nodes and (closing := _CLOSING.match(text, position)):
+            position = closing.end()
+            *left, last = open_nodes.pop()
+            if len(left) > 1:
+                raise BadTree("a node with more than two children")
+            for child in left:
+                leaves[child].head = last
+        else:
+            raise BadTree("unbalanced brackets")
+        if open_nodes:
+            open_nodes[-1].append(len(leaves) - 1)
+    if any(OPENING.match(line) or _CLOSING.match(line) for line in text[position:].split("\n")):
+        raise BadTree("brackets after the end of the tree")
+    return leaves
+
+
+def _read_morphemes(text: str) -> tuple[Morpheme, ...]:
+    morphemes = []
+    position = 0
+    while found := _MORPHEME.match(text, position):
+        morphemes.append(Morpheme(standard_form(found["form"].strip()), found["tag"]))
+        position = found.end()
+    if not morphemes or text[position:].strip("+ \t"):
+        raise BadTree("a morpheme without a tag")
+    return tuple(morphemes)
 
 
 def read_sejong(
@@ -79,3 +154,50 @@ def _label(eojeol: Sequence[Leaf]) -> str:
     phrase = next((tag for tag in reversed(phrases) if tag not in _STRANDED), phrases[-1])
     _, underscore, function = eojeol[-1].label.partition("_")
     return phrase + underscore + function
+
+
+def align(leaves: Sequence[str], eojeols: Sequence[str]) -> list[range]:
+    """Give each eojeol a run of one or more leaves, in order, by least edit distance over jamo."""
+    if len(leaves) < len(eojeols):
+        raise BadTree("fewer leaves than eojeols")
+    leaves, eojeols = list(map(spell, leaves)), list(map(spell, eojeols))
+    runs = [range(start, end) for start, end in pairwise(_cheapest_cuts(leaves, eojeols))]
+    spelt = ["".join(leaves[run.start : run.stop]) for run in runs]
+    pairs = [*zip(spelt, eojeols, strict=True), ("".join(spelt), "".join(eojeols))]
+    if any(_unlike(*pair) for pair in pairs):
+        raise BadTree("the leaves do not spell the sentence")
+    return runs
+
+
+def _cheapest_cuts(leaves: Sequence[str], eojeols: Sequence[str]) -> list[int]:
+    beam = [(0, [0])]
+    for done, eojeol in enumerate(eojeols, start=1):
+        latest = len(leaves) - (len(eojeols) - done)
+        cheapest: dict[int, tuple[int, list[int]]] = {}
+        for cost, cuts in beam:
+            start = cuts[-1]
+            ends = range(start + 1, min(latest, start + _MOST_LEAVES_AN_EOJEOL) + 1)
+            for end in ends if done < len(eojeols) else [latest]:
+                total = cost + Levenshtein.distance("".join(leaves[start:end]), eojeol)
+                if end not in cheapest or total < cheapest[end][0]:
+                    cheapest[end] = (total, [*cuts, end])
+        beam = sorted(cheapest.values())[:_BEAM]
+    return beam[0][1]
+
+
+def _unlike(analysed: str, surface: str) -> bool:
+    allowed = max(_CONTRACTION, 0.6 * max(len(analysed), len(surface)))
+    return Levenshtein.distance(analysed, surface) > allowed
+
+
+def standard_form(morpheme: str) -> str:
+    """Compose one morpheme, with the jamo left over as letters that NFC cannot fuse later.
+
+    That gives one spelling to Sejong's ending ㄴ, which is U+11AB, and KLUE's, which is U+3134.
+    """
+    return unicodedata.normalize("NFC", morpheme).translate(JAMO_TO_LETTERS)
+
+
+def spell(text: str) -> str:
+    """Spell `text` letter by letter, so that 했 comes close to 하+았. For comparing only."""
+    return unicodedata.normalize("NFKD", text).translate(JAMO_TO_LETTERS)

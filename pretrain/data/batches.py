@@ -1,6 +1,8 @@
 """Batches of masked rows. A row depends on its number alone, not on who reads it or with what."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +12,15 @@ from torch import Tensor
 
 from gumun.pretrain.data.masking import choose_spans, choose_tokens, count_slots, marks
 from gumun.pretrain.data.packed import PackedCorpus
-from gumun.pretrain.data.passages import REACH, lay_out
+from gumun.pretrain.data.passages import REACH, UNLABELLED, lay_out
 from gumun.pretrain.data.windows import Windows
 from gumun.pretrain.presets import Recipe
-from gumun.pretrain.training.sentence_order import UNLABELLED
 
 # The shares of masked positions that show [MASK], and a random token. The rest are unchanged.
 CORRUPTION = {"albert": (0.8, 0.1), "electra": (0.85, 0.0)}
 HELD_OUT_MASK_SHARE = 0.15
+# A CPU has no core to spare for reading, which is under a hundredth of its step.
+PASSES_AHEAD = {"cpu": 0, "cuda": 4}
 
 
 class Batch(NamedTuple):
@@ -96,3 +99,34 @@ class Batches:
         stream.advance(rows.start * sum(widths))
         draws = np.random.Generator(stream).random((len(rows), sum(widths)))
         return np.split(draws, np.cumsum(widths)[:-1], axis=1)
+
+
+Pass = tuple[Batches, range]
+
+
+class Feed:
+    """Reads and pins batches in a thread, while a GPU works on earlier ones.
+
+    A row is a function of its number, so reading ahead leaves nothing to save or to undo.
+    """
+
+    def __init__(self, device: torch.device) -> None:
+        self._device, self._reader = device, ThreadPoolExecutor(1, "feed")
+        self._reading: dict[Pass, Future[Batch]] = {}
+
+    def read(self, wanted: Pass, upcoming: Iterable[Pass]) -> Batch:
+        """The batch on the device. Reading starts on the first few of `upcoming`."""
+        earlier, ahead = self._reading, islice(upcoming, PASSES_AHEAD[self._device.type])
+        self._reading = {
+            one: earlier.get(one) or self._reader.submit(self._read, *one) for one in ahead
+        }
+        batch = earlier[wanted].result() if wanted in earlier else self._read(*wanted)
+        return batch.to(self._device)
+
+    def _read(self, batches: Batches, rows: range) -> Batch:
+        batch = batches.read(rows)
+        if self._device.type == "cpu":
+            return batch
+        # A new thread starts on the first GPU, where every rank would then take memory.
+        with torch.cuda.device(self._device):
+            return Batch(*(part.pin_memory() for part in batch))

@@ -13,11 +13,14 @@ from numpy.typing import NDArray
 
 from gumun.pretrain.data.packed import DOCUMENT, SENTENCE
 from gumun.pretrain.tokenization import SpecialIds
-from gumun.pretrain.training.sentence_order import UNLABELLED, cut_pair
 
 # A window is this many rows long: half to find a sentence's start in, and half for two long ones.
 REACH = 4
 _CLS, _SEP = -1, -2
+# The target that takes no loss.
+UNLABELLED = -100
+
+Pair = tuple[Sequence[int], Sequence[int]]
 
 
 class Rows(NamedTuple):
@@ -80,3 +83,32 @@ def _fill(
         start = end + 1
     # One or two places hold no text, and make a passage of their own so that none reads them.
     return [*row, _CLS, _SEP][:length], second
+
+
+def cut_pair(
+    edges: Sequence[int], end: int, room: int, cut: float, swap: bool, *, crop: bool
+) -> Pair | None:
+    """Two segments for sentence-order prediction: only their words tell which came first.
+
+    Returns the indices of their tokens, `room` in all unless the document ends before.
+    The whole sentences that fit are cut between two, at the share `cut` of the way. Only they
+    change sides, since a broken sentence would give the answer away; it fills the room after them.
+    If not even two fit, and `crop` allows it, those two lose their outer ends after the swap.
+
+    edges: where the document's sentences start, then where the last whole one ends. end: where
+    the document does.
+    """
+    if len(edges) < 3:
+        return None
+    whole = bisect_right(edges, edges[0] + room) - 1
+    if whole < 2 and not crop:
+        return None
+    last = max(whole, 2)
+    middle = edges[1 + int(cut * (last - 1))]
+    first, second = range(edges[0], middle), range(middle, edges[last])
+    if swap:
+        first, second = second, first
+    if whole >= 2:
+        return first, [*second, *range(edges[last], min(end, edges[0] + room))]
+    kept = min(len(first), max(room // 2, room - len(second)))
+    return first[-kept:], second[: room - kept]

@@ -14,8 +14,8 @@ from gumun.pretrain.modeling.models import build_objective
 from gumun.pretrain.optim.schedule import Phase
 from gumun.pretrain.presets import Recipe
 from gumun.pretrain.settings import ComputeSettings
+from gumun.pretrain.training.distributed import Ranks
 from gumun.pretrain.training.micro_batch import micro_batch_tokens, tokens_that_fit
-from gumun.pretrain.training.ranks import Ranks
 from gumun.pretrain.training.trainer import Trainer
 
 SECONDS = 3.0

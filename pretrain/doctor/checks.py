@@ -14,13 +14,13 @@ from gumun.base.errors import Interrupted
 from gumun.pretrain.data.batches import Batch, Batches
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.devices import autocast, choose_device, choose_dtype
+from gumun.pretrain.modeling.layers import speed_up
 from gumun.pretrain.modeling.models import build_objective
 from gumun.pretrain.modeling.objectives import Objective
 from gumun.pretrain.presets import PRESETS, Recipe
 from gumun.pretrain.settings import ComputeSettings
-from gumun.pretrain.training.ranks import Ranks
+from gumun.pretrain.training.distributed import Ranks
 from gumun.pretrain.training.run import pretrain
-from gumun.pretrain.training.speedups import speed_up
 from gumun.pretrain.training.trainer import Trainer
 
 # The most that the loss and the gradient may differ from the CPU's in fp32, as shares of them.

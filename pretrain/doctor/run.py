@@ -1,29 +1,40 @@
-"""The doctor's checks and trials, each printed as it ends."""
+"""Run the doctor's checks, then time each encoder, and print each result as it comes."""
 
+import json
 import logging
 import platform
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import torch
 import transformers
 
-from gumun.base.errors import GumunError
+from gumun.base.errors import GumunError, require
 from gumun.pretrain.data.synthetic import make_up_corpus
 from gumun.pretrain.devices import choose_device, choose_dtype, kernels
 from gumun.pretrain.doctor import checks
 from gumun.pretrain.doctor.benchmark import Trial, Trials
 from gumun.pretrain.doctor.checks import Finding
+from gumun.pretrain.modeling.models import GENERATOR_FOLDER
 from gumun.pretrain.optim.schedule import Phase, plan_phases
 from gumun.pretrain.presets import Recipe
 from gumun.pretrain.settings import ComputeSettings, EncoderSettings, VocabSettings
+from gumun.pretrain.tokenization import TOKENIZER_FILE, load_tokenizer
 
 DEFAULT_PRESET = "electra-small"
 _OBJECTIVES, _PIECES_IN_CHECKS = ("albert", "electra"), 500
+_SHAPE = {
+    "embedding_size": "embedding_width",
+    "hidden_size": "hidden_width",
+    "num_hidden_layers": "layers",
+    "num_attention_heads": "heads",
+    "num_hidden_groups": "layer_groups",
+}
 
 
 @dataclass(frozen=True)
@@ -120,3 +131,28 @@ def _without_training_s_warnings() -> Iterator[None]:
         yield
     finally:
         log.setLevel(level)
+
+
+def count_pieces(frozen: Path) -> int:
+    """The size of the vocabulary in a tokenizer's folder, or in a model's."""
+    if (frozen / TOKENIZER_FILE).is_file():
+        return int(load_tokenizer(frozen).get_vocab_size())
+    return int(_read_config(frozen, "vocab.frozen")["vocab_size"])
+
+
+def continued(recipe: Recipe, start_from: Path) -> Encoder:
+    """An encoder that is continued keeps its own shape, whatever the preset's."""
+    config = _read_config(start_from, "start_from")
+    shape = {ours: config[theirs] for theirs, ours in _SHAPE.items() if theirs in config}
+    if (generator := start_from / GENERATOR_FOLDER).is_dir():
+        shape["generator_width"] = _read_config(generator, "start_from")["hidden_size"]
+    return Encoder(replace(recipe, **shape), config["vocab_size"])
+
+
+def _read_config(folder: Path, setting: str) -> Any:
+    path = folder / "config.json"
+    require(
+        path.is_file(),
+        f"{setting} names {folder}, which holds no model yet: build it, or give --preset",
+    )
+    return json.loads(path.read_bytes())

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from gumun.pretrain.training.sentence_order import UNLABELLED
+from gumun.pretrain.data.passages import UNLABELLED
 
 NEVER = -1e9
 # So many logits stay in a CPU's cache between one pass over them and the next.

@@ -20,12 +20,11 @@ from transformers import (
 
 from gumun.base.errors import GumunError, require
 from gumun.pretrain.data.packed import PackedCorpus
-from gumun.pretrain.modeling.initialization import initialize_locally
+from gumun.pretrain.modeling.initialization import compare_segments, initialize_locally
 from gumun.pretrain.modeling.objectives import Albert, Electra, Objective
 from gumun.pretrain.optim.schedule import longest_length
 from gumun.pretrain.presets import Recipe
 from gumun.pretrain.tokenization import SpecialIds, load_tokenizer
-from gumun.pretrain.training.comparing import compare_segments
 
 GENERATOR_FOLDER = "generator"
 

@@ -13,10 +13,10 @@ from transformers import AlbertForPreTraining, ElectraForMaskedLM, ElectraForPre
 
 from gumun.pretrain.data.batches import Batch
 from gumun.pretrain.data.masking import marks
+from gumun.pretrain.data.passages import UNLABELLED
 from gumun.pretrain.modeling.mlm_loss import NEVER, Sampling, guess_pieces, tally_classes
 from gumun.pretrain.modeling.sampled_softmax import Rivals
 from gumun.pretrain.tokenization import SpecialIds
-from gumun.pretrain.training.sentence_order import UNLABELLED
 
 DISCRIMINATOR_WEIGHT = 50.0
 

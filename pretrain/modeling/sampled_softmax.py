@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from gumun.pretrain.data.passages import UNLABELLED
 from gumun.pretrain.modeling.mlm_loss import NEVER, Sampling, sample_pieces, tally_classes
-from gumun.pretrain.training.sentence_order import UNLABELLED
 
 
 class Rivals(NamedTuple):

@@ -1,14 +1,68 @@
-"""Summing the gradient over the ranks, part by part, while the backward pass still runs."""
+"""Data-parallel training: torchrun's ranks, and the all-reduce of their gradients."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
 
+import torch
 import torch.distributed as dist
 from torch import Tensor, nn
 
 BUCKET_BYTES = 25_000_000
+
+
+@dataclass(frozen=True)
+class Ranks:
+    """This process's place among the others."""
+
+    index: int = 0
+    count: int = 1
+
+    @property
+    def is_first(self) -> bool:
+        """The first rank alone writes files and reports."""
+        return self.index == 0
+
+    def share(self, rows: range, most: int) -> list[range]:
+        """This rank's part of `rows`, which may be empty, in passes of at most `most` rows."""
+        own = rows[
+            len(rows) * self.index // self.count : len(rows) * (self.index + 1) // self.count
+        ]
+        return [own[start : start + most] for start in range(0, len(own), most)]
+
+    def sum(self, tensor: Tensor) -> Tensor:
+        """Sum over the ranks, in place."""
+        if self.count > 1:
+            dist.all_reduce(tensor)
+        return tensor
+
+    def wait_for_all(self) -> None:
+        if self.count > 1:
+            dist.barrier()
+
+
+@contextmanager
+def join_ranks(device: torch.device) -> Iterator[Ranks]:
+    """Join torchrun's process group, if this process is in one."""
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+    if "LOCAL_RANK" not in os.environ:
+        yield Ranks()
+        return
+    # Ranks on one node are given a file to meet in.
+    meeting = f"file://{os.environ['GUMUN_RANKS']}" if "GUMUN_RANKS" in os.environ else "env://"
+    dist.init_process_group(
+        "nccl" if device.type == "cuda" else "gloo",
+        init_method=meeting,
+        rank=int(os.environ["RANK"]),
+        world_size=int(os.environ["WORLD_SIZE"]),
+    )
+    try:
+        yield Ranks(dist.get_rank(), dist.get_world_size())
+    finally:
+        dist.destroy_process_group()
 
 
 @dataclass
@@ -19,7 +73,10 @@ class _Bucket:
 
 
 class Reducer:
-    """Every rank sends the same buckets in the same order, even one that has no rows to read."""
+    """Sums the gradient over the ranks, bucket by bucket, while the backward pass still runs.
+
+    Every rank sends the same buckets in the same order, even one that has no rows to read.
+    """
 
     def __init__(self, objective: nn.Module, gradient: Tensor) -> None:
         """`gradient` holds those of the objective's parameters, one after another."""

@@ -14,8 +14,7 @@ from gumun.base.errors import Interrupted, require
 from gumun.base.progress import Progress
 from gumun.pretrain.training.checkpointing import Saver
 from gumun.pretrain.training.history import History, Logger, Recorder
-from gumun.pretrain.training.readings import Reading
-from gumun.pretrain.training.trainer import Trainer
+from gumun.pretrain.training.trainer import Reading, Trainer
 
 # A GPU is given its next step before the host reads the last one's loss, so that it never idles.
 STEPS_AHEAD = {"cpu": 0, "cuda": 1}

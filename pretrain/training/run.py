@@ -10,11 +10,11 @@ from gumun.pretrain.modeling.models import build_objective
 from gumun.pretrain.optim.schedule import plan_phases
 from gumun.pretrain.presets import Recipe
 from gumun.pretrain.settings import ComputeSettings
+from gumun.pretrain.training.checkpointing import identify
+from gumun.pretrain.training.distributed import join_ranks
 from gumun.pretrain.training.export import export
 from gumun.pretrain.training.history import Logger
-from gumun.pretrain.training.identity import identify
 from gumun.pretrain.training.loop import train
-from gumun.pretrain.training.ranks import join_ranks
 from gumun.pretrain.training.trainer import Trainer
 
 

@@ -1,5 +1,6 @@
 """One optimiser step, and the held-out loss, on any device and any number of ranks."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from itertools import chain
@@ -9,24 +10,51 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gumun.pretrain.data.batches import Batches
+from gumun.pretrain.data.batches import Batches, Feed, Pass
 from gumun.pretrain.data.packed import PackedCorpus
+from gumun.pretrain.data.passages import UNLABELLED
 from gumun.pretrain.devices import autocast
+from gumun.pretrain.modeling.layers import speed_up
 from gumun.pretrain.modeling.objectives import Objective
 from gumun.pretrain.modeling.sampled_softmax import Lottery
 from gumun.pretrain.optim.lamb import Lamb
 from gumun.pretrain.optim.schedule import Phase, plan_phases
 from gumun.pretrain.presets import Recipe
 from gumun.pretrain.settings import ComputeSettings
-from gumun.pretrain.training.distributed import Reducer
-from gumun.pretrain.training.feed import Feed, Pass
+from gumun.pretrain.training.distributed import Ranks, Reducer
 from gumun.pretrain.training.micro_batch import micro_batch_tokens
-from gumun.pretrain.training.ranks import Ranks
-from gumun.pretrain.training.readings import Reading
-from gumun.pretrain.training.sentence_order import UNLABELLED
-from gumun.pretrain.training.speedups import speed_up
 
 HELD_OUT_TOKENS = 65_536
+
+
+class Reading:
+    """A step's numbers on their way to the host, which need not wait for them.
+
+    Made as the step starts. On a GPU, its times are those of the GPU's own work.
+    """
+
+    def __init__(self, device: torch.device) -> None:
+        self._on_gpu = device.type == "cuda"
+        self._start = self._end = self._now()
+
+    def send(self, numbers: Tensor) -> None:
+        """End the step. The numbers are copied once the device comes to them."""
+        self._numbers = numbers.to("cpu", non_blocking=True)
+        self._end = self._now()
+
+    def receive(self) -> tuple[Tensor, float]:
+        """Wait for the step. Returns its numbers, and the seconds that it took."""
+        if not self._on_gpu:
+            return self._numbers, self._end - self._start
+        self._end.synchronize()
+        return self._numbers, self._start.elapsed_time(self._end) / 1000
+
+    def _now(self) -> Any:
+        if not self._on_gpu:
+            return time.perf_counter()
+        event = torch.cuda.Event(enable_timing=True)
+        event.record()
+        return event
 
 
 class Trainer:

@@ -1,14 +1,25 @@
-"""From the analysed corpus to a folder of vectors, by either method."""
+"""From the analysed corpus to a folder of vectors, by GloVe or by PPMI."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
 from gumun.base.errors import require
+from gumun.corpus.shards import Shard
 from gumun.pretrain.data.analyzed import require_sources, shards_by_source
 from gumun.pretrain.settings import VectorSettings
-from gumun.pretrain.vectors.counted import count_vectors
 from gumun.pretrain.vectors.glove import train_glove
-from gumun.pretrain.vectors.morphemes import choose_morphemes
+from gumun.pretrain.vectors.morphemes import choose_morphemes, read_ids
+from gumun.pretrain.vectors.ppmi import Neighbours
 from gumun.pretrain.vectors.storage import save_vectors
+
+# Morphemes times the window. Of a larger corpus, a random share of the sentences is counted.
+MOST_PAIRS = 100_000_000
+_MORPHEMES_AT_ONCE = 4_000_000
 
 
 def build_vectors(
@@ -26,3 +37,35 @@ def build_vectors(
         table, scores = count_vectors(shards, morphemes, settings)
     save_vectors(list(morphemes), table.numpy(), folder)
     return {"morphemes": len(morphemes), **scores}
+
+
+def count_vectors(
+    shards: Sequence[Shard], morphemes: dict[str, int], settings: VectorSettings
+) -> tuple[Tensor, dict[str, float]]:
+    """From counts of each morpheme's neighbours. Returns [morphemes, dimensions], and scores."""
+    share = min(1, MOST_PAIRS / settings.window / sum(morphemes.values()))
+    random, words = np.random.default_rng(settings.seed), 1 + len(morphemes)
+
+    def texts() -> Iterator[NDArray[np.int64]]:
+        """Word 0 stands between sentences, so what opens or closes one has it as a neighbour."""
+        for ids, lengths in read_ids(shards, morphemes):
+            drawn = random.random(len(lengths)) < share
+            text = np.where(ids < 0, words, ids + 1)[drawn.repeat(lengths)]
+            yield np.insert(text.astype(np.int64), lengths[drawn].cumsum(), 0)
+
+    neighbours = Neighbours(words, settings.window)
+    for text in _joined(texts()):
+        neighbours.add(text[None])
+    torch.manual_seed(settings.seed)
+    return neighbours.vectors(settings.dimensions)[1:], {"share_counted": round(share, 4)}
+
+
+def _joined(texts: Iterable[NDArray[np.int64]]) -> Iterator[NDArray[np.int64]]:
+    """Few and long, since adding any one takes a pass over all the counts."""
+    held = np.zeros(1, np.int64)
+    for text in texts:
+        held = np.concatenate([held, text])
+        if len(held) >= _MORPHEMES_AT_ONCE:
+            yield held
+            held = np.zeros(1, np.int64)
+    yield held

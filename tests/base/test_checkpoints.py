@@ -10,9 +10,8 @@ import torch
 from building import run
 
 from gumun.base import checkpoints
-from gumun.base.checkpoints import Checkpoints, list_runs
+from gumun.base.checkpoints import Checkpoints, Identity, KeyedSettings, list_runs
 from gumun.base.errors import GumunError
-from gumun.base.identity import Identity, KeyedSettings
 
 STATE = {"weights": torch.zeros(25_000)}  # 0.1 MB
 

@@ -108,8 +108,7 @@ def test_long_sentences_are_decoded_and_weighed_exactly(spread, monkeypatch):
         before, after = (by_spans(some, np.logaddexp.reduce) for some in (own, own + step))
         gain = np.triu(shares[:words, :words] * step, 1).sum()
         assert gain == pytest.approx(after - before, abs=1e-9)
-    for module in ("marginals", "tiles"):
-        monkeypatch.setattr(f"gumun.parsing.decoders.{module}.TILE", 13)
+    monkeypatch.setattr("gumun.parsing.decoders.marginals.TILE", 13)
     assert np.allclose(head_final_marginals(scores, lengths), found)
 
 

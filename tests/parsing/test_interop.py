@@ -13,7 +13,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from gumun import GumunError, Morpheme, Sentence, Unpickler, Word
-from gumun.parsing.exchange import sheets
+from gumun.parsing import formats
 
 PICKLES = Path(__file__).with_name("pickles")
 
@@ -116,7 +116,7 @@ def test_what_is_no_sentence_is_refused():
 
 @pytest.mark.parametrize("text", ["=1+1", "+82", "-x", "@a", "\u200b=a", "＝a", "007", "3/4"])
 def test_text_stays_text_in_a_spreadsheet(text):
-    written = sheets.HEADER + sheets.predicate_rows(1, 1, spaced(subject=f"{text}가"))
+    written = formats.CSV_HEADER + formats.predicate_rows(1, 1, spaced(subject=f"{text}가"))
     [row] = csv.DictReader(io.StringIO(written))
     assert row["lemma"] == "오다"
     for column in ("subject", "subject_root", "text"):

@@ -11,7 +11,7 @@ from gumun.base.morphemes import analyze
 from gumun.parsing.evaluation.scores import attachment_scores
 from gumun.parsing.inputs.pieces import PieceReader
 from gumun.parsing.inputs.slots import fill_slots
-from gumun.parsing.models.encoder import EncoderFeature
+from gumun.parsing.models.features import EncoderFeature
 from gumun.parsing.settings import (
     FeatureSettings,
     NetworkSettings,

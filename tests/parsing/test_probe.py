@@ -20,8 +20,7 @@ from gumun.parsing.models.pretrained import load_encoder
 from gumun.parsing.probe import corpus_task
 from gumun.parsing.probe.decontamination import KeptOut
 from gumun.parsing.probe.results import Outcome, Results, compare
-from gumun.parsing.probe.scoring import probe_encoder, score_states
-from gumun.parsing.probe.states import cut_items, read_states
+from gumun.parsing.probe.scoring import cut_items, probe_encoder, read_states, score_states
 from gumun.parsing.probe.tasks import Item, Task
 from gumun.pretrain.data import packed
 from gumun.pretrain.data.packing import pack

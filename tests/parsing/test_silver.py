@@ -21,7 +21,7 @@ from gumun.parsing.settings import (
     TrainingSettings,
 )
 from gumun.parsing.silver import labelling
-from gumun.parsing.silver.drawing import draw_sentences
+from gumun.parsing.silver.labelling import draw_sentences
 from gumun.parsing.silver.quantization import quantize
 from gumun.parsing.silver.teacher import Teacher
 from gumun.parsing.silver.trees import Rival, SilverTree, format_silver, read_silver

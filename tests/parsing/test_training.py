@@ -18,11 +18,10 @@ from gumun.parsing.settings import (
 from gumun.parsing.storage.loading import BUNDLED, load_predictor
 from gumun.parsing.storage.onnx_export import export_parser
 from gumun.parsing.storage.weights import save_parser
-from gumun.parsing.training.calibration import calibrate
 from gumun.parsing.training.dataset import Gold
 from gumun.parsing.training.initialization import new_parser
 from gumun.parsing.training.optimizer import Optimizer
-from gumun.parsing.training.trainer import train_parser
+from gumun.parsing.training.trainer import calibrate, train_parser
 
 SETTINGS = ParserSettings(
     features=FeatureSettings(tag_width=64),

@@ -13,7 +13,7 @@ from building import FP32, small_recipe
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.modeling.models import build_objective
 from gumun.pretrain.training import distributed
-from gumun.pretrain.training.ranks import Ranks
+from gumun.pretrain.training.distributed import Ranks
 from gumun.pretrain.training.trainer import Trainer
 
 

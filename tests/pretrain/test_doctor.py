@@ -12,10 +12,10 @@ from gumun.cli import app
 from gumun.pretrain.data.synthetic import make_up_corpus
 from gumun.pretrain.doctor import benchmark, checks, run
 from gumun.pretrain.doctor.run import Encoder, examine
+from gumun.pretrain.modeling import layers
 from gumun.pretrain.optim.lamb import Lamb
 from gumun.pretrain.optim.schedule import plan_phases
 from gumun.pretrain.presets import PRESETS
-from gumun.pretrain.training import cpu
 from gumun.pretrain.training.trainer import Trainer
 
 PARAMS = """\
@@ -61,8 +61,10 @@ def test_a_sound_machine_passes_and_nothing_is_left(tmp_path, capsys, caplog):
 
 @pytest.mark.parametrize("name", ["albert", "electra"])
 def test_attention_that_ignores_its_mask_is_found_within_bf16_s_limits(corpus, monkeypatch, name):
-    attend = cpu.attend
-    monkeypatch.setattr(cpu, "attend", lambda q, k, v, _, share: attend(q, k, v, None, share))
+    attend = layers.cpu_attention
+    monkeypatch.setattr(
+        layers, "cpu_attention", lambda q, k, v, _, share: attend(q, k, v, None, share)
+    )
     monkeypatch.setitem(checks.LIMITS, torch.float32, checks.LIMITS[torch.bfloat16])
     assert not checks.check_against_cpu(name, corpus, FP32).passed
 

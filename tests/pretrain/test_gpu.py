@@ -10,7 +10,7 @@ from gumun.pretrain.devices import choose_device
 from gumun.pretrain.doctor import checks
 from gumun.pretrain.modeling.models import build_objective
 from gumun.pretrain.settings import ComputeSettings
-from gumun.pretrain.training.ranks import Ranks, join_ranks
+from gumun.pretrain.training.distributed import Ranks, join_ranks
 from gumun.pretrain.training.run import pretrain
 from gumun.pretrain.training.trainer import Trainer
 

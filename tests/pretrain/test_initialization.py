@@ -9,7 +9,7 @@ from gumun.base.errors import GumunError
 from gumun.pretrain.data.packed import DOCUMENT, INSIDE, SENTENCE, Extent
 from gumun.pretrain.modeling.models import build_objective
 from gumun.pretrain.tokenization import SpecialIds
-from gumun.pretrain.training.ranks import Ranks
+from gumun.pretrain.training.distributed import Ranks
 from gumun.pretrain.training.trainer import Trainer
 
 SPECIAL, PIECES, WORDS = SpecialIds(*range(5)), 45, 30

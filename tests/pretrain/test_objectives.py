@@ -9,9 +9,10 @@ from building import FP32, small_recipe
 from gumun.pretrain.data.batches import Batches
 from gumun.pretrain.data.masking import choose_spans, choose_tokens
 from gumun.pretrain.data.packed import DOCUMENT, EOJEOL, INSIDE, SENTENCE, PackedCorpus
-from gumun.pretrain.data.passages import REACH, lay_out
+from gumun.pretrain.data.passages import REACH, UNLABELLED, lay_out
 from gumun.pretrain.data.windows import Windows, shuffle
 from gumun.pretrain.modeling import mlm_loss
+from gumun.pretrain.modeling.layers import cpu_dropout, speed_up
 from gumun.pretrain.modeling.mlm_loss import (
     Sampling,
     guess_pieces,
@@ -25,10 +26,7 @@ from gumun.pretrain.optim.lamb import Lamb
 from gumun.pretrain.optim.schedule import Phase, plan_phases
 from gumun.pretrain.presets import PRESETS
 from gumun.pretrain.tokenization import SpecialIds
-from gumun.pretrain.training.cpu import drop
-from gumun.pretrain.training.ranks import Ranks
-from gumun.pretrain.training.sentence_order import UNLABELLED
-from gumun.pretrain.training.speedups import speed_up
+from gumun.pretrain.training.distributed import Ranks
 from gumun.pretrain.training.trainer import Trainer
 
 
@@ -180,7 +178,7 @@ def test_the_cpu_s_attention_is_transformers_own(packed, name):
 
 def test_the_cpu_s_dropout_drops_its_share_and_keeps_the_mean():
     torch.manual_seed(0)
-    dropped = drop(torch.ones(10_001), 0.2)
+    dropped = cpu_dropout(torch.ones(10_001), 0.2)
     assert dropped.unique().tolist() == [0, 1.25]
     assert dropped.mean() == pytest.approx(1, abs=0.02)
 

@@ -8,12 +8,11 @@ from building import FP32, small_recipe
 from gumun.pretrain.data.batches import Batch, Batches
 from gumun.pretrain.data.masking import marks
 from gumun.pretrain.data.packed import DOCUMENT, INSIDE, SENTENCE, Extent, PackedCorpus
-from gumun.pretrain.data.passages import REACH, lay_out
+from gumun.pretrain.data.passages import REACH, UNLABELLED, lay_out
+from gumun.pretrain.modeling.layers import speed_up
 from gumun.pretrain.modeling.models import build_objective
 from gumun.pretrain.modeling.objectives import find_pairs
 from gumun.pretrain.tokenization import SpecialIds
-from gumun.pretrain.training.sentence_order import UNLABELLED
-from gumun.pretrain.training.speedups import speed_up
 
 SPECIAL = SpecialIds(*range(5))
 CLS, SEP, FIRST = SPECIAL.cls, SPECIAL.sep, 5

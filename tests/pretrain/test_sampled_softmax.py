@@ -1,9 +1,9 @@
 import pytest
 import torch
 
+from gumun.pretrain.data.passages import UNLABELLED
 from gumun.pretrain.modeling.mlm_loss import Sampling, guess_pieces
 from gumun.pretrain.modeling.sampled_softmax import Lottery
-from gumun.pretrain.training.sentence_order import UNLABELLED
 
 PIECES = 60
 FREQUENCIES = 1 / (1 + torch.randperm(PIECES, generator=torch.Generator().manual_seed(0)))

@@ -12,18 +12,18 @@ from building import FP32, small_recipe
 from gumun.base import checkpoints, progress
 from gumun.base.checkpoints import Checkpoints, list_runs, read_state
 from gumun.base.errors import GumunError, Interrupted
+from gumun.pretrain.data import batches
 from gumun.pretrain.data.batches import Batches
 from gumun.pretrain.data.packed import PackedCorpus
+from gumun.pretrain.modeling.layers import speed_up
 from gumun.pretrain.modeling.models import build_objective, new_objective
 from gumun.pretrain.optim.lamb import Lamb
 from gumun.pretrain.presets import PRESETS
 from gumun.pretrain.tokenization import SpecialIds
-from gumun.pretrain.training import feed, loop
-from gumun.pretrain.training.checkpointing import Saver
-from gumun.pretrain.training.identity import identify
+from gumun.pretrain.training import loop
+from gumun.pretrain.training.checkpointing import Saver, identify
 from gumun.pretrain.training.micro_batch import tokens_that_fit
 from gumun.pretrain.training.run import pretrain
-from gumun.pretrain.training.speedups import speed_up
 from gumun.pretrain.training.trainer import Trainer
 
 CPU = torch.device("cpu")
@@ -64,7 +64,7 @@ def test_our_layers_drop_where_transformers_own_do(packed, name, monkeypatch):
         return states
 
     monkeypatch.setattr("torch.nn.functional.dropout", drop)
-    monkeypatch.setattr("gumun.pretrain.training.cpu.drop", drop)
+    monkeypatch.setattr("gumun.pretrain.modeling.layers.cpu_dropout", drop)
     objective = build_objective(recipe, corpus, None)
     objective.encoder.set_attn_implementation("eager")
     tokens = Batches(corpus, recipe, 32).read(range(2)).tokens
@@ -92,7 +92,7 @@ def test_running_ahead_as_on_a_gpu_changes_no_weight_or_point(packed, tmp_path, 
     run = partial(train, packed, checkpoint_steps=7, micro_batch_tokens=128)
     plain, readers, read = run(tmp_path / "plain"), [], Batches.read
     monkeypatch.setitem(loop.STEPS_AHEAD, "cpu", 1)
-    monkeypatch.setitem(feed.PASSES_AHEAD, "cpu", 3)
+    monkeypatch.setitem(batches.PASSES_AHEAD, "cpu", 3)
     monkeypatch.setattr(
         Batches, "read", lambda *given: readers.append(threading.current_thread()) or read(*given)
     )

@@ -13,8 +13,8 @@ from gumun.base.checkpoints import list_runs
 from gumun.base.errors import GumunError, Interrupted
 from gumun.base.revisions import made_with
 from gumun.pretrain.presets import PRESETS
-from gumun.pretrain.training.identity import KEYED, identify
-from gumun.pretrain.training.ranks import Ranks
+from gumun.pretrain.training.checkpointing import KEYED, identify
+from gumun.pretrain.training.distributed import Ranks
 from gumun.pretrain.training.run import pretrain
 from gumun.pretrain.training.trainer import Trainer
 

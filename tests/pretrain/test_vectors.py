@@ -10,7 +10,7 @@ from torch.nn.functional import normalize
 from gumun.corpus.settings import Source
 from gumun.corpus.shards import read_manifest
 from gumun.pretrain.settings import VectorSettings
-from gumun.pretrain.vectors import counted, pairs
+from gumun.pretrain.vectors import build, glove
 from gumun.pretrain.vectors.build import build_vectors
 from gumun.pretrain.vectors.morphemes import choose_morphemes
 from gumun.pretrain.vectors.ppmi import Neighbours
@@ -18,8 +18,8 @@ from gumun.pretrain.vectors.storage import load_vectors
 
 
 def test_counts_on_disk_equal_a_plain_count(analyzed, tmp_path, monkeypatch):
-    monkeypatch.setattr(pairs, "BUCKET_PAIRS", 5000)
-    monkeypatch.setattr(pairs, "_MORPHEMES_AT_ONCE", 999)
+    monkeypatch.setattr(glove, "BUCKET_PAIRS", 5000)
+    monkeypatch.setattr(glove, "_MORPHEMES_AT_ONCE", 999)
     shards, expected = read_manifest(analyzed), Counter()
     morphemes = choose_morphemes(shards, VectorSettings())
     ids = {key: number for number, key in enumerate(morphemes)}
@@ -29,8 +29,8 @@ def test_counts_on_disk_equal_a_plain_count(analyzed, tmp_path, monkeypatch):
             for pair in zip(row, row[distance:], strict=False):
                 if None not in pair:
                     expected[min(pair) << 32 | max(pair)] += 1 / distance
-    paths = pairs.count_pairs(shards, morphemes, 3, tmp_path)
-    found = np.concatenate([np.fromfile(path, pairs.PAIR) for path in paths])
+    paths = glove.count_pairs(shards, morphemes, 3, tmp_path)
+    found = np.concatenate([np.fromfile(path, glove.PAIR) for path in paths])
     assert len(paths) > 1
     assert len(found) == len(expected)
     assert dict(found.tolist()) == pytest.approx(expected, rel=1e-4)
@@ -76,14 +76,14 @@ def test_counted_vectors_tell_which_side_a_neighbour_stands_on(tmp_path):
 def test_counted_vectors_do_not_depend_on_how_much_is_read_at_once(analyzed, tmp_path, monkeypatch):
     whole = unit_vectors(analyzed, tmp_path, **COUNTED)
     monkeypatch.setattr("gumun.pretrain.data.analyzed.DOCUMENTS_AT_ONCE", 7)
-    monkeypatch.setattr(counted, "_MORPHEMES_AT_ONCE", 500)
+    monkeypatch.setattr(build, "_MORPHEMES_AT_ONCE", 500)
     np.testing.assert_equal(unit_vectors(analyzed, tmp_path, **COUNTED), whole)
 
 
 def test_of_a_large_corpus_a_share_is_counted_and_reported(analyzed, tmp_path, monkeypatch):
     settings, seen = VectorSettings(**COUNTED), []
     total = sum(choose_morphemes(read_manifest(analyzed), settings).values())
-    monkeypatch.setattr(counted, "MOST_PAIRS", total / 4)
+    monkeypatch.setattr(build, "MOST_PAIRS", total / 4)
     add = Neighbours.add
     monkeypatch.setattr(Neighbours, "add", lambda own, rows: (seen.append(rows), add(own, rows)))
     scores = build_vectors(analyzed, tmp_path, settings, scratch=tmp_path / "s")

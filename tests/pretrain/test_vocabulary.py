@@ -12,10 +12,9 @@ from gumun.corpus.settings import Source
 from gumun.corpus.shards import read_manifest
 from gumun.pretrain.data.packed import DOCUMENT, EOJEOL, SENTENCE, PackedCorpus
 from gumun.pretrain.data.packing import _held_out_start
-from gumun.pretrain.data.vocabulary import build_vocabulary
+from gumun.pretrain.data.vocabulary import build_vocabulary, sampling_rates
 from gumun.pretrain.settings import PackSettings, VocabSettings
 from gumun.pretrain.tokenization import load_tokenizer
-from gumun.pretrain.vocabulary.sampling import sampling_rates
 
 
 @pytest.fixture(scope="module")

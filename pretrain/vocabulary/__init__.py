@@ -1,1 +1,0 @@
-"""Byte-level BPE over morphemes, learnt from a bounded sample of the corpus."""
