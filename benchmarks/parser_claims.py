@@ -23,7 +23,7 @@ from gumun.parsing.settings import (
     ParserSettings,
     TrainingSettings,
 )
-from gumun.parsing.training.dataset import Gold
+from gumun.parsing.training.dataset import Dataset
 from gumun.parsing.training.trainer import train_parser
 from gumun.parsing.treebanks.reading import read_trees
 from gumun.parsing.treebanks.split import Split, split_treebank
@@ -79,7 +79,7 @@ def parse_test(settings: ParserSettings, split: Split, scratch: Path) -> list[Tr
     trained = train_parser(settings, split.train, split.dev, compute=ComputeSettings(), **folders)
     # As for dev, so that a frozen encoder reads the sentences once for all runs.
     analyses = analyze_trees(split.test, settings)
-    test = Gold.prepare(split.test, analyses, trained.predictor, trained.network, scratch)
+    test = Dataset.prepare(split.test, analyses, trained.predictor, trained.network, scratch)
     return [
         replace(tree, heads=tuple(arcs.heads), labels=tuple(arcs.labels))
         for tree, arcs in zip(split.test, trained.predictor.predict(test.examples), strict=True)

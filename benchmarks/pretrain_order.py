@@ -15,7 +15,7 @@ import torch
 from gumun.pretrain.data.batches import Batches
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.modeling.models import build_objective
-from gumun.pretrain.modeling.sampled_softmax import Lottery
+from gumun.pretrain.modeling.sampled_softmax import NegativeSampler
 from gumun.pretrain.presets import PRESETS
 
 ROWS_AT_ONCE = 8
@@ -35,13 +35,13 @@ def main() -> None:
     )
     batches = Batches(corpus, recipe, options.length, held_out=True)
     rows = range(options.epochs * batches.windows.per_epoch)
-    # Only the order is scored, so the masked pieces need no more than one rival.
-    rival = Lottery(torch.ones(corpus.pieces), 1, 0).draw(0)
+    # Only the order is scored, so the masked pieces need no more than one negative.
+    negative = NegativeSampler(torch.ones(corpus.pieces), 1, 0).draw(0)
     for folder in options.encoders:
-        albert, tally = build_objective(recipe, corpus, folder).eval(), torch.zeros(3)
+        albert, totals = build_objective(recipe, corpus, folder).eval(), torch.zeros(3)
         for start in rows[::ROWS_AT_ONCE]:
-            tally += albert(batches.read(rows[start : start + ROWS_AT_ONCE]), rival)[1][1]
-        loss, right, pairs = tally.tolist()
+            totals += albert(batches.read(rows[start : start + ROWS_AT_ONCE]), negative)[1][1]
+        loss, right, pairs = totals.tolist()
         share = right / pairs
         margin = 1.96 * (share * (1 - share) * options.epochs / pairs) ** 0.5
         print(f"{folder.name}: {share:.1%} ± {margin:.1%} of {pairs:.0f}, loss {loss / pairs:.4f}")

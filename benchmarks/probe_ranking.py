@@ -14,10 +14,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gumun.base.dictionary import NO_WORDS
-from gumun.parsing.models.pretrained import load_encoder, untrained_like
-from gumun.parsing.probe.corpus_task import keep_corpus_task
+from gumun.parsing.models.pretrained import load_encoder, random_like
+from gumun.parsing.probe.corpus_task import update_corpus_task
 from gumun.parsing.probe.results import Results, compare
-from gumun.parsing.probe.scoring import cut_items, read_states, score_states
+from gumun.parsing.probe.scoring import encode_items, read_states, score_states
 from gumun.parsing.probe.settings import ProbeSettings
 from gumun.parsing.probe.tasks import Task
 
@@ -27,7 +27,7 @@ def find_task(path: Path) -> Task:
         return Task.read(path)
     with TemporaryDirectory() as scratch:
         file, sentences = Path(scratch, "task.json"), ProbeSettings().sentences
-        keep_corpus_task(path, file, sentences=sentences, blocklist=Path(scratch, "none"))
+        update_corpus_task(path, file, sentences=sentences, blocklist=Path(scratch, "none"))
         return Task.read(file)
 
 
@@ -35,10 +35,10 @@ def probe(task: Task, folder: Path, seeds: int, *, untrained: bool) -> list[Resu
     """Prints the encoder's row: its scores, and the CPU seconds up to the first of them."""
     start, results, seconds = time.process_time(), [], 0.0
     encoder, reader = load_encoder(folder)
-    pieces = cut_items(task.items, reader, NO_WORDS)
+    pieces = encode_items(task.items, reader, NO_WORDS)
     for seed in range(seeds):
         if untrained or not seed:
-            model = untrained_like(encoder, seed) if untrained else encoder
+            model = random_like(encoder, seed) if untrained else encoder
             states = read_states(model, pieces, pooled=not task.items[0].heads)
         results.append(Results({"task": score_states(task, states, seed)}))
         seconds = seconds or time.process_time() - start

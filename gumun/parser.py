@@ -10,7 +10,7 @@ from gumun.base.dictionary import UserDictionary
 from gumun.base.errors import GumunError
 from gumun.parsing.prediction import Predictor
 from gumun.parsing.results import Sentence
-from gumun.parsing.storage.origin import Origin, load_again, load_with_origin
+from gumun.parsing.storage.origin import Origin, load_from_origin, load_with_origin
 from gumun.parsing.text import Unparsed, find_sentences, join_eojeols, parse_texts
 
 Words = str | os.PathLike[str] | Mapping[str, str] | Iterable[str | tuple[str, str]]
@@ -96,7 +96,7 @@ class Parser:
     @cached_property
     def _predictor(self) -> Predictor:
         """Not loaded while unpickling, where an error would hang a `multiprocessing.Pool`."""
-        return load_again(self._origin)
+        return load_from_origin(self._origin)
 
 
 def _read_dictionary(words: Words | None) -> UserDictionary:

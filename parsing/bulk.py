@@ -15,8 +15,8 @@ from gumun.base.errors import GumunError, require
 from gumun.base.files import BAD_BYTE
 from gumun.parsing.formats import FORMATS, Line
 from gumun.parsing.results import Sentence
-from gumun.parsing.storage.loading import load_predictor, which_release
-from gumun.parsing.storage.origin import with_words
+from gumun.parsing.storage.loading import folder_version, load_predictor
+from gumun.parsing.storage.origin import with_dictionary
 from gumun.parsing.text import GROUP_CHARACTERS, Unparsed, find_sentences, grouped, parse_texts
 
 # A line's results are held until it is written, at about 250 bytes a character.
@@ -48,7 +48,7 @@ class Job:
     dictionary: UserDictionary = NO_WORDS
 
     def __call__(self, lines: Sequence[tuple[int, str]]) -> list[Output]:
-        predictor = with_words(_load_once(self.model), self.dictionary)
+        predictor = with_dictionary(_load_once(self.model), self.dictionary)
         read = (self._read(text, predictor.dictionary) for _, text in lines)
         texts, errors = zip(*read, strict=True)
         parsed = parse_texts(predictor, texts)
@@ -82,7 +82,7 @@ class Job:
 def parse_lines(lines: Iterable[str], job: Job, *, workers: int, typed: bool) -> Iterator[Output]:
     """One output for each line. Lines that are `typed` are answered one by one."""
     _load_once(job.model)  # A bad model is reported before any input is awaited.
-    release = which_release(job.model)
+    release = folder_version(job.model)
     numbered = (((number, line), len(line)) for number, line in enumerate(lines, start=1))
     groups = grouped(numbered, 1 if typed else GROUP_CHARACTERS)
     if workers == 1 or typed:
@@ -124,4 +124,4 @@ def _work(job: Job, release: object, lines: Sequence[tuple[int, str]]) -> list[O
 def _load_release(model: Path, release: object) -> None:
     """Workers start late, and one output must not hold the trees of two releases."""
     _load_once(model)
-    require(which_release(model) == release, f"{model} was replaced as parsing began; run again")
+    require(folder_version(model) == release, f"{model} was replaced as parsing began; run again")

@@ -88,7 +88,7 @@ def draw_tree(words: Sequence[Word]) -> str:
         column = max(map(len, rows[top : bottom + 1])) + 1
         for row in range(top, bottom + 1):
             rows[row] += [0] * (column - len(rows[row]))
-            rows[row].append(_UP * (row > top) | _DOWN * (row < bottom))
+            rows[row].append((_UP if row > top else 0) | (_DOWN if row < bottom else 0))
         for row in (head, *dependents[head]):
             *crossed, joint = rows[row]
             rows[row] = [*(cell | _LEFT | _RIGHT for cell in crossed), joint | _RIGHT]

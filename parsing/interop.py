@@ -54,13 +54,13 @@ def _word(stored: Mapping[str, Any]) -> Word:
 
 def to_conllu(links: Links, words: Sequence[Word], sent_id: str | None, space_after: bool) -> str:
     """MISC holds the confidences, offsets and spaces, so nothing is lost."""
-    gaps = [*(links.gap(*pair) for pair in pairwise(words)), " " * space_after]
+    gaps = [*(links.gap(*pair) for pair in pairwise(words)), " " if space_after else ""]
     rows, text = [], ""
     for word, gap in zip(words, gaps, strict=True):
         form = _BREAKS.sub(" ", word.form)
         misc = f"Confidence={word.confidence}{_spaces(gap)}|TokenRange={word.start}:{word.end}"
         rows.append((form, word.morphemes, word.head, word.label, misc))
-        text += form + " " * bool(gap)
+        text += f"{form} " if gap else form
     name = "" if sent_id is None else f"# sent_id = {_BREAKS.sub(' ', str(sent_id))}\n"
     return f"{name}# text = {text.rstrip(' ')}\n{format_columns(rows, with_upos=True)}"
 

@@ -13,7 +13,7 @@ from gumun.parsing.decoders.beam import decode_beam
 from gumun.parsing.decoders.head_final import decode_head_final
 from gumun.parsing.decoders.marginals import head_final_marginals, spanning_marginals
 from gumun.parsing.decoders.spanning import decode_spanning
-from gumun.parsing.inputs.batches import Array, Batch, bounded_batches, collate
+from gumun.parsing.inputs.batches import Array, Batch, batches_by_cost, collate
 from gumun.parsing.inputs.examples import Example, Indexer
 from gumun.parsing.settings import ParserSettings
 from gumun.parsing.treebanks.tree import Tree
@@ -58,7 +58,7 @@ class Predictor:
         results: dict[int, Arcs] = {}
         for numbers, scores, lengths, label in self.scored(examples, cost=_DECODED_AT_ONCE):
             heads = self.decode(scores, lengths)
-            shares = self.weigh(scores, lengths, heads) if confidences else scores[:, :0, 0]
+            shares = self.confidences(scores, lengths, heads) if confidences else scores[:, :0, 0]
             columns = (
                 np.where(heads == np.arange(heads.shape[1]), 0, heads + 1).tolist(),
                 np.array(self.indexer.lexicon.labels, object)[label(heads)].tolist(),
@@ -72,7 +72,7 @@ class Predictor:
 
     def scored(self, examples: Sequence[Example], *, cost: int = 0) -> Iterator[Scored]:
         """Batches of examples: their numbers, arc scores and lengths, and what labels heads."""
-        for numbers in bounded_batches(examples, cost=max(cost, self.backend.batch_cost)):
+        for numbers in batches_by_cost(examples, cost=max(cost, self.backend.batch_cost)):
             some = [examples[number] for number in numbers]
             scores, label = self._score(some)
             yield numbers, scores, np.array([len(example) for example in some]), label
@@ -94,7 +94,7 @@ class Predictor:
             return decode_spanning(scores, lengths)
         return decode_head_final(scores, lengths)
 
-    def weigh(self, scores: Scores, lengths: Indices, heads: Indices) -> Scores:
+    def confidences(self, scores: Scores, lengths: Indices, heads: Indices) -> Scores:
         """The marginal probability of each of `heads`. Returns [sentences, words]."""
         shares = self.marginals(scores, lengths)
         return np.take_along_axis(shares, heads[..., None], axis=2)[..., 0]
@@ -109,7 +109,7 @@ class Predictor:
         """What the backend gives for several of its batches, as if for one."""
         words = max(map(len, examples))
         scores, labellers = np.zeros((len(examples), words, words), np.float32), []
-        for rows in bounded_batches(examples, cost=self.backend.batch_cost):
+        for rows in batches_by_cost(examples, cost=self.backend.batch_cost):
             own, labeller = self.backend.score(collate([examples[row] for row in rows]))
             used = slice(own.shape[1])
             scores[rows, used, used] = own

@@ -87,7 +87,7 @@ class Sentence:
         return [cls(*parts) for parts in interop.from_conllu(text)]
 
     def to_spacy(self, vocab: "Vocab | None" = None) -> "Doc":
-        """A Doc of the same text, with lemmas, tags and arcs. Needs spaCy, but no model of its."""
+        """A Doc of the same text, with lemmas, tags and arcs. Needs spaCy, but no spaCy model."""
         return interop.to_spacy(self._links, self.words, vocab)
 
     def __str__(self) -> str:

@@ -41,10 +41,12 @@ def find_sentences(
     `restore_spaces` cuts eojeols where a space is missing, but never inside a word of `dictionary`.
     """
     found = []
-    for line in read_lines(text) if split else [Line.of(text, 0, len(text))]:
+    lines = read_lines(text) if split else [Line.of(text, 0, len(text))]
+    for line in lines:
         if restore_spaces:
             line = spacing.restore_spaces(line, dictionary)
-        for eojeols in group_eojeols(line, _LONGEST) if split else filter(None, [line.eojeols]):
+        sentences = group_eojeols(line, _LONGEST) if split else [line.eojeols]
+        for eojeols in filter(None, sentences):
             found.append(_within_limits(Unparsed(text, *zip(*eojeols, strict=True))))
     return found
 
@@ -89,7 +91,7 @@ def _within_limits(sentence: Unparsed) -> Unparsed:
         return sentence
     eojeols, characters = len(sentence.starts), sum(sentence.ends) - sum(sentence.starts)
     # Past the longest, the splitter did not look for the sentence's end.
-    bound = "up to " * (eojeols + characters > _LONGEST)
+    bound = "up to " if eojeols + characters > _LONGEST else ""
     require(
         eojeols <= MAX_EOJEOLS and characters <= MAX_CHARACTERS,
         f"a sentence of {bound}{eojeols:,} eojeols and {characters:,} characters is past the limit "

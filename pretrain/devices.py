@@ -38,7 +38,7 @@ def autocast(compute: ComputeSettings, device: torch.device) -> torch.autocast:
 
 
 @contextmanager
-def kernels(compute: ComputeSettings) -> Iterator[None]:
+def choose_kernels(compute: ComputeSettings) -> Iterator[None]:
     """The context for a whole training. With `deterministic`, a GPU repeats its bits too."""
     if not compute.deterministic or torch.are_deterministic_algorithms_enabled():
         yield
@@ -52,7 +52,7 @@ def kernels(compute: ComputeSettings) -> Iterator[None]:
 
 
 @contextmanager
-def explaining_a_full_gpu() -> Iterator[None]:
+def explain_out_of_memory() -> Iterator[None]:
     try:
         yield
     except torch.OutOfMemoryError as error:

@@ -7,7 +7,7 @@ from gumun.base.errors import require
 from gumun.pretrain.presets import PRESETS, UNUSED, Recipe
 
 # The five special tokens and the 256 bytes.
-SMALLEST_VOCABULARY = 261
+MIN_PIECES = 261
 T = TypeVar("T")
 
 
@@ -24,8 +24,8 @@ class VocabSettings:
 
     def __post_init__(self) -> None:
         require(
-            self.pieces > SMALLEST_VOCABULARY,
-            f"vocab.pieces must be above {SMALLEST_VOCABULARY}: the special tokens and the bytes",
+            self.pieces > MIN_PIECES,
+            f"vocab.pieces must be above {MIN_PIECES}: the special tokens and the bytes",
         )
         require(self.sample_bytes > 0, "vocab.sample_bytes must be above 0")
         require(all(w >= 0 for w in self.weights.values()), "vocab.weights must be 0 or more")

@@ -9,7 +9,7 @@ from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers,
 
 from gumun.base.errors import GumunError, require
 
-# corpus.morphemes puts this between the morphemes of an eojeol. Importing it from there would
+# base.morphemes puts this between the morphemes of an eojeol. Importing it from there would
 # load MeCab, which a training image lacks; a test holds the two equal.
 SEPARATOR = "\x1f"
 SPECIAL_TOKENS = {
@@ -35,7 +35,7 @@ class SpecialIds:
     mask: int
 
 
-def assemble(merges: Sequence[tuple[str, str]]) -> Tokenizer:
+def build_tokenizer(merges: Sequence[tuple[str, str]]) -> Tokenizer:
     """Byte-level BPE over morphemes: the special tokens, the bytes, then what `merges` make.
 
     A space goes before the text and stays with the word after it, so `Ġ` starts every eojeol

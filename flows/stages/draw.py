@@ -3,11 +3,11 @@
 from gumun.flows.dvc.metrics import write_metrics
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params
-from gumun.parsing.probe.corpus_task import keep_corpus_task
+from gumun.parsing.probe.corpus_task import update_corpus_task
 
 
 def run(params: Params) -> None:
-    counts = keep_corpus_task(
+    counts = update_corpus_task(
         layout.ANALYZED,
         layout.DRAWN,
         sentences=params.probe_settings().sentences,

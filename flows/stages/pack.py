@@ -4,12 +4,12 @@ from gumun.corpus.executors import open_executor
 from gumun.flows.dvc.metrics import write_metrics
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params
-from gumun.parsing.probe.decontamination import KeptOut
+from gumun.parsing.probe.decontamination import OverlapFilter
 from gumun.pretrain.data.packing import pack
 
 
 def run(params: Params) -> None:
-    sift = KeptOut.of(layout.DRAWN) if params.draws else None
+    sift = OverlapFilter.of(layout.DRAWN) if params.draws else None
     with open_executor(params.executor) as executor:
         counts = pack(
             layout.ANALYZED, layout.VOCABULARY, layout.PACKED, params.pack, executor, sift=sift

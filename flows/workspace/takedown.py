@@ -66,9 +66,9 @@ def cut_blocked(params: Params) -> Purged:
         announce=_count_purged,
     )
     if layout.DRAWN.exists():
-        from gumun.parsing.probe.corpus_task import forget_absent
+        from gumun.parsing.probe.corpus_task import purge_absent_items
 
-        forget_absent(layout.ANALYZED, layout.DRAWN)
+        purge_absent_items(layout.ANALYZED, layout.DRAWN)
     for name in filter(purged_for, params.sources):
         if size := measure(layout.CLEAN / name).get(name):
             write_json(clean_metrics(name), read_json(clean_metrics(name)) | size._asdict())

@@ -87,7 +87,10 @@ class Run:
     bytes: int
 
     def remove(self) -> None:
-        shutil.rmtree(self.folder) if self.folder.is_dir() else self.folder.unlink()
+        if self.folder.is_dir():
+            shutil.rmtree(self.folder)
+        else:
+            self.folder.unlink()
 
 
 def list_runs(root: Path) -> list[Run]:
@@ -211,7 +214,8 @@ def read_state(path: Path) -> State | None:
 
 def _describe(path: Path) -> tuple[tuple[int, float], Run]:
     """When a run was last used, and the run. Uses are counted, as copying changes file times."""
-    record, files = _read_record(path), [file.stat() for file in (*path.glob("*"),) or (path,)]
+    paths = list(path.glob("*")) or [path]
+    record, files = _read_record(path), [file.stat() for file in paths]
     run = Run(
         folder=path,
         step=max(map(_step_of, _newest_first(path)), default=0),

@@ -102,7 +102,8 @@ def _joined(left: str, previous: str, form: str, tag: str) -> Iterator[str]:
         initial, vowel, final = letters(form[0])
         if initial == "ㅇ" and vowel in "ㅏㅓㅕ":
             # ㅅ for ㅆ, as in 햇다, is the commonest slip of the keyboard.
-            for written in (final, "ㅅ") if final == "ㅆ" else (final,):
+            finals = (final, "ㅅ") if final == "ㅆ" else (final,)
+            for written in finals:
                 yield from (both + form[1:] for both in _with_vowel(left, written))
         else:
             yield from _with_consonant(left, form)

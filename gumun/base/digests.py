@@ -12,11 +12,8 @@ def digest(*parts: object) -> str:
 
 
 def file_digest(path: Path) -> str:
-    hasher = xxhash.xxh3_128()
     with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            hasher.update(block)
-    return hasher.hexdigest()
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
 
 
 def file_md5(path: Path) -> str:

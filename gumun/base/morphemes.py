@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from gumun.base.dictionary import NO_WORDS, UserDictionary
-from gumun.base.mecab.disambiguation import settle_expansions
+from gumun.base.mecab.disambiguation import disambiguate
 from gumun.base.mecab.nodes import END, SEPARATOR, Morpheme, Node
 from gumun.base.mecab.space_penalty import respect_spaces
 from gumun.base.mecab.tagger import load_tagger
@@ -63,7 +63,7 @@ def _nodes(sentences: Iterable[str], dictionary: UserDictionary) -> list[Node]:
     respect_spaces(nodes, tagger)
     if dictionary:
         keep_longer_words(nodes, load_tagger(NO_WORDS))
-    settle_expansions(nodes)
+    disambiguate(nodes)
     return nodes
 
 

@@ -65,16 +65,6 @@ _LIBRARIES = {
     "label": (*_NETWORKS, *_MECAB),
     "export": ("torch", "onnx", "onnxruntime"),
 }
-# What stands for revision 1 in the keys of the two costly caches that workspaces already hold.
-_STORED_NAMES = {
-    ("analyze", 1): [
-        "6e4c49f6aee06e93a39b72ab47330f77",
-        "9dd317742e98c0230379f5a05b1513e3",
-        "1c64117b8c98c817b8b12921d9bc60fd",
-        "a4b717739cba94f3229e4aa4ace8fc8e",
-    ],
-    ("label", 1): ["9dd317742e98c0230379f5a05b1513e3"],
-}
 
 
 class MadeWith(TypedDict):
@@ -96,7 +86,7 @@ def made_with(stage: str) -> MadeWith:
 @cache
 def revision_digest(stage: str, *, libraries: bool = True) -> str:
     """The part of a cache key that stands for the code."""
-    name = _STORED_NAMES.get((stage, revision(stage)), [stage, str(revision(stage))])
+    name = [stage, str(revision(stage))]
     return digest(name, list(made_with(stage)["libraries"].values()) if libraries else [])
 
 

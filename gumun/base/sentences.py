@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from gumun.base.boundaries import marks, quotatives
 from gumun.base.boundaries.enclosures import PLAINLY_CLOSED, enclosure_edges
-from gumun.base.boundaries.endings import HOPELESS, own_odds
+from gumun.base.boundaries.endings import MIN_UNMARKED_ODDS, own_odds
 from gumun.base.boundaries.gaps import Gap
 from gumun.base.boundaries.lines import Line, Span, read_lines
 
@@ -59,9 +59,10 @@ def find_cuts(line: str, longest: int = sys.maxsize) -> list[int]:
         stop, resume = place.span()
         if resume == len(line) or stop - start > longest:
             break
-        stop += "가" <= line[stop] <= "힣"
+        if "가" <= line[stop] <= "힣":
+            stop += 1
         between = line[stop:resume]
-        if between == " " and own_odds(line[max(stop - 3, 0) : stop]) < HOPELESS:
+        if between == " " and own_odds(line[max(stop - 3, 0) : stop]) < MIN_UNMARKED_ODDS:
             continue
         # Most sentences end in a word, a stop and a space, which need little thought.
         plain = between in _PLAIN and _SYLLABLES.match(line, stop - 2)

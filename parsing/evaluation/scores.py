@@ -12,8 +12,6 @@ from gumun.parsing.treebanks.tree import Tree
 
 # The head and the label on the side that lacks a word. Also a head that the other side lacks.
 NO_HEAD, NO_LABEL = -1, ""
-__all__ = ["Arc", "attachment_scores", "pair_arcs", "percent", "score", "uas_and_las"]
-
 _KLUE_LABELS = {
     *("NP", "NP_AJT", "VP", "NP_SBJ", "VP_MOD", "NP_OBJ", "AP", "NP_CNJ"),
     *("NP_MOD", "VNP", "DP", "VP_AJT", "VNP_MOD", "NP_CMP", "VP_SBJ"),

@@ -18,6 +18,13 @@ class Difference(NamedTuple):
     high: float
     p: float
 
+    @classmethod
+    def of(cls, lead: float, resampled: np.ndarray) -> "Difference":
+        """From the lead that was measured, and those of the bootstrap's samples."""
+        lead, low, high = np.round([lead, *np.percentile(resampled, [2.5, 97.5])], 2).tolist()
+        against = int(min((resampled <= 0).sum(), (resampled >= 0).sum()))
+        return cls(lead, low, high, round(min(1.0, 2 * (against + 1) / (len(resampled) + 1)), 4))
+
 
 def paired_bootstrap(
     gold: Sequence[Tree],
@@ -37,16 +44,8 @@ def paired_bootstrap(
     random = np.random.default_rng(seed)
     draws = (random.integers(len(gold), size=len(gold)) for _ in range(samples))
     leads = np.array([_scores(ours[draw]) - _scores(theirs[draw]) for draw in draws])
-    differences = {}
-    for name, lead, drawn in zip(
-        ("uas", "las"), _scores(ours) - _scores(theirs), leads.T, strict=True
-    ):
-        low, high = np.percentile(drawn, [2.5, 97.5])
-        against = min((drawn <= 0).sum(), (drawn >= 0).sum())
-        p = min(1.0, 2 * (against + 1) / (samples + 1))
-        lead, low, high = np.round([lead, low, high], 2).tolist()
-        differences[name] = Difference(lead, low, high, round(float(p), 4))
-    return differences
+    uas, las = map(Difference.of, _scores(ours) - _scores(theirs), leads.T)
+    return {"uas": uas, "las": las}
 
 
 def mean_and_spread(scores: Sequence[float]) -> str:

@@ -74,7 +74,7 @@ def shuffled_batches(lengths: Sequence[int], size: int, seed: Sequence[int]) -> 
     return [batches[number] for number in random.permutation(len(batches))]
 
 
-def bounded_batches(examples: Sequence[Example], *, cost: int = BATCH_COST) -> Iterator[list[int]]:
+def batches_by_cost(examples: Sequence[Example], *, cost: int = BATCH_COST) -> Iterator[list[int]]:
     """Batches of at most `cost` eojeols or pieces, padding included; a longer sentence is alone."""
     costs = [max(len(e), e.pieces.ids.size if e.pieces else 0) for e in examples]
     batch: list[int] = []

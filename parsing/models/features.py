@@ -16,6 +16,13 @@ if TYPE_CHECKING:  # transformers takes seconds to import, and not every parser 
     from transformers import PreTrainedModel
 
 
+def hidden_states(encoder: PreTrainedModel, ids: Tensor) -> tuple[Tensor, ...]:
+    """ids: [windows, pieces], padded with NO_PIECE. Returns [windows, pieces, width] a layer."""
+    present = ids != NO_PIECE
+    ids = ids.where(present, encoder.config.pad_token_id or 0)
+    return encoder(ids, attention_mask=present.long(), output_hidden_states=True).hidden_states
+
+
 class EncoderFeature(nn.Module):
     """Each eojeol's first and last piece, in a learned mean of the encoder's last layers."""
 
@@ -39,11 +46,8 @@ class EncoderFeature(nn.Module):
     def read(self, batch: Batch[Tensor]) -> Tensor:
         """Run the encoder. Returns [sentences, eojeols, layers, width]."""
         assert batch.piece_ids is not None and batch.piece_ends is not None
-        present = batch.piece_ids != NO_PIECE
-        ids = batch.piece_ids.where(present, self.config.pad_token_id or 0)
-        output = self.encoder(ids, attention_mask=present.long(), output_hidden_states=True)
+        layers = hidden_states(self.encoder, batch.piece_ids)[-len(self.mix) :]
         window, place = batch.piece_ends.unbind(-1)
-        layers = output.hidden_states[-len(self.mix) :]
         return torch.stack([layer[window, place].flatten(2) for layer in layers], dim=2)
 
 

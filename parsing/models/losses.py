@@ -43,7 +43,7 @@ def gold_probability(log_probs: Tensor, gold: Tensor) -> Tensor:
 
 
 def cross_entropy(log_probs: Tensor, gold: Tensor) -> Tensor:
-    """CE of Lee et al. (2020): MGP, less log(1 − p) of every rival. Shapes as for MGP."""
+    """CE of Lee et al. (2020): MGP, less log(1 − p) of every other head. Shapes as for MGP."""
     # Only the likeliest head can be so near 1 that 1 − p rounds to 0: add up the others instead.
     top = log_probs.argmax(1, keepdim=True)
     others = log_probs.scatter(1, top, FORBIDDEN)
@@ -52,9 +52,9 @@ def cross_entropy(log_probs: Tensor, gold: Tensor) -> Tensor:
 
 
 def local_hinge(log_probs: Tensor, gold: Tensor, *, margin: float = 1.0) -> Tensor:
-    """Push the gold head `margin` nats above its best rival, if it has one. Shapes as for MGP."""
-    rival = log_probs.scatter(1, gold[:, None], FORBIDDEN).amax(1)
-    return (margin + rival + gold_probability(log_probs, gold)).relu()
+    """Push the gold head `margin` nats above the best wrong one, if any. Shapes as for MGP."""
+    wrong = log_probs.scatter(1, gold[:, None], FORBIDDEN).amax(1)
+    return (margin + wrong + gold_probability(log_probs, gold)).relu()
 
 
 def tree_crf(scores: Tensor, gold: Tensor, mask: Tensor) -> Tensor:

@@ -55,9 +55,9 @@ class Network(nn.Module):
         """Go to `device`, with the attention that is quickest there."""
         self.to(device)
         if self.features.encoder:
-            from gumun.parsing.models.pretrained import suit_attention
+            from gumun.parsing.models.pretrained import choose_attention
 
-            suit_attention(self, device)
+            choose_attention(self, device)
 
     def tensor(self, array: Array) -> Tensor:
         """`array`, on the network's device."""

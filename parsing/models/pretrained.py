@@ -47,7 +47,7 @@ def empty_encoder(description: dict[str, Any]) -> PreTrainedModel:
         return AutoModel.from_config(AutoConfig.for_model(**description), **_OPTIONS)
 
 
-def suit_attention(module: nn.Module, device: torch.device) -> None:
+def choose_attention(module: nn.Module, device: torch.device) -> None:
     """Give each encoder inside `module` the attention that is quickest on `device`.
 
     On a GPU that is SDPA, where the architecture has it. Call it with the CPU before an export.
@@ -58,7 +58,7 @@ def suit_attention(module: nn.Module, device: torch.device) -> None:
             encoder.set_attn_implementation("sdpa" if fused else "eager")
 
 
-def untrained_like(encoder: PreTrainedModel, seed: int) -> PreTrainedModel:
+def random_like(encoder: PreTrainedModel, seed: int) -> PreTrainedModel:
     """An encoder of the same shape, with random weights as transformers draws them."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)

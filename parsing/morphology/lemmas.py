@@ -62,8 +62,9 @@ def content(form: str, morphemes: Sequence[Morpheme], *, before: str = "") -> st
     if _is_copula(morphemes, stem):
         return _before_copula(form, morphemes, stem, before)
     verb = verb_places(morphemes, stem)
-    nominal = [morpheme.tag for morpheme in morphemes[verb.stop : verb.stop + 1]] == ["ETN"]
-    return _spelled(form, morphemes, range(verb.start, verb.stop + nominal))
+    if verb.stop < len(morphemes) and morphemes[verb.stop].tag == "ETN":
+        verb = range(verb.start, verb.stop + 1)
+    return _spelled(form, morphemes, verb)
 
 
 def main_stem(morphemes: Sequence[Morpheme]) -> int | None:
@@ -151,7 +152,8 @@ def verb_places(morphemes: Sequence[Morpheme], stem: int) -> range:
     form, tag = morphemes[first]
     before = morphemes[first - 1] if first else Morpheme("", "")
     if before.tag == "MAG":  # 잘하다
-        first -= before.form != "안" and (tag.startswith("XS") or form in ("하", "되"))
+        if before.form != "안" and (tag.startswith("XS") or form in ("하", "되")):
+            first -= 1
     elif tag.startswith("XS") or form in _LIGHT or before.form in _PREFIXES:
         while first and is_noun(morphemes[first - 1]):
             first -= 1

@@ -3,21 +3,18 @@
 It is drawn once and then kept, so that scores of different weeks can be set side by side.
 """
 
-import heapq
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
-
-from xxhash import xxh3_64_intdigest
 
 from gumun.base.digests import file_digest
 from gumun.base.errors import require
-from gumun.base.morphemes import SEPARATOR
 from gumun.corpus.shards import MANIFEST, Shard, read_manifest
 from gumun.parsing.probe.decontamination import RUN, syllable_runs
 from gumun.parsing.probe.settings import FEWEST_SENTENCES
 from gumun.parsing.probe.tasks import Item, Task
 from gumun.parsing.storage.loading import BUNDLED, load_predictor
+from gumun.pretrain.data.analyzed import sample_by_hash, written_sentences
 
 # A sentence has about 120 bytes, so a small corpus gives up an eighth of itself at most.
 _CORPUS_BYTES_AN_ITEM = 1000
@@ -28,7 +25,7 @@ _TESTED_SHARE = 1 / 3
 _SYLLABLE = re.compile("[가-힣]")
 
 
-def keep_corpus_task(
+def update_corpus_task(
     analyzed: Path, path: Path, *, sentences: int, blocklist: Path, restricted: Collection[str] = ()
 ) -> dict[str, int]:
     """Bring the task at `path` up to date, changing no more than must change. Returns counts.
@@ -66,7 +63,7 @@ def keep_corpus_task(
     return task.counts() | counts
 
 
-def forget_absent(analyzed: Path, path: Path) -> None:
+def purge_absent_items(analyzed: Path, path: Path) -> None:
     """For a purge: drop each item that the corpus no longer has."""
     if path.exists():
         items, notes = Task.read(path)
@@ -79,9 +76,12 @@ def _still_there(
 ) -> list[Item]:
     """The items of trusted sources, and the others that the corpus has, under their source now."""
     doubted = {"".join(item.forms) for item in items if item.source not in trusted}
+    if not doubted:
+        return items
     sources = {
-        bare: source
-        for text, source in (_sentences(shards) if doubted else ())
+        bare: shard.source
+        for shard in shards
+        for text in written_sentences(shard)
         if (bare := text.replace(" ", "")) in doubted
     }
     return [
@@ -96,7 +96,7 @@ def _topped_up(items: list[Item], shards: Sequence[Shard], aim: int) -> list[Ite
     items = list(items)
     runs = {run for item in items for run in syllable_runs(item.text).tolist()}
     tested = sum(item.tested for item in items)
-    for text, source in _least_hashed(shards, 4 * aim):
+    for text, source in sample_by_hash(shards, 4 * aim, _is_prose):
         if len(items) < aim and runs.isdisjoint(own := syllable_runs(text).tolist()):
             runs.update(own)
             is_tested = tested < _TESTED_SHARE * len(items)
@@ -108,26 +108,6 @@ def _topped_up(items: list[Item], shards: Sequence[Shard], aim: int) -> list[Ite
         "add text, or set probe.sentences to 0 and name a task in probe.tasks",
     )
     return items
-
-
-def _least_hashed(shards: Sequence[Shard], count: int) -> list[tuple[str, str]]:
-    least: list[tuple[int, str, str]] = []
-    for shard in shards:
-        bound = least[-1][0] if len(least) == count else 1 << 64
-        ranked = {
-            (rank, text, source)
-            for text, source in _sentences([shard])
-            if (rank := xxh3_64_intdigest(text.encode())) < bound and _is_prose(text)
-        }
-        least = heapq.nsmallest(count, ranked.union(least))
-    return [(text, source) for _, text, source in least]
-
-
-def _sentences(shards: Sequence[Shard]) -> Iterator[tuple[str, str]]:
-    """Each sentence as it was written, and its source."""
-    for shard in shards:
-        for document in shard.read("sentences")[0]:
-            yield from ((sentence.replace(SEPARATOR, ""), shard.source) for sentence in document)
 
 
 def _is_prose(text: str) -> bool:

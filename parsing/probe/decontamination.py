@@ -1,4 +1,4 @@
-"""Keeping a task's sentences out of pretraining, however the corpus is cut into sentences."""
+"""Decontamination: keeping a task's sentences out of pretraining, wherever sentences are cut."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,8 +9,6 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from gumun.base.digests import digest
-from gumun.corpus.columns import booleans
 from gumun.corpus.letters import Codes, Hashes, code_points, hash_runs
 from gumun.parsing.probe.tasks import Task
 
@@ -25,22 +23,19 @@ def syllable_runs(text: str) -> Hashes:
     return hash_runs(codes[_is_syllable(codes)], RUN)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class KeptOut:
+@dataclass(frozen=True, eq=False)
+class OverlapFilter:
     """Takes out of analysed documents each sentence that has a part in one of the sorted `runs`."""
 
     runs: Hashes
 
     @classmethod
-    def of(cls, task: Path) -> "KeptOut":
+    def of(cls, task: Path) -> "OverlapFilter":
         return cls.of_texts(item.text for item in Task.read(task).items)
 
     @classmethod
-    def of_texts(cls, texts: Iterable[str]) -> "KeptOut":
+    def of_texts(cls, texts: Iterable[str]) -> "OverlapFilter":
         return cls(np.unique(np.concatenate([np.zeros(0, np.uint64), *map(syllable_runs, texts)])))
-
-    def __repr__(self) -> str:
-        return f"KeptOut({digest(self.runs.tobytes())})"
 
     def __call__(self, documents: pa.ListArray) -> pa.ListArray:
         """As many documents as were given, though some may be left with no sentence."""
@@ -49,15 +44,9 @@ class KeptOut:
         kept[self._overlapping(sentences.to_pylist())] = False
         if kept.all():
             return documents
-        starts = np.frombuffer(documents.buffers()[1], np.int32)[documents.offset :]
-        starts = starts[: len(documents) + 1] - starts[0]
-        offsets = np.append(0, kept.cumsum())[starts].astype(np.int32)
-        return pa.Array.from_buffers(
-            documents.type,
-            len(documents),
-            [None, pa.py_buffer(offsets)],
-            children=[sentences.filter(booleans(kept.tolist()))],
-        )
+        starts = documents.offsets.to_numpy()
+        offsets = np.append(0, kept.cumsum())[starts - starts[0]]
+        return pa.ListArray.from_arrays(offsets, sentences.filter(kept), documents.type)
 
     def _overlapping(self, sentences: list[str]) -> NDArray[np.intp]:
         """The sentences are read as one text, since a run may now lie across several."""

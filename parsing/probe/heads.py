@@ -10,7 +10,7 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
 from gumun.parsing.inputs.batches import shuffled_batches
-from gumun.parsing.models.losses import FORBIDDEN
+from gumun.parsing.models.losses import FORBIDDEN, NO_LABEL
 from gumun.parsing.probe.tasks import Item
 
 _ARC_WIDTH = 64
@@ -20,7 +20,6 @@ _STEPS, _MOST_EPOCHS = 600, 30
 _LEARNING_RATE = 5e-3
 _DROPOUT = 0.2
 _LABEL_DECAY = 0.01
-_IGNORED = -100
 
 
 class Example(NamedTuple):
@@ -31,7 +30,7 @@ class Example(NamedTuple):
     labels: Tensor
 
 
-def right_answers(items: Sequence[Item], states: Sequence[Tensor], seed: int) -> list[int]:
+def count_correct(items: Sequence[Item], states: Sequence[Tensor], seed: int) -> list[int]:
     """Learn from the items that are not tested, and count what is right in each of the others."""
     learnt = [number for number, item in enumerate(items) if not item.tested]
     names = sorted({label for number in learnt for label in items[number].labels})
@@ -41,7 +40,7 @@ def right_answers(items: Sequence[Item], states: Sequence[Tensor], seed: int) ->
     sides: dict[bool, list[Example]] = {False: [], True: []}
     for item, own in zip(items, states, strict=True):
         heads = [head - 1 if head else word for word, head in enumerate(item.heads)]
-        gold = [labels.get(label, _IGNORED) for label in item.labels]
+        gold = [labels.get(label, NO_LABEL) for label in item.labels]
         scaled = (own - mean) / (spread + 1e-4)
         sides[item.tested].append(Example(scaled, torch.tensor(heads), torch.tensor(gold)))
     with torch.random.fork_rng(devices=[]), torch.enable_grad():

@@ -7,7 +7,6 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gumun.base.atomic import write_atomically
 from gumun.base.digests import digest
@@ -84,13 +83,6 @@ def compare(first: Results, second: Results, *, samples: int = 10_000) -> Compar
         draws = (random.integers(len(asked), size=len(asked)) for _ in range(samples))
         drawn = [gains[draw].sum() / asked[draw].sum() for draw in draws]
         leads[name] = 100 * np.array([gains.sum() / asked.sum(), *drawn])
-    mean = _difference(np.mean(list(leads.values()), axis=0))
-    return Comparison(mean, {name: _difference(own) for name, own in leads.items()})
-
-
-def _difference(leads: NDArray[np.float64]) -> Difference:
-    """leads: the one that was measured, and then those of the resamples."""
-    drawn = leads[1:]
-    lead, low, high = np.round([leads[0], *np.percentile(drawn, [2.5, 97.5])], 2).tolist()
-    against = min((drawn <= 0).sum(), (drawn >= 0).sum())
-    return Difference(lead, low, high, round(min(1.0, float(2 * (against + 1) / len(leads))), 4))
+    mean = np.mean(list(leads.values()), axis=0)
+    tasks = {name: Difference.of(own[0], own[1:]) for name, own in leads.items()}
+    return Comparison(Difference.of(mean[0], mean[1:]), tasks)

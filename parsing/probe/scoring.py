@@ -15,8 +15,9 @@ from gumun.base.morphemes import analyze
 from gumun.base.progress import Progress
 from gumun.parsing.inputs.batches import NO_PIECE, Array, pad
 from gumun.parsing.inputs.pieces import PieceReader, Pieces
-from gumun.parsing.models.pretrained import load_encoder, suit_attention, untrained_like
-from gumun.parsing.probe.heads import right_answers
+from gumun.parsing.models.features import hidden_states
+from gumun.parsing.models.pretrained import choose_attention, load_encoder, random_like
+from gumun.parsing.probe.heads import count_correct
 from gumun.parsing.probe.results import Outcome, Results
 from gumun.parsing.probe.tasks import Item, Task
 from gumun.pretrain.devices import choose_device
@@ -49,11 +50,11 @@ def probe_encoder(
     device = choose_device(compute or ComputeSettings())
     encoder, reader = load_encoder(folder)
     if random_weights:
-        encoder = untrained_like(encoder, seed)
-    suit_attention(encoder.to(device), device)
+        encoder = random_like(encoder, seed)
+    choose_attention(encoder.to(device), device)
     outcomes = {}
     for name, task in wanted.items():
-        pieces = cut_items(task.items, reader, dictionary)
+        pieces = encode_items(task.items, reader, dictionary)
         states = read_states(encoder, pieces, pooled=not task.items[0].heads)
         require(
             all(torch.isfinite(own).all() for own in states),
@@ -67,10 +68,10 @@ def score_states(task: Task, states: Sequence[Tensor], seed: int) -> Outcome:
     """The outcome of a head that learns from `states`, which `read_states` gave for the items."""
     asked = [len(item.labels) for item in task.items if item.tested]
     key = digest(METHOD, task.digest, seed)[:16]
-    return Outcome(key, right_answers(task.items, states, seed), asked)
+    return Outcome(key, count_correct(task.items, states, seed), asked)
 
 
-def cut_items(items: Sequence[Item], reader: PieceReader, words: UserDictionary) -> list[Pieces]:
+def encode_items(items: Sequence[Item], reader: PieceReader, words: UserDictionary) -> list[Pieces]:
     batches = (items[at : at + _ITEMS_AT_ONCE] for at in range(0, len(items), _ITEMS_AT_ONCE))
     analyses = (analyze([item.forms for item in batch], words) for batch in batches)
     return list(map(reader.read, chain.from_iterable(analyses)))
@@ -112,12 +113,7 @@ def _read_windows(
         for start, end in pairwise([*starts, len(windows)]):
             lengths = [len(window) for window in windows[start:end]]
             ids = torch.from_numpy(pad(windows[start:end], fill=NO_PIECE)).to(encoder.device)
-            present = ids != NO_PIECE
-            layers = encoder(
-                ids.where(present, encoder.config.pad_token_id or 0),
-                attention_mask=present.long(),
-                output_hidden_states=True,
-            ).hidden_states
+            layers = hidden_states(encoder, ids)
             upper = torch.stack(layers[len(layers) // 2 :])
             states = nn.functional.layer_norm(upper, upper.shape[-1:]).mean(0).cpu()
             progress.advance(sum(lengths))

@@ -143,9 +143,10 @@ def _items(content: Content) -> Iterator[Item]:
     try:
         documents = list(choose_reader(content)(content))
     except GumunError as error:
+        if "text_field" not in str(error):
+            raise
         # A first row of data would be offered as the fields to choose from.
-        hint = " (a table needs a header, such as text and label)" * ("text_field" in str(error))
-        raise GumunError(f"{error}{hint}") from error
+        raise GumunError(f"{error} (a table needs a header, such as text and label)") from error
     content.documents = len(documents)
     content.finish()
     column = _label_column(content) if documents else ""

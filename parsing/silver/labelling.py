@@ -2,29 +2,24 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from functools import cache as once
 from pathlib import Path
-
-from xxhash import xxh3_64_intdigest
 
 from gumun.base.digests import digest, file_digest
 from gumun.base.errors import require
 from gumun.base.files import list_files
-from gumun.base.morphemes import SEPARATOR
 from gumun.base.progress import track
 from gumun.base.revisions import revision_digest
 from gumun.corpus.cache import Cache, Entry
-from gumun.corpus.shards import Shard
 from gumun.parsing.settings import SilverSettings
 from gumun.parsing.silver.teacher import Teacher
 from gumun.parsing.silver.trees import format_silver
-from gumun.pretrain.data.analyzed import shards_by_source
+from gumun.pretrain.data.analyzed import sample_by_hash, shards_by_source
 from gumun.pretrain.settings import ComputeSettings
 
 FORMAT = 2
 SHARD_SENTENCES = 2000
-NONE_FITS = "{} has no sentence within min_eojeols and max_eojeols; widen them"
+_NONE_FITS = "{} has no sentence within min_eojeols and max_eojeols; widen them"
 
 
 def label_corpus(
@@ -35,7 +30,7 @@ def label_corpus(
     Each shard is cached, so a killed run goes on, and asking for more costs only the rest.
     The cache keeps the unsure trees too, so another `min_confidence` costs nothing.
     """
-    drawn, teacher = draw_sentences(analyzed, settings), Path(settings.teacher)
+    drawn, teacher = sample_corpus(analyzed, settings), Path(settings.teacher)
     code = revision_digest("label", libraries=False)
     recipe = digest(FORMAT, *map(file_digest, list_files(teacher)), code, settings.int8)
     store, load = Cache(cache), once(lambda: Teacher(teacher, compute, int8=settings.int8))
@@ -66,38 +61,25 @@ def _sure_records(entry: Entry, least: float) -> list[bytes]:
     return [record + b"\n\n" for record, confidence in records if confidence >= least]
 
 
-def draw_sentences(analyzed: Path, settings: SilverSettings) -> dict[str, list[str]]:
+def sample_corpus(analyzed: Path, settings: SilverSettings) -> dict[str, list[str]]:
     """By source. One number is shared equally, and the others make up what a source lacks."""
     shards, wanted = shards_by_source(analyzed), settings.sentences
     counts = dict.fromkeys(shards, wanted) if isinstance(wanted, int) else wanted
-    drawn = {
-        source: _draw(shards.get(source, ()), count, settings) for source, count in counts.items()
-    }
+
+    def fits(sentence: str) -> bool:
+        return settings.min_eojeols <= sentence.count(" ") + 1 <= settings.max_eojeols
+
+    drawn = {}
+    for source, count in counts.items():
+        sample = sample_by_hash(shards.get(source, ()), count, fits, settings.seed)
+        drawn[source] = [sentence for sentence, _ in sample]
     for source in settings.sources:
-        require(drawn[source], NONE_FITS.format(source))
-    require(any(drawn.values()), NONE_FITS.format("the corpus"))
-    return _in_turns(drawn, wanted) if isinstance(wanted, int) else drawn
+        require(drawn[source], _NONE_FITS.format(source))
+    require(any(drawn.values()), _NONE_FITS.format("the corpus"))
+    return _round_robin(drawn, wanted) if isinstance(wanted, int) else drawn
 
 
-def _in_turns(drawn: dict[str, list[str]], count: int) -> dict[str, list[str]]:
+def _round_robin(drawn: dict[str, list[str]], count: int) -> dict[str, list[str]]:
     turns = ((place, source) for source in drawn for place in range(len(drawn[source])))
     shares = Counter(source for _, source in heapq.nsmallest(count, turns))
     return {source: sentences[: shares[source]] for source, sentences in drawn.items()}
-
-
-def _draw(shards: Iterable[Shard], count: int, settings: SilverSettings) -> list[str]:
-    """The distinct sentences of least hash, so that a larger draw begins with the smaller one."""
-    kept: list[tuple[int, str]] = []
-    for shard in shards:
-        ranked = {
-            (xxh3_64_intdigest(s.encode(), settings.seed), s) for s in _sentences(shard, settings)
-        }
-        kept = heapq.nsmallest(count, ranked.union(kept))
-    return [sentence for _, sentence in kept]
-
-
-def _sentences(shard: Shard, settings: SilverSettings) -> Iterator[str]:
-    for document in shard.read("sentences")[0]:
-        for sentence in document:
-            if settings.min_eojeols <= sentence.count(" ") + 1 <= settings.max_eojeols:
-                yield sentence.replace(SEPARATOR, "")

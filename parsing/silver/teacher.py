@@ -9,7 +9,7 @@ import numpy as np
 from gumun.base.morphemes import analyze
 from gumun.parsing.decoders import Indices, Scores
 from gumun.parsing.silver.quantization import quantize
-from gumun.parsing.silver.trees import Rival, SilverTree
+from gumun.parsing.silver.trees import AlternativeHead, SilverTree
 from gumun.parsing.storage.weights import load_parser
 from gumun.pretrain.devices import autocast, choose_device
 from gumun.pretrain.settings import ComputeSettings
@@ -52,15 +52,15 @@ class Teacher:
                         tuple(map(_counted_from_one, range(words), heads.tolist())),
                         tuple(names[label] for label in labels[:words]),
                         tuple(analysis.morphemes for analysis in analyses[number]),
-                        tuple(_rivals(shares[:words, :words], heads)),
+                        tuple(_alternatives(shares[:words, :words], heads)),
                     )
         return [trees[number] for number in range(len(sentences))]
 
 
-def _rivals(shares: Scores, heads: Indices) -> Iterator[Rival]:
+def _alternatives(shares: Scores, heads: Indices) -> Iterator[AlternativeHead]:
     for word, head in np.argwhere(shares >= _LEAST_SHARE).tolist():
         if head != heads[word]:
-            yield Rival(
+            yield AlternativeHead(
                 word + 1, _counted_from_one(word, head), round(float(shares[word, head]), 2)
             )
 

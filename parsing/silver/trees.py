@@ -12,10 +12,10 @@ from gumun.parsing.treebanks.reading import read_trees
 from gumun.parsing.treebanks.tree import Tree
 
 _COMMENT = "# rivals ="
-_RIVALS = re.compile(rf"^{_COMMENT}(.*)\n# text = (.*)", re.MULTILINE)
+_ALTERNATIVES = re.compile(rf"^{_COMMENT}(.*)\n# text = (.*)", re.MULTILINE)
 
 
-class Rival(NamedTuple):
+class AlternativeHead(NamedTuple):
     """Another head for a word, and its probability. Both count as a tree's heads do."""
 
     word: int
@@ -25,33 +25,33 @@ class Rival(NamedTuple):
 
 @dataclass(frozen=True)
 class SilverTree(Tree):
-    """What its rivals leave of a word's probability is its own head's."""
+    """What its alternatives leave of a word's probability is its own head's."""
 
-    rivals: tuple[Rival, ...]
+    alternatives: tuple[AlternativeHead, ...]
 
     @property
     def confidence(self) -> float:
         """The share of its heads that the teacher expects to be right."""
-        return max(0, 1 - sum(rival.share for rival in self.rivals) / len(self))
+        return max(0, 1 - sum(other.share for other in self.alternatives) / len(self))
 
 
 def format_silver(tree: SilverTree) -> str:
-    rivals = "".join(f" {word}:{head}:{share}" for word, head, share in tree.rivals)
-    return f"{_COMMENT}{rivals}\n{format_conllu(tree)}"
+    alternatives = "".join(f" {word}:{head}:{share}" for word, head, share in tree.alternatives)
+    return f"{_COMMENT}{alternatives}\n{format_conllu(tree)}"
 
 
 def read_silver(path: Path) -> list[SilverTree]:
-    """Read a file or folder of trees. One without the comment has no rivals."""
+    """Read a file or folder of trees. One without the comment has no alternatives."""
     comments: defaultdict[str, str] = defaultdict(str)
     for file in list_files(path):
-        found = _RIVALS.findall(file.read_bytes().decode(errors="replace"))
-        comments |= {text: rivals for rivals, text in found}
+        found = _ALTERNATIVES.findall(file.read_bytes().decode(errors="replace"))
+        comments |= {text: alternatives for alternatives, text in found}
     return [
-        SilverTree(**vars(tree), rivals=tuple(map(_read_rival, comments[tree.text].split())))
+        SilverTree(**vars(tree), alternatives=tuple(map(_read_head, comments[tree.text].split())))
         for tree in read_trees(path)
     ]
 
 
-def _read_rival(text: str) -> Rival:
+def _read_head(text: str) -> AlternativeHead:
     word, head, share = text.split(":")
-    return Rival(int(word), int(head), float(share))
+    return AlternativeHead(int(word), int(head), float(share))

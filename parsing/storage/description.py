@@ -62,7 +62,7 @@ def read_description(folder: Path) -> Description:
         f"{folder} holds no parser; name a folder with a {DESCRIPTION_FILE}, such as the "
         "models/parser that `dvc repro` makes",
     )
-    with loading(folder):
+    with explain_damage(folder):
         saved = json.loads((folder / DESCRIPTION_FILE).read_text(encoding="utf-8"))
         require(saved["format"] <= FORMAT, f"{folder} was saved by a later gumun; upgrade")
         settings = ParserSettings.from_json(saved["settings"])
@@ -73,7 +73,7 @@ def read_description(folder: Path) -> Description:
 
 
 @contextmanager
-def loading(folder: Path) -> Iterator[None]:
+def explain_damage(folder: Path) -> Iterator[None]:
     """Report a file that cannot be loaded. safetensors and onnxruntime raise bare Exceptions."""
     try:
         yield

@@ -13,18 +13,18 @@ BUNDLED = Path(__file__).parent / "bundled"
 def load_predictor(folder: Path) -> Predictor:
     """A release replaces the whole folder, so one that came meanwhile is loaded afresh."""
     while True:
-        before = which_release(folder)
+        before = folder_version(folder)
         try:
             predictor = _load(folder)
         except (GumunError, OSError):
-            if which_release(folder) == before:
+            if folder_version(folder) == before:
                 raise
         else:
-            if which_release(folder) == before:
+            if folder_version(folder) == before:
                 return predictor
 
 
-def which_release(folder: Path) -> tuple[int, int] | None:
+def folder_version(folder: Path) -> tuple[int, int] | None:
     """Changes when the folder is replaced. The time counts too, since inodes are soon reused."""
     try:
         return folder.stat().st_ino, (folder / DESCRIPTION_FILE).stat().st_mtime_ns

@@ -8,12 +8,12 @@ import onnxruntime
 from gumun.parsing.decoders import Indices, Scores
 from gumun.parsing.inputs.batches import Array, Batch
 from gumun.parsing.prediction import Labeller, Predictor
-from gumun.parsing.storage.description import loading, read_description
+from gumun.parsing.storage.description import explain_damage, read_description
 
 ARCS_FILE, LABELS_FILE = "arcs.onnx", "labels.onnx"
 
 
-class Graphs:
+class OnnxBackend:
     """Two graphs, since the decoder runs between them. Both may be called from many threads."""
 
     batch_cost = 400  # So that a layer's states stay in a core's own cache.
@@ -42,5 +42,5 @@ class Graphs:
 
 def load_exported(folder: Path) -> Predictor:
     description = read_description(folder)
-    with loading(folder):
-        return description.predictor(Graphs(folder))
+    with explain_damage(folder):
+        return description.predictor(OnnxBackend(folder))

@@ -16,7 +16,7 @@ _OWN, _FOLDED = "network.", "onnx::"
 _TORCH_GATES = (0, 2, 3, 1)
 
 
-def exported_weights(folder: Path) -> dict[str, Tensor]:
+def weights_from_onnx(folder: Path) -> dict[str, Tensor]:
     weights: dict[str, Array] = {}
     for file in (ARCS_FILE, LABELS_FILE):
         graph = onnx.load(folder / file).graph

@@ -9,7 +9,7 @@ from gumun.base.dictionary import UserDictionary
 from gumun.base.errors import require
 from gumun.base.files import reading
 from gumun.parsing.prediction import Predictor
-from gumun.parsing.storage.loading import BUNDLED, load_predictor, which_release
+from gumun.parsing.storage.loading import BUNDLED, folder_version, load_predictor
 
 VERSION = 1
 _MODEL_FILES = ("parser.json", "tokenizer.json", "*.onnx", "*.safetensors")
@@ -31,21 +31,21 @@ class Origin:
 def load_with_origin(folder: Path | None, dictionary: UserDictionary) -> tuple[Predictor, Origin]:
     place = folder or BUNDLED
     while True:
-        before = which_release(place)
+        before = folder_version(place)
         predictor, digest = load_predictor(place), _digest(place)
-        if which_release(place) == before:
+        if folder_version(place) == before:
             break
     path = None if folder is None else str(folder.absolute())
     origin = Origin(path, digest, tuple(sorted(dictionary.entries)))
-    return with_words(predictor, dictionary), origin
+    return with_dictionary(predictor, dictionary), origin
 
 
-def with_words(predictor: Predictor, dictionary: UserDictionary) -> Predictor:
+def with_dictionary(predictor: Predictor, dictionary: UserDictionary) -> Predictor:
     return replace(predictor, dictionary=predictor.dictionary | dictionary)
 
 
 @lru_cache(maxsize=4)  # A pool sends the parser again with every task.
-def load_again(origin: Origin) -> Predictor:
+def load_from_origin(origin: Origin) -> Predictor:
     require(origin.version <= VERSION, "a later gumun pickled this parser; upgrade gumun")
     folder = None if origin.folder is None else Path(origin.folder)
     require(

@@ -8,9 +8,9 @@ from gumun.base.errors import require
 from gumun.parsing.models.features import EncoderFeature
 from gumun.parsing.models.network import Network
 from gumun.parsing.prediction import Predictor
-from gumun.parsing.storage.description import loading, read_description, write_description
+from gumun.parsing.storage.description import explain_damage, read_description, write_description
 from gumun.parsing.storage.onnx_backend import ARCS_FILE
-from gumun.parsing.storage.onnx_to_torch import exported_weights
+from gumun.parsing.storage.onnx_to_torch import weights_from_onnx
 
 WEIGHTS_FILE = "weights.safetensors"
 
@@ -29,9 +29,9 @@ def load_parser(folder: Path) -> tuple[Predictor, Network]:
         f"{folder} was exported without its encoder's configuration, and can only parse; "
         "name the parser that it was exported from, or export that again",
     )
-    with loading(folder):
+    with explain_damage(folder):
         exported = (folder / ARCS_FILE).is_file()
-        weights = exported_weights(folder) if exported else load_file(folder / WEIGHTS_FILE)
+        weights = weights_from_onnx(folder) if exported else load_file(folder / WEIGHTS_FILE)
         encoder = None
         if description.encoder:
             from gumun.parsing.models.pretrained import empty_encoder

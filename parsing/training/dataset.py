@@ -11,7 +11,7 @@ from torch import Tensor
 from gumun.base.morphemes import Analysis
 from gumun.base.progress import track
 from gumun.parsing.decoders import Indices, Scores
-from gumun.parsing.inputs.batches import bounded_batches, collate, pad
+from gumun.parsing.inputs.batches import batches_by_cost, collate, pad
 from gumun.parsing.inputs.examples import Example
 from gumun.parsing.models.features import EncoderFeature
 from gumun.parsing.models.losses import NO_LABEL
@@ -26,7 +26,7 @@ STATES_FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Gold:
+class Dataset:
     """`heads` and `labels` are as the network counts them. `reachable` numbers the trees that
     the decoder can give; no loss is taken on the others.
     """
@@ -45,7 +45,7 @@ class Gold:
         predictor: Predictor,
         network: Network,
         cache: Path,
-    ) -> "Gold":
+    ) -> "Dataset":
         examples = predictor.indexer(analyses)
         if predictor.settings.features.freeze == "encoder" and network.features.encoder:
             examples = with_states(examples, network.features.encoder, cache, network.batch_cost)
@@ -72,8 +72,9 @@ class Gold:
         trees, words = [self.trees[n] for n in numbers], np.arange(heads.shape[1])
         shares = np.zeros((*heads.shape, len(words)), np.float32)
         for row, tree in zip(shares, trees, strict=True):
-            for word, head, share in tree.rivals if isinstance(tree, SilverTree) else ():
-                row[word - 1, (head or word) - 1] = share
+            if isinstance(tree, SilverTree):
+                for word, head, share in tree.alternatives:
+                    row[word - 1, (head or word) - 1] = share
         present = words < np.array([len(tree) for tree in trees])[:, None]
         np.put_along_axis(shares, heads[..., None], (present - shares.sum(2))[..., None], axis=2)
         return shares
@@ -116,7 +117,7 @@ def _write_states(
     shape = (starts[-1], len(feature.mix), feature.width)
     states = np.lib.format.open_memmap(partial, "w+", np.float16, shape)
     for numbers in track(
-        list(bounded_batches(examples, cost=cost)), "encoder states", unit="batches"
+        list(batches_by_cost(examples, cost=cost)), "encoder states", unit="batches"
     ):
         batch = collate([examples[number] for number in numbers])
         tensors = batch.convert(lambda array: torch.from_numpy(array).to(feature.mix.device))

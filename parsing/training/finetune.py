@@ -1,4 +1,4 @@
-"""Start from a saved parser, and make room in it for what a new treebank holds."""
+"""Fine-tuning: start from a saved parser, and extend it to what a new treebank holds."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _INHERITED = ("encoder", "vectors", "features", "network")
 
 
 @dataclass(frozen=True)
-class Start:
+class BaseParser:
     """A saved parser, and the `settings` of a new one with its features and network."""
 
     settings: ParserSettings
@@ -30,7 +30,7 @@ class Start:
     network: Network
 
     @classmethod
-    def load(cls, settings: ParserSettings) -> "Start | None":
+    def load(cls, settings: ParserSettings) -> "BaseParser | None":
         if settings.start_from == "none":
             return None
         predictor, network = load_parser(Path(settings.start_from))
@@ -43,7 +43,7 @@ class Start:
             )
         return cls(replace(settings, **inherited), predictor, network)
 
-    def widen(
+    def extend(
         self, trees: Sequence[Tree], analyses: Sequence[Sequence[Analysis]]
     ) -> tuple[Predictor, Network]:
         """The parser with these sentences' morphemes and labels added, and as yet the same arcs.

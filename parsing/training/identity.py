@@ -68,12 +68,12 @@ def identify(
         silver = (
             tree for trees in sides.values() for tree in trees if isinstance(tree, SilverTree)
         )
-        inputs["the teacher's marginals"] = _digest(tree.rivals for tree in silver)
+        inputs["the teacher's marginals"] = _digest(tree.alternatives for tree in silver)
     key = _digest([KEY_FORMAT, values, inputs, adopted])[:16]
     return Identity("train", key, values, inputs, adopted)
 
 
-def first_format_name(
+def v1_checkpoint_name(
     settings: ParserSettings,
     trees: list[Tree],
     gold: int,

@@ -19,13 +19,13 @@ from gumun.parsing.inputs.batches import pad, shuffled_batches
 from gumun.parsing.models.network import Network
 from gumun.parsing.prediction import Predictor, analyze_trees
 from gumun.parsing.settings import ParserSettings, TrainingSettings
-from gumun.parsing.training.dataset import Gold
-from gumun.parsing.training.finetune import Start
-from gumun.parsing.training.identity import first_format_name, identify
+from gumun.parsing.training.dataset import Dataset
+from gumun.parsing.training.finetune import BaseParser
+from gumun.parsing.training.identity import identify, v1_checkpoint_name
 from gumun.parsing.training.initialization import new_parser
 from gumun.parsing.training.optimizer import Optimizer, restore
 from gumun.parsing.treebanks.tree import Tree
-from gumun.pretrain.devices import autocast, choose_device, kernels
+from gumun.pretrain.devices import autocast, choose_device, choose_kernels
 from gumun.pretrain.settings import ComputeSettings
 
 Epoch = dict[str, float]
@@ -65,14 +65,14 @@ def train_parser(
     `checkpoints` is this parser's own folder; `cache` holds frozen encoders' states for all.
     `adopted` is the stage's revision in the workspace.
     """
-    trees, start = [*train, *silver], Start.load(settings)
+    trees, start = [*train, *silver], BaseParser.load(settings)
     if start and not settings.training.epochs:
-        return _untaught(start, dev)
+        return _without_training(start, dev)
     if start:
         settings, dictionary = start.settings, start.predictor.dictionary | dictionary
     analyses, dev_analyses = (analyze_trees(some, settings, dictionary) for some in (trees, dev))
     predictor, network = (
-        start.widen(trees, analyses) if start else new_parser(settings, trees, analyses)
+        start.extend(trees, analyses) if start else new_parser(settings, trees, analyses)
     )
     predictor = replace(predictor, dictionary=dictionary)
     sides = {"training": train, "silver": silver, "dev": dev}
@@ -81,18 +81,18 @@ def train_parser(
         checkpoints, identity, kept=compute.checkpoints_kept, set_aside_gb=compute.set_aside_gb
     )
     if adopted == 1 and any(checkpoints.glob("*.v1.pt")):
-        file = checkpoints / first_format_name(settings, trees, len(train), dev, network)
+        file = checkpoints / v1_checkpoint_name(settings, trees, len(train), dev, network)
         if file.exists() and (state := read_state(file)):
             run.take_over(file, state["optimizer"]["counts"][0])
     state = run.resume()
 
     network.move(choose_device(compute))
-    held_out = Gold.prepare(dev, dev_analyses, predictor, network, cache)
+    held_out = Dataset.prepare(dev, dev_analyses, predictor, network, cache)
     if not state or "optimizer" in state:  # A finished run has no use for one.
-        gold = Gold.prepare(trees, analyses, predictor, network, cache)
+        gold = Dataset.prepare(trees, analyses, predictor, network, cache)
         repeats = settings.training.gold_repeats
         epoch = [n for n in gold.reachable for _ in range(repeats if n < len(train) else 1)]
-        with kernels(compute):
+        with choose_kernels(compute):
             state = _Trainer(predictor, network, gold, epoch, held_out, compute).fit(run, state)
     run.finish()
     restore(network.eval(), state["kept"])
@@ -100,7 +100,7 @@ def train_parser(
     return Trained(calibrate(predictor, held_out), network, history, best, state["left_out"])
 
 
-def _untaught(start: Start, dev: Sequence[Tree]) -> Trained:
+def _without_training(start: BaseParser, dev: Sequence[Tree]) -> Trained:
     """The parser as it is, for those that start from it to be compared with."""
     uas, las = attachment_scores(dev, start.predictor.reparse(dev))
     scores: Epoch = {"epoch": 0, "dev_uas": uas, "dev_las": las}
@@ -122,9 +122,9 @@ class _Trainer:
         self,
         predictor: Predictor,
         network: Network,
-        train: Gold,
+        train: Dataset,
         epoch: Sequence[int],
-        dev: Gold,
+        dev: Dataset,
         compute: ComputeSettings,
     ) -> None:
         self.predictor, self.network = predictor, network
@@ -196,25 +196,22 @@ class _Trainer:
             for tree, arcs in zip(dev.trees, self.predictor.predict(dev.examples), strict=True)
         ]
         uas, las = attachment_scores(dev.trees, predicted)
-        if self.settings.stop_on != "loss":
-            return {"dev_uas": uas, "dev_las": las}
-        batches = (dev.reachable[at : at + size] for at in range(0, len(dev.reachable), size))
-        loss = sum(dev.loss(numbers, self.network, self.settings).item() for numbers in batches)
-        return {
-            "dev_uas": uas,
-            "dev_las": las,
-            "dev_loss": round(loss / sum(map(len, dev.trees)), 4),
-        }
+        scores = {"dev_uas": uas, "dev_las": las}
+        if self.settings.stop_on == "loss":
+            batches = (dev.reachable[at : at + size] for at in range(0, len(dev.reachable), size))
+            loss = sum(dev.loss(numbers, self.network, self.settings).item() for numbers in batches)
+            scores["dev_loss"] = round(loss / sum(map(len, dev.trees)), 4)
+        return scores
 
 
-def calibrate(predictor: Predictor, dev: Gold) -> Predictor:
+def calibrate(predictor: Predictor, dev: Dataset) -> Predictor:
     """The predictor with the temperature of least log loss on dev. Its trees stay the same."""
     candidates = [replace(predictor, temperature=temperature) for temperature in TEMPERATURES]
     losses = np.zeros(len(candidates))
     for numbers, scores, lengths, _ in predictor.scored(dev.examples):
         heads = predictor.decode(scores, lengths)
         right = heads == pad([dev.heads[number] for number in numbers])
-        shares = np.stack([candidate.weigh(scores, lengths, heads) for candidate in candidates])
+        shares = np.stack([one.confidences(scores, lengths, heads) for one in candidates])
         words = np.arange(heads.shape[1]) < lengths[:, None]
         losses -= np.log(np.where(right, shares, 1 - shares).clip(1e-6))[:, words].sum(1)
     return candidates[losses.argmin()]

@@ -177,7 +177,9 @@ def _cheapest_cuts(leaves: Sequence[str], eojeols: Sequence[str]) -> list[int]:
         for cost, cuts in beam:
             start = cuts[-1]
             ends = range(start + 1, min(latest, start + _MOST_LEAVES_AN_EOJEOL) + 1)
-            for end in ends if done < len(eojeols) else [latest]:
+            if done == len(eojeols):  # The last eojeol takes all the leaves that are left.
+                ends = range(latest, latest + 1)
+            for end in ends:
                 total = cost + Levenshtein.distance("".join(leaves[start:end]), eojeol)
                 if end not in cheapest or total < cheapest[end][0]:
                     cheapest[end] = (total, [*cuts, end])

@@ -1,13 +1,16 @@
-"""The analysed corpus, as vocabulary training, packing and vectors read it."""
+"""The analysed corpus, as the stages after `analyze` read it."""
 
-from collections.abc import Iterable, Iterator
+import heapq
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from xxhash import xxh3_64_intdigest
 
 from gumun.base.errors import GumunError, require
 from gumun.corpus.shards import Shard, read_manifest
+from gumun.pretrain.tokenization import SEPARATOR
 
 DOCUMENTS_AT_ONCE = 1024
 
@@ -47,3 +50,25 @@ def read_sentences(shards: Iterable[Shard], column: str) -> Iterator[pa.StringAr
     for shard in shards:
         for documents in read_documents(shard.path, column):
             yield documents.flatten()
+
+
+def written_sentences(shard: Shard) -> Iterator[str]:
+    """Each sentence as it was written, with nothing between its morphemes."""
+    for document in shard.read("sentences")[0]:
+        yield from (sentence.replace(SEPARATOR, "") for sentence in document)
+
+
+def sample_by_hash(
+    shards: Iterable[Shard], count: int, accept: Callable[[str], bool], seed: int = 0
+) -> list[tuple[str, str]]:
+    """The distinct sentences of least hash and their sources. A larger sample starts with these."""
+    least: list[tuple[int, str, str]] = []
+    for shard in shards:
+        bound = least[-1][0] if len(least) == count else 1 << 64
+        ranked = {
+            (rank, text, shard.source)
+            for text in written_sentences(shard)
+            if (rank := xxh3_64_intdigest(text.encode(), seed)) < bound and accept(text)
+        }
+        least = heapq.nsmallest(count, ranked.union(least))
+    return [(text, source) for _, text, source in least]

@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from gumun.pretrain.data.masking import choose_spans, choose_tokens, count_slots, marks
+from gumun.pretrain.data.masking import choose_spans, choose_tokens, count_predictions, reserved_ids
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.data.passages import REACH, UNLABELLED, lay_out
 from gumun.pretrain.data.windows import Windows
@@ -20,7 +20,7 @@ from gumun.pretrain.presets import Recipe
 CORRUPTION = {"albert": (0.8, 0.1), "electra": (0.85, 0.0)}
 HELD_OUT_MASK_SHARE = 0.15
 # A CPU has no core to spare for reading, which is under a hundredth of its step.
-PASSES_AHEAD = {"cpu": 0, "cuda": 4}
+PREFETCHED = {"cpu": 0, "cuda": 4}
 
 
 class Batch(NamedTuple):
@@ -29,11 +29,11 @@ class Batch(NamedTuple):
     tokens: Tensor  # [rows, length]
     masked: Tensor  # [rows, length]: the tokens, corrupted.
     segments: Tensor  # [rows, length]
-    positions: Tensor  # [rows, slots]
-    targets: Tensor  # [rows, slots], UNLABELLED in an unused slot.
-    draws: Tensor  # [rows, slots], uniform: what ELECTRA's generator samples with.
+    positions: Tensor  # [rows, predictions]
+    targets: Tensor  # [rows, predictions], UNLABELLED where unused.
+    draws: Tensor  # [rows, predictions], uniform: what ELECTRA's generator samples with.
     swapped: Tensor  # [rows], UNLABELLED where there is no sentence pair.
-    places: Tensor  # [rows, length]: each token's position in its passage.
+    position_ids: Tensor  # [rows, length]: each token's position in its passage.
 
     def to(self, device: torch.device) -> "Batch":
         if device.type == "cpu":
@@ -59,38 +59,30 @@ class Batches:
         else:
             self.windows = Windows.for_training(corpus, recipe.weights, length - 2, self._seed)
             self._corruption, share = CORRUPTION[recipe.objective], recipe.mask_share
-        self._slots = count_slots(recipe.masking, share, length)
+        self._predictions = count_predictions(recipe.masking, share, length)
 
     def read(self, rows: range) -> Batch:
         """These rows of the series."""
-        special, slots = self._corpus.special, self._slots
-        order_draws, choice_draws, fates, draws = self._draw(
-            rows, 2, 2 * self._length, slots, slots
-        )
+        special, length, count = self._corpus.special, self._length, self._predictions
+        order, choices, corruptions, draws = self._draw(rows, 2, 2 * length, count, count)
 
-        swaps = (order_draws[:, 1] < 0.5) & (self._recipe.objective == "albert")
-        windows = self.windows.read(rows, REACH * self._length)
-        tokens, boundaries, segments, places, swapped = lay_out(
-            *windows, order_draws[:, 0], swaps, special
-        )
-
+        swaps = (order[:, 1] < 0.5) & (self._recipe.objective == "albert")
+        text = lay_out(*self.windows.read(rows, REACH * length), order[:, 0], swaps, special)
         if self._recipe.masking == "spans":
-            positions, used = choose_spans(boundaries, choice_draws, slots)
+            positions, used = choose_spans(text.boundaries, choices, count)
         else:
-            positions, used = choose_tokens(boundaries, choice_draws[:, : self._length], slots)
-        originals = np.take_along_axis(tokens, positions, axis=1)
+            positions, used = choose_tokens(text.boundaries, choices[:, :length], count)
+        originals = np.take_along_axis(text.tokens, positions, axis=1)
         hidden, random = self._corruption
         others = (draws * self._corpus.pieces).astype(np.int64)
-        shown = np.select(
-            [~used | (fates >= hidden + random), fates < hidden, np.isin(others, marks(special))],
-            [originals, special.mask, originals],
-            default=others,
-        )
-        masked = tokens.copy()
+        others = np.where(np.isin(others, reserved_ids(special)), originals, others)
+        kept = ~used | (corruptions >= hidden + random)
+        shown = np.select([kept, corruptions < hidden], [originals, special.mask], others)
+        masked = text.tokens.copy()
         np.put_along_axis(masked, positions, shown, axis=1)
 
-        targets = np.where(used, originals, UNLABELLED)
-        parts = (tokens, masked, segments, positions, targets, draws.astype("f4"), swapped, places)
+        predictions = positions, np.where(used, originals, UNLABELLED), draws.astype("f4")
+        parts = text.tokens, masked, text.segments, *predictions, text.swapped, text.position_ids
         return Batch(*(torch.from_numpy(np.ascontiguousarray(part)) for part in parts))
 
     def _draw(self, rows: range, *widths: int) -> list[NDArray[np.float64]]:
@@ -101,10 +93,10 @@ class Batches:
         return np.split(draws, np.cumsum(widths)[:-1], axis=1)
 
 
-Pass = tuple[Batches, range]
+MicroBatch = tuple[Batches, range]
 
 
-class Feed:
+class Prefetcher:
     """Reads and pins batches in a thread, while a GPU works on earlier ones.
 
     A row is a function of its number, so reading ahead leaves nothing to save or to undo.
@@ -112,11 +104,11 @@ class Feed:
 
     def __init__(self, device: torch.device) -> None:
         self._device, self._reader = device, ThreadPoolExecutor(1, "feed")
-        self._reading: dict[Pass, Future[Batch]] = {}
+        self._reading: dict[MicroBatch, Future[Batch]] = {}
 
-    def read(self, wanted: Pass, upcoming: Iterable[Pass]) -> Batch:
+    def read(self, wanted: MicroBatch, upcoming: Iterable[MicroBatch]) -> Batch:
         """The batch on the device. Reading starts on the first few of `upcoming`."""
-        earlier, ahead = self._reading, islice(upcoming, PASSES_AHEAD[self._device.type])
+        earlier, ahead = self._reading, islice(upcoming, PREFETCHED[self._device.type])
         self._reading = {
             one: earlier.get(one) or self._reader.submit(self._read, *one) for one in ahead
         }

@@ -1,4 +1,4 @@
-"""Choosing what to mask, for a whole batch at once, in a fixed number of slots a row."""
+"""Choosing what to mask, for a whole batch at once, with a fixed number of predictions a row."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,30 +13,31 @@ Choice = tuple[NDArray[np.int64], NDArray[np.bool_]]
 SPAN_LENGTH_CDF = (6 / 11, 9 / 11)
 
 
-def marks(special: SpecialIds) -> list[int]:
+def reserved_ids(special: SpecialIds) -> list[int]:
     """The ids that no text has, and that therefore never replace a piece."""
     return [special.pad, special.cls, special.sep, special.mask]
 
 
-def count_slots(masking: Masking, share: float, length: int) -> int:
-    """Whole eojeols leave about one slot empty, so spans get one more."""
-    return max(1, round(share * length)) + (masking == "spans")
+def count_predictions(masking: Masking, share: float, length: int) -> int:
+    """Whole eojeols leave about one prediction unused, so spans get one more."""
+    count = max(1, round(share * length))
+    return count + 1 if masking == "spans" else count
 
 
-def choose_tokens(boundaries: NDArray[np.uint8], draws: NDArray[np.float64], slots: int) -> Choice:
+def choose_tokens(boundaries: NDArray[np.uint8], draws: NDArray[np.float64], count: int) -> Choice:
     """Single tokens, uniformly.
 
-    boundaries, draws: [rows, length]. Returns positions and whether each is used: [rows, slots].
+    boundaries, draws: [rows, length]. Returns positions and which are used: [rows, count].
     """
     special = boundaries == DOCUMENT
-    positions = np.argsort(draws + special, axis=1, kind="stable")[:, :slots]
+    positions = np.argsort(draws + special, axis=1, kind="stable")[:, :count]
     return positions, ~np.take_along_axis(special, positions, axis=1)
 
 
-def choose_spans(boundaries: NDArray[np.uint8], draws: NDArray[np.float64], slots: int) -> Choice:
+def choose_spans(boundaries: NDArray[np.uint8], draws: NDArray[np.float64], count: int) -> Choice:
     """Spans of whole eojeols.
 
-    A row is divided into spans of random lengths, which fill the slots in random order. The last
+    A row is divided into spans of random lengths, which are masked in random order. The last
     span keeps the eojeols that fit whole.
 
     boundaries: [rows, length]. draws: [rows, 2 * length]. Returns as `choose_tokens` does.
@@ -54,7 +55,7 @@ def choose_spans(boundaries: NDArray[np.uint8], draws: NDArray[np.float64], slot
     spans = np.take_along_axis(np.cumsum(opens_span[:, :length], axis=1), eojeols, axis=1)
 
     priority = np.take_along_axis(priorities, spans, axis=1) + special
-    order = np.argsort(priority, axis=1, kind="stable")[:, : slots + 1]
+    order = np.argsort(priority, axis=1, kind="stable")[:, : count + 1]
     chosen = np.take_along_axis(eojeols, order, axis=1)
-    positions, whole = order[:, :slots], chosen[:, :slots] != chosen[:, slots:]
+    positions, whole = order[:, :count], chosen[:, :count] != chosen[:, count:]
     return positions, whole & ~np.take_along_axis(special, positions, axis=1)

@@ -16,7 +16,7 @@ from gumun.base.errors import require
 from gumun.base.progress import track
 from gumun.pretrain.data import packed
 from gumun.pretrain.data.analyzed import read_documents, shards_by_source
-from gumun.pretrain.data.token_cache import EojeolTokenizer
+from gumun.pretrain.data.token_cache import CachedTokenizer
 from gumun.pretrain.settings import PackSettings
 from gumun.pretrain.tokenization import (
     CONFIG_FILE,
@@ -26,7 +26,7 @@ from gumun.pretrain.tokenization import (
     load_tokenizer,
 )
 
-Sift = Callable[[pa.ListArray], pa.ListArray]
+SentenceFilter = Callable[[pa.ListArray], pa.ListArray]
 
 
 def pack(
@@ -36,7 +36,7 @@ def pack(
     settings: PackSettings,
     executor: Executor,
     *,
-    sift: Sift | None = None,
+    sift: SentenceFilter | None = None,
 ) -> dict[str, object]:
     """Write the packed corpus to `folder`, and return its counts.
 
@@ -92,7 +92,7 @@ def pack(
 
 
 def encode_documents(
-    documents: pa.ListArray, tokenizer: EojeolTokenizer, sep: int
+    documents: pa.ListArray, tokenizer: CachedTokenizer, sep: int
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
     """The token ids of documents, each closed by `sep`, and each token's boundary."""
     eojeols = pc.split_pattern(documents.flatten(), " ")
@@ -118,17 +118,17 @@ def _starts(lists: pa.ListArray) -> NDArray[np.int64]:
 
 
 @lru_cache(maxsize=1)
-def _open_vocabulary(folder: Path, _version: bytes) -> tuple[EojeolTokenizer, int, str]:
+def _open_vocabulary(folder: Path, _version: bytes) -> tuple[CachedTokenizer, int, str]:
     """A worker keeps these from shard to shard. A cluster's outlives the files in `folder`."""
     tokenizer = load_tokenizer(folder)
     # It adds nothing here, yet copies each encoding.
     tokenizer.post_processor = None
     dtype = packed.token_dtype(tokenizer.get_vocab_size())
-    return EojeolTokenizer(tokenizer), load_special_ids(folder).sep, dtype
+    return CachedTokenizer(tokenizer), load_special_ids(folder).sep, dtype
 
 
 def _pack_shard(
-    vocabulary: Path, version: bytes, sift: Sift | None, shard: Path, part: Path
+    vocabulary: Path, version: bytes, sift: SentenceFilter | None, shard: Path, part: Path
 ) -> Path:
     tokenizer, sep, dtype = _open_vocabulary(vocabulary, version)
     documents = read_documents(shard, "sentences")

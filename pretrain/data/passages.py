@@ -29,7 +29,7 @@ class Rows(NamedTuple):
     tokens: NDArray[np.int64]
     boundaries: NDArray[np.uint8]
     segments: NDArray[np.int64]
-    places: NDArray[np.int64]
+    position_ids: NDArray[np.int64]
     swapped: NDArray[np.int64]
 
 
@@ -50,9 +50,9 @@ def lay_out(
         sources[row], second = _fill(boundaries[row], length, cut, swap)
         segments[row, second] = 1
     is_text, columns = sources >= 0, np.arange(length)
-    marks = np.where(sources == _CLS, special.cls, special.sep)
+    special_tokens = np.where(sources == _CLS, special.cls, special.sep)
     return Rows(
-        np.where(is_text, np.take_along_axis(tokens, sources, axis=1), marks),
+        np.where(is_text, np.take_along_axis(tokens, sources, axis=1), special_tokens),
         np.where(is_text, np.take_along_axis(boundaries, sources, axis=1), np.uint8(DOCUMENT)),
         segments,
         columns - np.maximum.accumulate(columns * (sources == _CLS), axis=1),

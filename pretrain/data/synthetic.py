@@ -5,7 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from gumun.pretrain.data import packed
-from gumun.pretrain.tokenization import SPECIAL_TOKENS, assemble, load_special_ids, save_tokenizer
+from gumun.pretrain.tokenization import (
+    SPECIAL_TOKENS,
+    build_tokenizer,
+    load_special_ids,
+    save_tokenizer,
+)
 
 TOKENS, HELD_OUT = 100_000, 500
 # How often a token starts each unit. Documents are short, so that rows hold several, and the
@@ -13,9 +18,9 @@ TOKENS, HELD_OUT = 100_000, 500
 _BOUNDARIES = {packed.INSIDE: 0.6, packed.EOJEOL: 0.3, packed.SENTENCE: 0.07, packed.DOCUMENT: 0.03}
 
 
-def make_up_corpus(folder: Path, pieces: int) -> packed.PackedCorpus:
+def synthetic_corpus(folder: Path, pieces: int) -> packed.PackedCorpus:
     """Its pieces follow Zipf's law, since their repeats decide what the embeddings cost."""
-    save_tokenizer(assemble([]), folder)
+    save_tokenizer(build_tokenizer([]), folder)
     random, ordinary = np.random.default_rng(0), np.arange(len(SPECIAL_TOKENS), pieces)
     tokens = random.choice(ordinary, TOKENS, p=1 / ordinary / (1 / ordinary).sum())
     boundaries = random.choice(list(_BOUNDARIES), TOKENS, p=list(_BOUNDARIES.values()))

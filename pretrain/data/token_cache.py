@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from tokenizers import Tokenizer
 
-from gumun.pretrain.tokenization import SEPARATOR, assemble, reads_morphemes
+from gumun.pretrain.tokenization import SEPARATOR, build_tokenizer, reads_morphemes
 
 TEXTS_AT_ONCE = 20_000
 MEMORY_BYTES = 400_000_000
@@ -20,7 +20,7 @@ _ENTRY_BYTES = 130
 _INNER = " "
 
 
-class EojeolTokenizer:
+class CachedTokenizer:
     """Gives each eojeol the ids that `tokenizer` gives it alone, in about `memory` bytes.
 
     It remembers two generations of texts. When the newer is full, the older is forgotten.
@@ -28,7 +28,8 @@ class EojeolTokenizer:
 
     def __init__(self, tokenizer: Tokenizer, memory: int = MEMORY_BYTES) -> None:
         self._tokenizer, self._room, self._used = tokenizer, memory // 2, 0
-        self._segmented, self._by_morpheme = reads_morphemes(tokenizer), _cuts_as_ours(tokenizer)
+        self._segmented = reads_morphemes(tokenizer)
+        self._by_morpheme = _splits_at_separators(tokenizer)
         self._newer: dict[bytes, bytes] = {}
         self._older: dict[bytes, bytes] = {}
 
@@ -73,14 +74,14 @@ class EojeolTokenizer:
                 yield array("I", encoding.ids[text.startswith(_INNER) :]).tobytes()
 
 
-def _cuts_as_ours(tokenizer: Tokenizer) -> bool:
+def _splits_at_separators(tokenizer: Tokenizer) -> bool:
     """Whether it is sure that no token, and no normalisation, reaches across a separator."""
 
     def steps(of: Tokenizer) -> list[Any]:
         return [s and json.loads(s.__getstate__()) for s in (of.normalizer, of.pre_tokenizer)]
 
     return (
-        steps(tokenizer) == steps(assemble([]))
+        steps(tokenizer) == steps(build_tokenizer([]))
         and all(token.special for token in tokenizer.get_added_tokens_decoder().values())
         and len(tokenizer.encode(SEPARATOR, add_special_tokens=False)) == 1
     )

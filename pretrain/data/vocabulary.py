@@ -18,7 +18,7 @@ from gumun.pretrain.tokenization import (
     SEPARATOR,
     SPECIAL_TOKENS,
     TOKENIZER_FILE,
-    assemble,
+    build_tokenizer,
     copy_tokenizer,
     load_special_ids,
     load_tokenizer,
@@ -51,7 +51,8 @@ def _train(sources: Sources, sizes: Mapping[str, int], settings: VocabSettings) 
     rates = sampling_rates(sizes, settings.weights, settings.sample_bytes)
     sample = (s for name, shards in sources.items() for s in sample_sentences(shards, rates[name]))
     counts = count_morphemes(tqdm(sample, desc="vocab", unit=" sentences", disable=None))
-    tokenizer = assemble(LEARNERS[settings.trainer](counts, settings.pieces - len(SPECIAL_TOKENS)))
+    merges = LEARNERS[settings.trainer](counts, settings.pieces - len(SPECIAL_TOKENS))
+    tokenizer = build_tokenizer(merges)
     found = tokenizer.get_vocab_size()
     require(
         found == settings.pieces or not settings.exact,

@@ -11,7 +11,7 @@ from gumun.pretrain.data.packed import DOCUMENT, PackedCorpus
 Ints = NDArray[np.int64]
 
 
-def scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def splitmix64(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """SplitMix64's finaliser: a cheap hash of each number."""
     values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -30,7 +30,7 @@ def shuffle(places: Ints, count: int, keys: NDArray[np.uint64]) -> Ints:
     while len(outside):
         left, right = result[outside] >> half, result[outside] & low
         for turn in range(4):
-            noise = scramble(keys[outside] + (right << np.uint64(2)) + np.uint64(turn))
+            noise = splitmix64(keys[outside] + (right << np.uint64(2)) + np.uint64(turn))
             left, right = right, left ^ (noise & low)
         result[outside] = (left << half) | right
         outside = outside[result[outside] >= count]
@@ -89,7 +89,7 @@ class Windows:
         Returns tokens and boundaries, each [windows, reach or width].
         """
         epochs, places = np.divmod(np.arange(numbers.start, numbers.stop), self.per_epoch)
-        keys = scramble(self._key + epochs.astype(np.uint64))
+        keys = splitmix64(self._key + epochs.astype(np.uint64))
         tiles = shuffle(places, self.per_epoch, keys)
         stretch = np.searchsorted(self._first_tiles, tiles, side="right") - 1
         start, size = self._starts[stretch, None], self._sizes[stretch, None]

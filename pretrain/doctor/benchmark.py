@@ -19,21 +19,21 @@ from gumun.pretrain.training.micro_batch import micro_batch_tokens, tokens_that_
 from gumun.pretrain.training.trainer import Trainer
 
 SECONDS = 3.0
-# Past this, a larger pass gains nothing.
+# Past this, a larger micro-batch gains nothing.
 MOST_TOKENS = 262_144
 
 
 @dataclass(frozen=True)
-class Trial:
-    """Tokens in the largest pass that fits and in the one that is set, and a step's seconds."""
+class Measurement:
+    """Tokens in the largest micro-batch that fits and in the one set, and a step's seconds."""
 
     largest: int
     used: int
-    # None if the pass that is set does not fit.
+    # None if the micro-batch that is set does not fit.
     seconds: float | None
 
 
-class Trials:
+class Benchmark:
     """One encoder on one device, which takes a rank's part of each step."""
 
     def __init__(self, recipe: Recipe, corpus: PackedCorpus, compute: ComputeSettings) -> None:
@@ -41,10 +41,10 @@ class Trials:
         self._corpus, self._compute, self._device = corpus, compute, choose_device(compute)
         self._objective = build_objective(self._recipe, corpus, None)
         # The processes on a CPU share its cores, which this one has all of.
-        self._sharers = compute.nodes * (compute.processes if self._device.type == "cuda" else 1)
+        self._ranks = compute.nodes * (compute.processes if self._device.type == "cuda" else 1)
 
-    def run(self, phase: Phase) -> Trial:
-        rows = -(-phase.batch // self._sharers)
+    def run(self, phase: Phase) -> Measurement:
+        rows = -(-phase.batch // self._ranks)
         tokens = micro_batch_tokens(self._objective, self._recipe, self._compute, self._device)
         used = min(rows, max(1, tokens // phase.length))
         on_cpu = self._device.type == "cpu"
@@ -56,7 +56,7 @@ class Trials:
             seconds = self._time_a_step(phase, rows, used) if worth_trying else None
         except torch.OutOfMemoryError:
             seconds = None
-        return Trial(largest * phase.length, used * phase.length, seconds)
+        return Measurement(largest * phase.length, used * phase.length, seconds)
 
     def _estimate(self, phase: Phase, rows: int) -> int:
         """For a CPU, where the system kills what asks for too much."""
@@ -78,12 +78,12 @@ class Trials:
             return False
         return True
 
-    def _time_a_step(self, phase: Phase, rows: int, a_pass: int) -> float:
-        """A step may have hundreds of passes, so one is timed apart from the optimiser."""
-        trainer = self._trainer(phase, a_pass, self._compute)
+    def _time_a_step(self, phase: Phase, rows: int, micro_batch: int) -> float:
+        """A step may have hundreds of micro-batches, so one is timed apart from the optimiser."""
+        trainer = self._trainer(phase, micro_batch, self._compute)
         passing = self._time(trainer.accumulate, SECONDS)
         updating = self._time(lambda _: trainer.optimizer.step(0.0), SECONDS / 10)
-        return passing * rows / a_pass + updating
+        return passing * rows / micro_batch + updating
 
     def _time(self, work: Callable[[int], object], seconds: float) -> float:
         """The mean over at least `seconds`, after a first call that compiles and allocates."""

@@ -28,7 +28,7 @@ LIMITS = {torch.float32: (1e-4, 1e-3), torch.bfloat16: (1e-2, 5e-2)}
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     passed: bool
     text: str
 
@@ -36,24 +36,14 @@ class Finding:
 def small_recipe(objective: str) -> Recipe:
     """All layers have one width, and so compile once. Their heads are as wide as real ones."""
     widths = dict.fromkeys(("embedding_width", "hidden_width", "generator_width"), 128)
-    sizes: dict[str, Any] = {
-        "layers": 2,
-        "heads": 2,
-        "steps": 4,
-        "batch": 4,
-        "length": 64,
-        **widths,
-    }
+    sizes: dict[str, Any] = {"layers": 2, "heads": 2, "steps": 4, "batch": 4, "length": 64} | widths
     return replace(PRESETS[f"{objective}-tiny"], dropout=0.0, initialization="local", **sizes)
 
 
-def check_against_cpu(name: str, corpus: PackedCorpus, compute: ComputeSettings) -> Finding:
+def check_against_cpu(name: str, corpus: PackedCorpus, compute: ComputeSettings) -> CheckResult:
     """The CPU's side is transformers' own layers, in fp32."""
     recipe, device = small_recipe(name), choose_device(compute)
-    batch, dtype = (
-        Batches(corpus, recipe, recipe.length).read(range(4)),
-        choose_dtype(compute, device),
-    )
+    batch = Batches(corpus, recipe, recipe.length).read(range(4))
     # Rounding would change some of ELECTRA's samples, and with them what its encoder is asked.
     batch = batch._replace(draws=torch.zeros_like(batch.draws))
     objective = build_objective(recipe, corpus, None)
@@ -63,15 +53,15 @@ def check_against_cpu(name: str, corpus: PackedCorpus, compute: ComputeSettings)
     loss, gradient = (
         float((a - b).norm() / b.norm()) for a, b in zip(found, expected, strict=True)
     )
-    most = LIMITS[dtype]
-    return Finding(
+    most = LIMITS[choose_dtype(compute, device)]
+    return CheckResult(
         loss <= most[0] and gradient <= most[1],
         f"the loss is within {loss:.1e} of the CPU's (limit {most[0]:.0e}), "
         f"and the gradient within {gradient:.1e} (limit {most[1]:.0e})",
     )
 
 
-def check_resuming(corpus: PackedCorpus, compute: ComputeSettings) -> Finding:
+def check_resuming(corpus: PackedCorpus, compute: ComputeSettings) -> CheckResult:
     """With deterministic kernels, since without them two unbroken runs on a GPU differ too."""
     recipe = replace(small_recipe("electra"), dropout=0.1)
     compute = replace(compute, deterministic=True, checkpoint_steps=recipe.steps)
@@ -84,10 +74,10 @@ def check_resuming(corpus: PackedCorpus, compute: ComputeSettings) -> Finding:
         pretrain(corpus.folder, resumed, resumed / "steps", recipe, compute)
         weights = {(folder / "model.safetensors").read_bytes() for folder in (unbroken, resumed)}
     same = len(weights) == 1
-    return Finding(same, f"a stopped run ends with {'the same' if same else 'other'} weights")
+    return CheckResult(same, f"a stopped run ends with {'the same' if same else 'other'} weights")
 
 
-def check_waiting(name: str, corpus: PackedCorpus, compute: ComputeSettings) -> Finding:
+def check_waiting(name: str, corpus: PackedCorpus, compute: ComputeSettings) -> CheckResult:
     """torch reports each call that makes the host wait for a GPU."""
     recipe, device = small_recipe(name), choose_device(compute)
     objective = build_objective(recipe, corpus, None)
@@ -106,7 +96,7 @@ def check_waiting(name: str, corpus: PackedCorpus, compute: ComputeSettings) -> 
     where = (
         f"waits for the GPU at {', '.join(sorted(waits))}" if waits else "never waits for the GPU"
     )
-    return Finding(not waits, f"in a step, the host {where}")
+    return CheckResult(not waits, f"in a step, the host {where}")
 
 
 def _loss_and_gradient(

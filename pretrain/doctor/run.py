@@ -15,11 +15,11 @@ import torch
 import transformers
 
 from gumun.base.errors import GumunError, require
-from gumun.pretrain.data.synthetic import make_up_corpus
-from gumun.pretrain.devices import choose_device, choose_dtype, kernels
+from gumun.pretrain.data.synthetic import synthetic_corpus
+from gumun.pretrain.devices import choose_device, choose_dtype, choose_kernels
 from gumun.pretrain.doctor import checks
-from gumun.pretrain.doctor.benchmark import Trial, Trials
-from gumun.pretrain.doctor.checks import Finding
+from gumun.pretrain.doctor.benchmark import Benchmark, Measurement
+from gumun.pretrain.doctor.checks import CheckResult
 from gumun.pretrain.modeling.models import GENERATOR_FOLDER
 from gumun.pretrain.optim.schedule import Phase, plan_phases
 from gumun.pretrain.presets import Recipe
@@ -50,17 +50,18 @@ def presets(names: Sequence[str], pieces: int = VocabSettings.pieces) -> dict[st
 def examine(encoders: Mapping[str, Encoder], compute: ComputeSettings) -> bool:
     """Print what is found. Returns whether all is well. It writes only temporary files."""
     print(_describe_machine(compute), flush=True)
-    with TemporaryDirectory() as scratch, _without_training_s_warnings():
+    with TemporaryDirectory() as scratch, _silence_training():
         tasks = _checks(Path(scratch), compute)
         for number, (name, encoder) in enumerate(encoders.items()):
-            tasks.append((name, partial(_try, encoder, Path(scratch, str(number)), compute)))
+            folder = Path(scratch, str(number))
+            tasks.append((name, partial(_time_encoder, encoder, folder, compute)))
         passed = [_report(name, task) for name, task in tasks]
     print("All is well." if all(passed) else f"{passed.count(False)} of {len(passed)} failed.")
     return all(passed)
 
 
-def _checks(folder: Path, compute: ComputeSettings) -> list[tuple[str, Callable[[], Finding]]]:
-    given = make_up_corpus(folder, _PIECES_IN_CHECKS), compute
+def _checks(folder: Path, compute: ComputeSettings) -> list[tuple[str, Callable[[], CheckResult]]]:
+    given = synthetic_corpus(folder, _PIECES_IN_CHECKS), compute
     each = [checks.check_against_cpu]
     if choose_device(compute).type == "cuda":
         each.append(checks.check_waiting)
@@ -70,38 +71,40 @@ def _checks(folder: Path, compute: ComputeSettings) -> list[tuple[str, Callable[
     ]
 
 
-def _report(name: str, task: Callable[[], Finding]) -> bool:
+def _report(name: str, task: Callable[[], CheckResult]) -> bool:
     try:
-        finding = task()
+        result = task()
     except (GumunError, RuntimeError) as error:  # torch's faults, in a driver or a compiler too.
         cause = next(iter(str(error).strip().splitlines()), type(error).__name__)
-        compiling = type(error).__module__.startswith(("torch._dynamo", "torch._inductor"))
-        finding = Finding(False, cause + "; set compute.compile to false" * compiling)
-    print(f"{'ok' if finding.passed else 'FAILED':<8}{name}: {finding.text}", flush=True)
-    return finding.passed
+        if type(error).__module__.startswith(("torch._dynamo", "torch._inductor")):
+            cause += "; set compute.compile to false"
+        result = CheckResult(False, cause)
+    print(f"{'ok' if result.passed else 'FAILED':<8}{name}: {result.text}", flush=True)
+    return result.passed
 
 
-def _try(encoder: Encoder, folder: Path, compute: ComputeSettings) -> Finding:
+def _time_encoder(encoder: Encoder, folder: Path, compute: ComputeSettings) -> CheckResult:
     torch.compiler.reset()  # Past a few shapes, torch would stop compiling.
-    trials = Trials(encoder.recipe, make_up_corpus(folder, encoder.pieces), compute)
-    with kernels(compute):
-        found = {phase: trials.run(phase) for phase in plan_phases(encoder.recipe) if phase.steps}
-    fits = all(trial.seconds for trial in found.values())
-    seconds = sum(len(phase.steps) * (trial.seconds or 0) for phase, trial in found.items())
+    benchmark = Benchmark(encoder.recipe, synthetic_corpus(folder, encoder.pieces), compute)
+    phases = [phase for phase in plan_phases(encoder.recipe) if phase.steps]
+    with choose_kernels(compute):
+        found = {phase: benchmark.run(phase) for phase in phases}
+    fits = all(measured.seconds for measured in found.values())
+    seconds = sum(len(phase.steps) * (measured.seconds or 0) for phase, measured in found.items())
     verdict = f"{encoder.recipe.steps:,} steps will take {_duration(seconds)}"
     if not fits:
         most = min(min(t.largest, t.used // 2) for t in found.values() if not t.seconds)
         fix = f"set compute.micro_batch_tokens to {most}" if most else "choose a smaller encoder"
         verdict = f"it does not fit in memory: {fix}, or set compute.activation_checkpointing"
-    lines = [_describe_trial(phase, trial) for phase, trial in found.items()]
-    return Finding(fits, f"\n{'':<10}".join([verdict, *lines]))
+    lines = [_describe_measurement(phase, measured) for phase, measured in found.items()]
+    return CheckResult(fits, f"\n{'':<10}".join([verdict, *lines]))
 
 
-def _describe_trial(phase: Phase, trial: Trial) -> str:
+def _describe_measurement(phase: Phase, measured: Measurement) -> str:
     tokens = phase.batch * phase.length
-    speed = f"{tokens / trial.seconds:,.0f} tokens/s" if trial.seconds else "no speed"
-    most = "the whole batch" if trial.largest == tokens else f"{trial.largest:,}"
-    return f"length {phase.length}: {speed} at {trial.used:,} tokens a pass; {most} would fit"
+    speed = f"{tokens / measured.seconds:,.0f} tokens/s" if measured.seconds else "no speed"
+    most = "the whole batch" if measured.largest == tokens else f"{measured.largest:,}"
+    return f"length {phase.length}: {speed} at {measured.used:,} tokens a pass; {most} would fit"
 
 
 def _duration(seconds: float) -> str:
@@ -122,7 +125,7 @@ def _describe_machine(compute: ComputeSettings) -> str:
 
 
 @contextmanager
-def _without_training_s_warnings() -> Iterator[None]:
+def _silence_training() -> Iterator[None]:
     """Random text cannot be learnt, as training would rightly say."""
     log = logging.getLogger("gumun")
     level = log.level

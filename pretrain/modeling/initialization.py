@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.data.windows import Windows
 from gumun.pretrain.modeling.objectives import Objective
-from gumun.pretrain.vectors.ppmi import Neighbours
+from gumun.pretrain.vectors.ppmi import CooccurrenceCounts
 
 _EMBEDDING_SCALE = 0.08
 _LAYER_GAIN = 0.8
@@ -49,16 +49,17 @@ def _embed(embeddings: nn.Module, corpus: PackedCorpus, frequencies: Tensor) -> 
     positions = embeddings.get_parameter("position_embeddings.weight")
     angles, own = torch.arange(len(positions))[:, None] * frequencies, 2 * len(frequencies)
     positions.zero_()[:, :own] = torch.cat([angles.cos(), angles.sin()], dim=1) * math.sqrt(2)
-    counted = _count_vectors(corpus, words.size(1) - own)
+    counted = _ppmi_vectors(corpus, words.size(1) - own)
     words.zero_()[:, own:] = counted.where(counted != 0, torch.randn_like(counted))
     words.mul_(_EMBEDDING_SCALE)
     positions.mul_(_EMBEDDING_SCALE)
 
 
-def _count_vectors(corpus: PackedCorpus, width: int) -> Tensor:
+def _ppmi_vectors(corpus: PackedCorpus, width: int) -> Tensor:
     """From a bounded sample of the training text. Returns [pieces, width]."""
     ranks = np.argsort(np.argsort(-corpus.unigram_log_probs(), kind="stable"))
-    windows, neighbours = Windows.for_training(corpus, {}, _WINDOW, [0]), Neighbours(len(ranks), 2)
+    windows = Windows.for_training(corpus, {}, _WINDOW, [0])
+    neighbours = CooccurrenceCounts(len(ranks), 2)
     numbers = range(min(windows.per_epoch, _MOST_WINDOWS))
     for start in numbers[::_WINDOWS_AT_ONCE]:
         tokens, _ = windows.read(numbers[start : start + _WINDOWS_AT_ONCE])
@@ -97,7 +98,7 @@ def _rotation(angles: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def compare_segments(encoder: Any) -> None:
+def initialize_segments(encoder: Any) -> None:
     """Change a locally initialised AlbertForPreTraining in place, so that it learns sentence order.
 
     Order shows in how one segment's words differ from the other's. From a local start, [CLS] sees

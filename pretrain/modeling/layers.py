@@ -25,12 +25,12 @@ class Layer(NamedTuple):
     """The parts of a layer, under the same names for both models."""
 
     projections: tuple[nn.Linear, nn.Linear, nn.Linear]
-    mix: nn.Linear
-    first_norm: nn.LayerNorm
-    widen: nn.Linear
+    attention_output: nn.Linear
+    attention_norm: nn.LayerNorm
+    ffn_in: nn.Linear
     activation: Callable[[Tensor], Tensor]
-    narrow: nn.Linear
-    second_norm: nn.LayerNorm
+    ffn_out: nn.Linear
+    ffn_norm: nn.LayerNorm
     heads: int
     # Of the attention's weights, of its output, and of the feed-forward network's output.
     dropouts: tuple[float, float, float]
@@ -80,9 +80,9 @@ def run_layer(layer: Layer, states: Tensor, mask: Tensor | None, training: bool)
     projected = F.linear(states, weight, bias).unflatten(-1, (3, layer.heads, -1))
     query, key, value = (part.transpose(1, 2) for part in projected.unbind(2))
     read = attend(query, key, value, mask, of_weights).transpose(1, 2).flatten(2)
-    states = layer.first_norm(states + drop(layer.mix(read), of_mix))
-    output = layer.narrow(layer.activation(layer.widen(states)))
-    return layer.second_norm(states + drop(output, of_output))
+    states = layer.attention_norm(states + drop(layer.attention_output(read), of_mix))
+    output = layer.ffn_out(layer.activation(layer.ffn_in(states)))
+    return layer.ffn_norm(states + drop(output, of_output))
 
 
 def _parts(layer: Any) -> Layer:

@@ -1,4 +1,4 @@
-"""Guessing masked pieces, the costliest layer of a small model: its loss, and samples from it."""
+"""The masked-LM loss, the costliest layer of a small model, and ELECTRA's samples from it."""
 
 from typing import Any, NamedTuple
 
@@ -8,34 +8,34 @@ from torch.nn import functional as F
 
 from gumun.pretrain.data.passages import UNLABELLED
 
-NEVER = -1e9
+MASKED_LOGIT = -1e9
 # So many logits stay in a CPU's cache between one pass over them and the next.
 _LOGITS_AT_ONCE = 1 << 20
 
 
 class Sampling(NamedTuple):
-    """draws: [slots], uniform in [0, 1]. barred: the ids that are never sampled."""
+    """draws: [predictions], uniform in [0, 1]. excluded: the ids that are never sampled."""
 
     draws: Tensor
-    barred: Tensor
+    excluded: Tensor
 
 
-def guess_pieces(
+def masked_lm_loss(
     states: Tensor, decoder: nn.Linear, targets: Tensor, sampling: Sampling | None = None
 ) -> tuple[Tensor, Tensor]:
-    """The tally of the guesses [3], and a sample for each slot, or without `sampling` its target.
+    """`class_totals`, and a sample for each prediction, or without `sampling` its target.
 
-    states: [slots, width]. targets: [slots].
+    states: [predictions, width]. targets: [predictions].
     """
     weight: Tensor = decoder.weight
     bias: Tensor = decoder.bias
     if states.is_cpu and not (torch.is_autocast_enabled("cpu") or torch.compiler.is_compiling()):
-        return _GuessOnCpu.apply(states, weight, bias, targets, sampling)
+        return _FusedCpuLoss.apply(states, weight, bias, targets, sampling)
     if states.is_cuda:
         weight, bias = pad_vocabulary(weight, bias)
     log_probs = F.linear(states, weight, bias).log_softmax(-1, dtype=torch.float32)
     samples = sample_pieces(log_probs.detach().exp(), *sampling) if sampling else targets
-    return tally_classes(log_probs, targets), samples
+    return class_totals(log_probs, targets), samples
 
 
 def pad_vocabulary(weight: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
@@ -44,32 +44,32 @@ def pad_vocabulary(weight: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
     weight: [pieces, width]. bias: [pieces].
     """
     extra = -len(bias) % 64
-    return F.pad(weight, (0, 0, 0, extra)), F.pad(bias, (0, extra), value=NEVER)
+    return F.pad(weight, (0, 0, 0, extra)), F.pad(bias, (0, extra), value=MASKED_LOGIT)
 
 
-def sample_pieces(weights: Tensor, draws: Tensor, barred: Tensor) -> Tensor:
-    """Sample by the inverse CDF: one random number a slot, where Gumbel noise takes one a piece.
+def sample_pieces(weights: Tensor, draws: Tensor, excluded: Tensor) -> Tensor:
+    """Sample by the inverse CDF: one random number a row, where Gumbel noise takes one a piece.
 
-    weights: [slots, pieces], in proportion to the probabilities. Returns [slots].
+    weights: [predictions, pieces], in proportion to the probabilities. Returns [predictions].
     """
-    cdf = weights.index_fill(1, barred, 0).cumsum_(-1)
+    cdf = weights.index_fill(1, excluded, 0).cumsum_(-1)
     # A draw of 0 would find the first piece, whatever its probability.
     found = torch.searchsorted(cdf, draws[:, None].clamp(min=1e-9) * cdf[:, -1:])[:, 0]
     # A NaN sorts past the end. The step is then skipped, but its index must be valid.
     return torch.where(cdf[:, -1].isnan(), 0, found)
 
 
-def tally_classes(log_probs: Tensor, targets: Tensor) -> Tensor:
+def class_totals(log_probs: Tensor, targets: Tensor) -> Tensor:
     """Summed loss, right answers and count. log_probs: [n, classes]. targets: [n]. Returns [3]."""
     loss = F.nll_loss(log_probs, targets, ignore_index=UNLABELLED, reduction="sum")
     right = log_probs.argmax(-1) == targets
     return torch.stack([loss, right.sum(), (targets != UNLABELLED).sum()])
 
 
-class _GuessOnCpu(torch.autograd.Function):
-    """Works out the gradients along with the loss, in place and for a few slots at a time.
+class _FusedCpuLoss(torch.autograd.Function):
+    """Works out the gradients along with the loss, in place and for a few rows at a time.
 
-    Autograd would make four arrays of [slots, pieces], which takes longer than the products do.
+    Autograd would make four arrays of [predictions, pieces], which takes longer than the products.
     """
 
     @staticmethod
@@ -85,23 +85,23 @@ class _GuessOnCpu(torch.autograd.Function):
             torch.zeros_like(part) for part in (states, weight, bias)
         ]
         labelled, pieces = (targets != UNLABELLED)[:, None], targets.clamp(min=0)[:, None]
-        tally, samples = states.new_tensor([0, 0, labelled.sum()]), targets.clone()
+        totals, samples = states.new_tensor([0, 0, labelled.sum()]), targets.clone()
         at_once = max(64, _LOGITS_AT_ONCE // len(bias))
         for some in (slice(at, at + at_once) for at in range(0, len(states), at_once)):
             logits = torch.addmm(bias, states[some], weight.T)
             own = logits.sub_(logits.amax(1, keepdim=True)).gather(1, pieces[some])
             odds = logits.exp_()
             total = odds.sum(1, keepdim=True)
-            tally[0] += ((total.log() - own) * labelled[some]).sum()
-            tally[1] += ((own == 0) & labelled[some]).sum()
+            totals[0] += ((total.log() - own) * labelled[some]).sum()
+            totals[1] += ((own == 0) & labelled[some]).sum()
             if sampling:
-                samples[some] = sample_pieces(odds, sampling.draws[some], sampling.barred)
+                samples[some] = sample_pieces(odds, sampling.draws[some], sampling.excluded)
             if states.requires_grad:
                 errors, scale = odds.scatter_add_(1, pieces[some], -total), labelled[some] / total
                 to_states[some] = errors @ weight * scale
                 to_weight.addmm_(errors.T, states[some] * scale)
                 to_bias.addmv_(errors.T, scale[:, 0])
-        return tally, samples
+        return totals, samples
 
     @staticmethod
     def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:

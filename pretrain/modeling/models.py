@@ -20,7 +20,7 @@ from transformers import (
 
 from gumun.base.errors import GumunError, require
 from gumun.pretrain.data.packed import PackedCorpus
-from gumun.pretrain.modeling.initialization import compare_segments, initialize_locally
+from gumun.pretrain.modeling.initialization import initialize_locally, initialize_segments
 from gumun.pretrain.modeling.objectives import Albert, Electra, Objective
 from gumun.pretrain.optim.schedule import longest_length
 from gumun.pretrain.presets import Recipe
@@ -42,7 +42,7 @@ def build_objective(recipe: Recipe, corpus: PackedCorpus, start_from: Path | Non
     if recipe.initialization != "stock":
         initialize_locally(objective, corpus)
     if recipe.initialization == "segments":
-        compare_segments(objective.encoder)
+        initialize_segments(objective.encoder)
     return objective
 
 

@@ -1,7 +1,7 @@
 """ALBERT's and ELECTRA's losses, on transformers' models.
 
-An objective returns the sum of its rows' losses, each normalised by its fixed number of slots, so
-the gradient of a step does not depend on how its rows are split over passes and ranks.
+An objective returns the sum of its rows' losses, each divided by its fixed number of predictions,
+so the gradient of a step does not depend on how its rows are split over micro-batches and ranks.
 """
 
 from typing import Any
@@ -12,10 +12,10 @@ from torch.nn import functional as F
 from transformers import AlbertForPreTraining, ElectraForMaskedLM, ElectraForPreTraining
 
 from gumun.pretrain.data.batches import Batch
-from gumun.pretrain.data.masking import marks
+from gumun.pretrain.data.masking import reserved_ids
 from gumun.pretrain.data.passages import UNLABELLED
-from gumun.pretrain.modeling.mlm_loss import NEVER, Sampling, guess_pieces, tally_classes
-from gumun.pretrain.modeling.sampled_softmax import Rivals
+from gumun.pretrain.modeling.mlm_loss import MASKED_LOGIT, Sampling, class_totals, masked_lm_loss
+from gumun.pretrain.modeling.sampled_softmax import Negatives
 from gumun.pretrain.tokenization import SpecialIds
 
 DISCRIMINATOR_WEIGHT = 50.0
@@ -30,17 +30,17 @@ class Albert(nn.Module):
         super().__init__()
         self.encoder, self._order_weight = encoder, order_weight
 
-    def forward(self, batch: Batch, rivals: Rivals | None = None) -> tuple[Tensor, Tensor]:
-        """Returns the loss, and a tally for each task: [tasks, 3]."""
+    def forward(self, batch: Batch, negatives: Negatives | None = None) -> tuple[Tensor, Tensor]:
+        """Returns the loss, and the totals of each task: [tasks, 3]."""
         body: Any = self.encoder.albert
         head = self.encoder.predictions
         states = _read_albert_at(body, batch, torch.cat([find_pairs(batch), batch.positions], 1))
-        slots = head.LayerNorm(head.activation(head.dense(states[:, 1:].flatten(0, 1))))
-        guess = rivals.guess if rivals else guess_pieces
-        masked, _ = guess(slots, head.decoder, batch.targets.flatten())
+        hidden = head.LayerNorm(head.activation(head.dense(states[:, 1:].flatten(0, 1))))
+        lm_loss = negatives.loss if negatives else masked_lm_loss
+        masked, _ = lm_loss(hidden, head.decoder, batch.targets.flatten())
 
         order_logits = self.encoder.sop_classifier(body.pooler(states[:, 0]).tanh())
-        order = tally_classes(order_logits.float().log_softmax(-1), batch.swapped)
+        order = class_totals(order_logits.float().log_softmax(-1), batch.swapped)
         loss = masked[0] / batch.positions.size(1) + self._order_weight * order[0]
         return loss, torch.stack([masked, order]).detach()
 
@@ -49,34 +49,34 @@ class Electra(nn.Module):
     """A generator fills the masks, and the encoder finds what it changed (Clark et al. 2020)."""
 
     tasks = ("masked", "discriminator")
-    marks: Tensor
+    reserved_ids: Tensor
 
     def __init__(
         self, encoder: ElectraForPreTraining, generator: ElectraForMaskedLM, special: SpecialIds
     ) -> None:
         super().__init__()
         self.encoder, self.generator = encoder, generator
-        self.register_buffer("marks", torch.tensor(marks(special)), persistent=False)
+        self.register_buffer("reserved_ids", torch.tensor(reserved_ids(special)), persistent=False)
         shared, own = encoder.electra.embeddings, generator.electra.embeddings
         own.word_embeddings = shared.word_embeddings
         own.position_embeddings = shared.position_embeddings
         own.token_type_embeddings = shared.token_type_embeddings
         generator.generator_lm_head.weight = shared.word_embeddings.weight
 
-    def forward(self, batch: Batch, rivals: Rivals | None = None) -> tuple[Tensor, Tensor]:
-        """Returns the loss, and a tally for each task: [tasks, 3]."""
+    def forward(self, batch: Batch, negatives: Negatives | None = None) -> tuple[Tensor, Tensor]:
+        """Returns the loss, and the totals of each task: [tasks, 3]."""
         passages = {
-            "attention_mask": keep_apart(batch.places),
+            "attention_mask": passage_mask(batch.position_ids),
             "token_type_ids": batch.segments,
-            "position_ids": batch.places,
+            "position_ids": batch.position_ids,
         }
         states = self.generator.electra(batch.masked, **passages).last_hidden_state
-        guess = rivals.guess if rivals else guess_pieces
-        masked, samples = guess(
+        lm_loss = negatives.loss if negatives else masked_lm_loss
+        masked, samples = lm_loss(
             self.generator.generator_predictions(_gather(states, batch.positions).flatten(0, 1)),
             self.generator.generator_lm_head,
             batch.targets.flatten(),
-            Sampling(batch.draws.flatten(), self.marks),
+            Sampling(batch.draws.flatten(), self.reserved_ids),
         )
         originals = batch.tokens.gather(1, batch.positions)
         samples = torch.where(batch.targets == UNLABELLED, originals, samples.view_as(originals))
@@ -94,20 +94,20 @@ class Electra(nn.Module):
 Objective = Albert | Electra
 
 
-def keep_apart(places: Tensor, readers: Tensor | None = None) -> Tensor:
+def passage_mask(position_ids: Tensor, readers: Tensor | None = None) -> Tensor:
     """What to add to attention's logits, for passages to read only themselves.
 
-    places: [rows, length]. readers: [rows, n], or else every token. Returns [rows, 1, n, length].
+    position_ids: [rows, length]. readers: [rows, n], or all tokens. Returns [rows, 1, n, length].
     """
-    passages = (places == 0).cumsum(1)
+    passages = (position_ids == 0).cumsum(1)
     own = passages if readers is None else passages.gather(1, readers)
-    return (own[:, None, :, None] != passages[:, None, None, :]) * NEVER
+    return (own[:, None, :, None] != passages[:, None, None, :]) * MASKED_LOGIT
 
 
 def find_pairs(batch: Batch) -> Tensor:
     """The [CLS] of each row's pair, or the row's first if it has none. Returns [rows, 1]."""
     second = batch.segments.argmax(1, keepdim=True)
-    return second - batch.places.gather(1, second)
+    return second - batch.position_ids.gather(1, second)
 
 
 def _read_albert_at(body: Any, batch: Batch, wanted: Tensor) -> Tensor:
@@ -119,9 +119,10 @@ def _read_albert_at(body: Any, batch: Batch, wanted: Tensor) -> Tensor:
     *layers, last = (
         layer for n in range(depth) for layer in groups[n * len(groups) // depth].albert_layers
     )
-    states = body.embeddings(batch.masked, token_type_ids=batch.segments, position_ids=batch.places)
+    ids = batch.position_ids
+    states = body.embeddings(batch.masked, token_type_ids=batch.segments, position_ids=ids)
     states = body.encoder.embedding_hidden_mapping_in(states)
-    mask = keep_apart(batch.places) if layers else None
+    mask = passage_mask(ids) if layers else None
     for layer in layers:
         states = layer(states, mask)
 
@@ -130,7 +131,7 @@ def _read_albert_at(body: Any, batch: Batch, wanted: Tensor) -> Tensor:
         projected.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
         for projected in (attention.query(own), attention.key(states), attention.value(states))
     )
-    logits = (query * query.size(-1) ** -0.5) @ key.mT + keep_apart(batch.places, wanted)
+    logits = (query * query.size(-1) ** -0.5) @ key.mT + passage_mask(ids, wanted)
     read = (attention.attention_dropout(logits.softmax(-1)) @ value).transpose(1, 2).flatten(2)
     own = attention.LayerNorm(own + attention.output_dropout(attention.dense(read)))
     return last.full_layer_layer_norm(own + last.ffn_output(last.activation(last.ffn(own))))

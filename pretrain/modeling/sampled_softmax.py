@@ -1,7 +1,8 @@
-"""Guessing a masked piece among a sample of its rivals, so that a large vocabulary costs little.
+"""Sampled softmax for the masked-LM loss, so that a large vocabulary costs little.
 
-Common pieces are always rivals. A rare one is drawn by its frequency, and stands for those that
-are not, so the sum under the softmax is right on average (Bengio and Senécal 2008).
+Common pieces are always negatives. A rare one is drawn by its frequency, and stands for those that
+are not, so the softmax's denominator is unbiased (Bengio and Senécal 2008). The param `rivals` is
+the number of negatives.
 """
 
 from typing import NamedTuple
@@ -12,55 +13,55 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from gumun.pretrain.data.passages import UNLABELLED
-from gumun.pretrain.modeling.mlm_loss import NEVER, Sampling, sample_pieces, tally_classes
+from gumun.pretrain.modeling.mlm_loss import MASKED_LOGIT, Sampling, class_totals, sample_pieces
 
 
-class Rivals(NamedTuple):
-    """Different pieces, and the log of the chance that each had to be drawn. Both are [count]."""
+class Negatives(NamedTuple):
+    """Distinct pieces, and the log of each one's probability of being drawn. Both are [count]."""
 
     pieces: Tensor
-    log_chances: Tensor
+    log_inclusion: Tensor
 
-    def guess(
+    def loss(
         self, states: Tensor, decoder: nn.Linear, targets: Tensor, sampling: Sampling | None = None
     ) -> tuple[Tensor, Tensor]:
-        """As `guess_pieces`, but between each slot's own piece and these."""
+        """As `masked_lm_loss`, but over each target and these negatives alone."""
         own = targets.clamp(min=0)
         read, sizes = torch.cat([own, self.pieces]), [len(own), len(self.pieces)]
         own_weight, weight = F.embedding(read, decoder.weight).split(sizes)
         own_bias, bias = F.embedding(read, decoder.bias[:, None])[:, 0].split(sizes)
         right = (states * own_weight).sum(1) + own_bias
-        wrong = F.linear(states, weight, bias - self.log_chances)
+        wrong = F.linear(states, weight, bias - self.log_inclusion)
         logits = torch.cat(
-            [right[:, None], wrong.masked_fill(own[:, None] == self.pieces, NEVER)], 1
+            [right[:, None], wrong.masked_fill(own[:, None] == self.pieces, MASKED_LOGIT)], 1
         )
         log_probs = logits.log_softmax(-1, dtype=torch.float32)
-        tally = tally_classes(log_probs, torch.where(targets == UNLABELLED, targets, 0))
+        totals = class_totals(log_probs, torch.where(targets == UNLABELLED, targets, 0))
         if not sampling:
-            return tally, targets
-        allowed = F.pad((self.pieces[:, None] != sampling.barred).all(1), (1, 0), value=True)
+            return totals, targets
+        allowed = F.pad((self.pieces[:, None] != sampling.excluded).all(1), (1, 0), value=True)
         found = sample_pieces(log_probs.detach().exp() * allowed, sampling.draws, own[:0])
-        return tally, torch.where(found == 0, own, self.pieces[found - 1])
+        return totals, torch.where(found == 0, own, self.pieces[found - 1])
 
 
-class Lottery:
-    """Draws `count` rivals for each step, the same in all its passes and on every rank."""
+class NegativeSampler:
+    """Draws `count` negatives for each step, the same in all its micro-batches and ranks."""
 
     def __init__(self, frequencies: Tensor, count: int, seed: int) -> None:
         """frequencies: [pieces], each above 0, on the device that trains."""
-        chances = _chances(frequencies.double().cpu(), count)
+        chances = _inclusion_probabilities(frequencies.double().cpu(), count)
         self._ends = chances.cumsum(0)[:-1].to(frequencies.device)
-        self._log_chances = chances.log().to(frequencies)
+        self._log_inclusion = chances.log().to(frequencies)
         self._points, self._seed = torch.arange(count).to(self._ends), seed
 
-    def draw(self, step: int) -> Rivals:
-        """With the chances laid end to end, those under points 1 apart from a random start."""
+    def draw(self, step: int) -> Negatives:
+        """Systematic sampling: points 1 apart, along the probabilities laid end to end."""
         start = np.random.default_rng([self._seed, step]).uniform(1e-6, 1 - 1e-6)
         pieces = torch.searchsorted(self._ends, self._points + start)
-        return Rivals(pieces, self._log_chances[pieces])
+        return Negatives(pieces, self._log_inclusion[pieces])
 
 
-def _chances(frequencies: Tensor, count: int) -> Tensor:
+def _inclusion_probabilities(frequencies: Tensor, count: int) -> Tensor:
     """In proportion to the frequencies, but none above 1, and `count` in all. Returns [pieces]."""
     rest = frequencies.sort().values.cumsum(0).flip(0)[:count]
     # The scale if the n commonest are certain, for each n. Any but the right n gives a lower one.

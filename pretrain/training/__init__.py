@@ -1,1 +1,1 @@
-"""ALBERT and ELECTRA, from a packed corpus to a folder that transformers loads."""
+"""The training loop, from a packed corpus to a folder that transformers loads."""

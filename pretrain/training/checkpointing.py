@@ -26,18 +26,20 @@ KEYED = KeyedSettings(
 def identify(recipe: Recipe, corpus_digest: str, start_from: Path | None, adopted: int) -> Identity:
     """Stored checkpoints are found by this key, so the way it is made must never change."""
     settings, inputs, start = KEYED.of(recipe), {"the packed corpus": corpus_digest}, b""
-    for path in sorted(start_from.rglob("*")) if start_from else []:
-        if path.suffix in (".safetensors", ".bin") or path.name == "config.json":
-            with path.open("rb") as file:
-                start += hashlib.file_digest(file, "sha256").digest()
     if start_from:
+        for path in sorted(start_from.rglob("*")):
+            if path.suffix in (".safetensors", ".bin") or path.name == "config.json":
+                with path.open("rb") as file:
+                    start += hashlib.file_digest(file, "sha256").digest()
         inputs["the encoder in start_from"] = hashlib.sha256(start).hexdigest()
-    described = [KEY_FORMAT, settings, corpus_digest, *([adopted] if adopted > 1 else [])]
+    described = [KEY_FORMAT, settings, corpus_digest]
+    if adopted > 1:
+        described.append(adopted)
     key = hashlib.sha256(json.dumps(described, sort_keys=True).encode() + start).hexdigest()[:16]
     return Identity("pretrain", key, settings, inputs, adopted)
 
 
-class Saver:
+class AsyncCheckpointer:
     """Writes one checkpoint at a time, from a copy. Leaving its context waits for the last."""
 
     def __init__(self, checkpoints: Checkpoints) -> None:

@@ -26,7 +26,7 @@ class Ranks:
         return self.index == 0
 
     def share(self, rows: range, most: int) -> list[range]:
-        """This rank's part of `rows`, which may be empty, in passes of at most `most` rows."""
+        """This rank's part of `rows`, which may be empty, in micro-batches of up to `most` rows."""
         own = rows[
             len(rows) * self.index // self.count : len(rows) * (self.index + 1) // self.count
         ]
@@ -72,7 +72,7 @@ class _Bucket:
     parameters: set[nn.Parameter]
 
 
-class Reducer:
+class GradientAllReduce:
     """Sums the gradient over the ranks, bucket by bucket, while the backward pass still runs.
 
     Every rank sends the same buckets in the same order, even one that has no rows to read.
@@ -85,7 +85,7 @@ class Reducer:
 
     @contextmanager
     def summing(self) -> Iterator[None]:
-        """Put it round a step's last pass. Afterwards, the gradient is the sum of all ranks'."""
+        """Put it round a step's last backward pass. The gradient is then the sum of all ranks'."""
         awaited = {parameter for bucket in self._buckets for parameter in bucket.parameters}
         sent: list[dist.Work] = []
 

@@ -12,9 +12,9 @@ import torch
 from gumun.base.checkpoints import Checkpoints
 from gumun.base.errors import Interrupted, require
 from gumun.base.progress import Progress
-from gumun.pretrain.training.checkpointing import Saver
+from gumun.pretrain.training.checkpointing import AsyncCheckpointer
 from gumun.pretrain.training.history import History, Logger, Recorder
-from gumun.pretrain.training.trainer import Reading, Trainer
+from gumun.pretrain.training.trainer import StepMetrics, Trainer
 
 # A GPU is given its next step before the host reads the last one's loss, so that it never idles.
 STEPS_AHEAD = {"cpu": 0, "cuda": 1}
@@ -31,14 +31,14 @@ def train(
     """Train up to `steps`, from the newest checkpoint. `logger` gets every point from step 0."""
     history, first = _resume(trainer, checkpoints), trainer.ranks.is_first
     recorder, stop = Recorder(history, trainer, steps, logger), False
-    unread: deque[Reading] = deque()
+    unread: deque[StepMetrics] = deque()
     with (
-        _listening(stop_file) as told_to_stop,
+        _stop_requests(stop_file) as stop_requested,
         Progress("pretrain", steps, done=history.step, quiet=not first) as progress,
-        Saver(checkpoints) as saver,
+        AsyncCheckpointer(checkpoints) as checkpointer,
     ):
         for taken in range(history.step + 1, steps + 1):
-            unread.append(trainer.step(taken - 1, told_to_stop))
+            unread.append(trainer.step(taken - 1, stop_requested))
             due = taken % checkpoint_steps == 0 or taken == steps
             ahead = 0 if due or recorder.evaluates_at(taken) else STEPS_AHEAD[trainer.device.type]
             while len(unread) > (0 if stop else ahead):
@@ -47,11 +47,11 @@ def train(
                 progress.advance(1, **_figures(point))
                 stop |= told
 
-            saver.check()
+            checkpointer.check()
             if first and (due or stop):
-                saver.save(taken, trainer.state_dict() | {"progress": vars(history)})
+                checkpointer.save(taken, trainer.state_dict() | {"progress": vars(history)})
             if stop and taken < steps:
-                saver.wait()
+                checkpointer.wait()
                 # Once any rank has left, torchrun gives the first only 30 seconds to save.
                 trainer.ranks.wait_for_all()
                 raise Interrupted(f"stopped at step {taken:,}: run again to resume")
@@ -77,7 +77,7 @@ def _resume(trainer: Trainer, checkpoints: Checkpoints) -> History:
 
 
 @contextmanager
-def _listening(stop_file: Path | None) -> Iterator[Callable[[], bool]]:
+def _stop_requests(stop_file: Path | None) -> Iterator[Callable[[], bool]]:
     """Turn SIGTERM, SIGINT and the file into a flag, so that the step in hand is still saved."""
     signalled = threading.Event()
     on_main_thread = threading.current_thread() is threading.main_thread()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gumun.base.checkpoints import Checkpoints
 from gumun.pretrain.data.packed import PackedCorpus
-from gumun.pretrain.devices import choose_device, explaining_a_full_gpu, kernels
+from gumun.pretrain.devices import choose_device, choose_kernels, explain_out_of_memory
 from gumun.pretrain.modeling.models import build_objective
 from gumun.pretrain.optim.schedule import plan_phases
 from gumun.pretrain.presets import Recipe
@@ -49,7 +49,7 @@ def pretrain(
         set_aside_gb=compute.set_aside_gb,
     )
 
-    with kernels(compute), explaining_a_full_gpu(), join_ranks(device) as ranks:
+    with choose_kernels(compute), explain_out_of_memory(), join_ranks(device) as ranks:
         trainer = Trainer(objective, corpus, recipe, compute, device, ranks)
         logger = start_curves() if ranks.is_first else no_curves()
         history = train(

@@ -10,24 +10,24 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gumun.pretrain.data.batches import Batches, Feed, Pass
+from gumun.pretrain.data.batches import Batches, MicroBatch, Prefetcher
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.data.passages import UNLABELLED
 from gumun.pretrain.devices import autocast
 from gumun.pretrain.modeling.layers import speed_up
 from gumun.pretrain.modeling.objectives import Objective
-from gumun.pretrain.modeling.sampled_softmax import Lottery
+from gumun.pretrain.modeling.sampled_softmax import NegativeSampler
 from gumun.pretrain.optim.lamb import Lamb
 from gumun.pretrain.optim.schedule import Phase, plan_phases
 from gumun.pretrain.presets import Recipe
 from gumun.pretrain.settings import ComputeSettings
-from gumun.pretrain.training.distributed import Ranks, Reducer
+from gumun.pretrain.training.distributed import GradientAllReduce, Ranks
 from gumun.pretrain.training.micro_batch import micro_batch_tokens
 
 HELD_OUT_TOKENS = 65_536
 
 
-class Reading:
+class StepMetrics:
     """A step's numbers on their way to the host, which need not wait for them.
 
     Made as the step starts. On a GPU, its times are those of the GPU's own work.
@@ -75,32 +75,34 @@ class Trainer:
         self.optimizer = Lamb(objective.parameters(), betas=recipe.betas, rate_shares=shares)
         self.device, self.ranks = device, ranks
         speed_up(objective, compute, device)
-        self._tokens_a_pass = micro_batch_tokens(objective, recipe, compute, device)
-        self._feed, self._reducer = Feed(device), Reducer(objective, self.optimizer.gradient)
+        self._micro_batch_tokens = micro_batch_tokens(objective, recipe, compute, device)
+        self._prefetcher = Prefetcher(device)
+        self._all_reduce = GradientAllReduce(objective, self.optimizer.gradient)
         self._compute, self._seed, self._length = compute, recipe.seed, recipe.length
         self._phases = plan_phases(recipe)
         self._batches = {phase: Batches(corpus, recipe, phase.length) for phase in self._phases}
         self._held_out = Batches(corpus, recipe, recipe.length, held_out=True)
         self._unigram = torch.from_numpy(corpus.unigram_log_probs()).float().to(device)
-        self._lottery = None
+        self._sampler = None
         if 0 < recipe.rivals < corpus.pieces:
-            self._lottery = Lottery(self._unigram.exp(), recipe.rivals, recipe.seed)
+            self._sampler = NegativeSampler(self._unigram.exp(), recipe.rivals, recipe.seed)
 
     def phase(self, step: int) -> Phase:
         return next(phase for phase in self._phases if step in phase.steps)
 
-    def step(self, step: int, told_to_stop: Callable[[], bool] = lambda: False) -> Reading:
+    def step(self, step: int, stop_requested: Callable[[], bool] = lambda: False) -> StepMetrics:
         """Take a step. A GPU is only given the work: nothing here waits for it."""
-        reading = Reading(self.device)
-        tally = self.accumulate(step)
+        metrics = StepMetrics(self.device)
+        totals = self.accumulate(step)
         norm = self.optimizer.step(self.phase(step).rate(step))
-        shared = self.ranks.sum(torch.cat([tally.flatten(), tally.new_full([1], told_to_stop())]))
-        reading.send(torch.cat([shared, norm[None]]))
-        return reading
+        stop = totals.new_full([1], stop_requested())
+        shared = self.ranks.sum(torch.cat([totals.flatten(), stop]))
+        metrics.send(torch.cat([shared, norm[None]]))
+        return metrics
 
-    def outcome(self, step: int, reading: Reading) -> tuple[dict[str, float], bool]:
+    def outcome(self, step: int, metrics: StepMetrics) -> tuple[dict[str, float], bool]:
         """Wait for a step. Returns its point on the curves, and whether any rank is to stop."""
-        (numbers, seconds), phase = reading.receive(), self.phase(step)
+        (numbers, seconds), phase = metrics.receive(), self.phase(step)
         stop, norm = numbers[-2:].tolist()
         point = self.scores(numbers[:-2].view(-1, 3)) | {
             "learning_rate": phase.rate(step),
@@ -110,46 +112,46 @@ class Trainer:
         return point, bool(stop)
 
     def accumulate(self, step: int) -> Tensor:
-        """Add the step's mean gradient to LAMB's. Returns this rank's tally: [tasks, 3]."""
-        passes, tally = self._passes(step), self._new_tally()
-        rivals = self._lottery.draw(step) if self._lottery else None
-        for number, (batches, rows) in enumerate(passes, start=1):
-            upcoming = chain(passes[number:], self._passes_after(step))
-            batch = self._feed.read((batches, rows), upcoming)
+        """Add the step's mean gradient to LAMB's. Returns this rank's totals: [tasks, 3]."""
+        micro_batches, totals = self._micro_batches(step), self._new_totals()
+        negatives = self._sampler.draw(step) if self._sampler else None
+        for number, (batches, rows) in enumerate(micro_batches, start=1):
+            upcoming = chain(micro_batches[number:], self._micro_batches_after(step))
+            batch = self._prefetcher.read((batches, rows), upcoming)
             # Seeding dropout here leaves a checkpoint with no random state to carry.
             seed = np.random.SeedSequence([self._seed, step, rows.start]).generate_state(1)
             torch.manual_seed(int(seed[0]))
             with autocast(self._compute, self.device):
-                loss, counted = self.objective(batch, rivals)
-            with self._summing() if number == len(passes) else nullcontext():
+                loss, counted = self.objective(batch, negatives)
+            with self._summing() if number == len(micro_batches) else nullcontext():
                 (loss / self.phase(step).batch).backward()
-            tally += counted
-        if not passes:
+            totals += counted
+        if not micro_batches:  # The other ranks wait for this one's part of the sum.
             with self._summing():
                 pass
-        return tally
+        return totals
 
     @torch.no_grad()
     def evaluate(self) -> dict[str, float]:
         """Scores on held-out text, with the loss of piece frequencies on the same targets."""
         count = min(self._held_out.windows.per_epoch, max(1, HELD_OUT_TOKENS // self._length))
-        tally, unigram = self._new_tally(), torch.zeros((), device=self.device)
+        totals, unigram = self._new_totals(), torch.zeros((), device=self.device)
         self.objective.eval()
-        for rows in self.ranks.share(range(count), self._rows_per_pass(self._length)):
+        for rows in self.ranks.share(range(count), self._micro_batch_rows(self._length)):
             batch = self._held_out.read(rows).to(self.device)
             with autocast(self._compute, self.device):
-                tally += self.objective(batch)[1]
+                totals += self.objective(batch)[1]
             unigram -= self._unigram[batch.targets[batch.targets != UNLABELLED]].sum()
         self.objective.train()
-        scores = self.scores(self.ranks.sum(tally))
-        if targets := tally[0, 2]:
+        scores = self.scores(self.ranks.sum(totals))
+        if targets := totals[0, 2]:
             scores["unigram_loss"] = round(float(self.ranks.sum(unigram) / targets), 4)
         return scores
 
-    def scores(self, tally: Tensor) -> dict[str, float]:
-        """The mean loss and the accuracy of each task that had examples. tally: [tasks, 3]."""
+    def scores(self, totals: Tensor) -> dict[str, float]:
+        """The mean loss and the accuracy of each task that had examples. totals: [tasks, 3]."""
         scores = {}
-        for task, (loss, right, count) in zip(self.objective.tasks, tally.tolist(), strict=True):
+        for task, (loss, right, count) in zip(self.objective.tasks, totals.tolist(), strict=True):
             if count:
                 scores[f"{task}_loss"] = round(loss / count, 4)
                 scores[f"{task}_accuracy"] = round(right / count, 4)
@@ -162,20 +164,20 @@ class Trainer:
         self.objective.load_state_dict(state["model"])
         self.optimizer.load_state_dict(state["optimizer"])
 
-    def _passes(self, step: int) -> list[Pass]:
+    def _micro_batches(self, step: int) -> list[MicroBatch]:
         phase = self.phase(step)
-        shares = self.ranks.share(phase.rows(step), self._rows_per_pass(phase.length))
+        shares = self.ranks.share(phase.rows(step), self._micro_batch_rows(phase.length))
         return [(self._batches[phase], rows) for rows in shares]
 
-    def _passes_after(self, step: int) -> Iterator[Pass]:
+    def _micro_batches_after(self, step: int) -> Iterator[MicroBatch]:
         for later in range(step + 1, self._phases[-1].steps.stop):
-            yield from self._passes(later)
+            yield from self._micro_batches(later)
 
     def _summing(self) -> AbstractContextManager[None]:
-        return self._reducer.summing() if self.ranks.count > 1 else nullcontext()
+        return self._all_reduce.summing() if self.ranks.count > 1 else nullcontext()
 
-    def _rows_per_pass(self, length: int) -> int:
-        return max(1, self._tokens_a_pass // length)
+    def _micro_batch_rows(self, length: int) -> int:
+        return max(1, self._micro_batch_tokens // length)
 
-    def _new_tally(self) -> Tensor:
+    def _new_totals(self) -> Tensor:
         return torch.zeros(len(self.objective.tasks), 3, device=self.device)

@@ -14,7 +14,7 @@ from gumun.pretrain.data.analyzed import require_sources, shards_by_source
 from gumun.pretrain.settings import VectorSettings
 from gumun.pretrain.vectors.glove import train_glove
 from gumun.pretrain.vectors.morphemes import choose_morphemes, read_ids
-from gumun.pretrain.vectors.ppmi import Neighbours
+from gumun.pretrain.vectors.ppmi import CooccurrenceCounts
 from gumun.pretrain.vectors.storage import save_vectors
 
 # Morphemes times the window. Of a larger corpus, a random share of the sentences is counted.
@@ -34,12 +34,12 @@ def build_vectors(
     if settings.method == "glove":
         table, scores = train_glove(shards, morphemes, settings, scratch)
     else:
-        table, scores = count_vectors(shards, morphemes, settings)
+        table, scores = ppmi_vectors(shards, morphemes, settings)
     save_vectors(list(morphemes), table.numpy(), folder)
     return {"morphemes": len(morphemes), **scores}
 
 
-def count_vectors(
+def ppmi_vectors(
     shards: Sequence[Shard], morphemes: dict[str, int], settings: VectorSettings
 ) -> tuple[Tensor, dict[str, float]]:
     """From counts of each morpheme's neighbours. Returns [morphemes, dimensions], and scores."""
@@ -53,7 +53,7 @@ def count_vectors(
             text = np.where(ids < 0, words, ids + 1)[drawn.repeat(lengths)]
             yield np.insert(text.astype(np.int64), lengths[drawn].cumsum(), 0)
 
-    neighbours = Neighbours(words, settings.window)
+    neighbours = CooccurrenceCounts(words, settings.window)
     for text in _joined(texts()):
         neighbours.add(text[None])
     torch.manual_seed(settings.seed)

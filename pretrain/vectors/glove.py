@@ -97,10 +97,11 @@ def count_pairs(
         owners = np.repeat(np.arange(len(lengths)), lengths)
         for start in range(0, len(ids), _MORPHEMES_AT_ONCE):
             some = slice(start, start + _MORPHEMES_AT_ONCE + window)
-            _deal(_add_up(np.concatenate([*_pairs(ids[some], owners[some], window)])), paths)
+            pairs = np.concatenate([*_pairs(ids[some], owners[some], window)])
+            _append_to_buckets(_sum_duplicates(pairs), paths)
     paths = [path for path in paths if path.exists()]
     for path in paths:
-        _add_up(np.fromfile(path, PAIR)).tofile(path)
+        _sum_duplicates(np.fromfile(path, PAIR)).tofile(path)
     return paths
 
 
@@ -118,14 +119,14 @@ def _pairs(
         yield pairs
 
 
-def _add_up(pairs: NDArray[np.void]) -> NDArray[np.void]:
+def _sum_duplicates(pairs: NDArray[np.void]) -> NDArray[np.void]:
     distinct, places = np.unique(pairs["pair"], return_inverse=True)
     totals = np.empty(len(distinct), PAIR)
     totals["pair"], totals["count"] = distinct, np.bincount(places, pairs["count"])
     return totals
 
 
-def _deal(pairs: NDArray[np.void], paths: Sequence[Path]) -> None:
+def _append_to_buckets(pairs: NDArray[np.void], paths: Sequence[Path]) -> None:
     buckets = (pairs["pair"] * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(40)) % len(paths)
     order = np.argsort(buckets, kind="stable")
     used, starts = np.unique(buckets[order], return_index=True)

@@ -12,16 +12,16 @@ from torch.nn import functional as F
 
 CONTEXTS = 4096
 # PMI overrates rare contexts, unless their counts are flattened by such a power.
-_FLATTENING = 0.75
+_CONTEXT_SMOOTHING = 0.75
 
 
-class Neighbours:
+class CooccurrenceCounts:
     """How often each word has each of the commonest beside it. A word's number is its rank."""
 
     def __init__(self, words: int, window: int) -> None:
         self._shape = words, min(words, CONTEXTS)
         self._offsets = [side * far for far in range(1, window + 1) for side in (-1, 1)]
-        self._counts = [self._tally(np.empty(0, np.int64)) for _ in self._offsets]
+        self._counts = [self._count_cells(np.empty(0, np.int64)) for _ in self._offsets]
 
     def add(self, rows: NDArray[np.int64]) -> None:
         """rows: [rows, length] of running text. A number past the last word's is not counted."""
@@ -30,7 +30,7 @@ class Neighbours:
             text = rows if offset > 0 else rows[:, ::-1]
             own, beside = text[:, : -abs(offset)], text[:, abs(offset) :]
             cells = (own * contexts + beside)[(own < words) & (beside < contexts)]
-            self._counts[number] = (self._counts[number] + self._tally(cells)).coalesce()
+            self._counts[number] = (self._counts[number] + self._count_cells(cells)).coalesce()
 
     def vectors(self, width: int) -> Tensor:
         """The main directions of the words' positive PMI with their contexts.
@@ -48,7 +48,7 @@ class Neighbours:
         vectors = (left * sizes.sqrt())[:, 1 : width + 1] * (norms > 0)[:, None]
         return F.normalize(F.pad(vectors, (0, width - vectors.size(1))), dim=1) * width**0.5
 
-    def _tally(self, cells: NDArray[np.int64]) -> Tensor:
+    def _count_cells(self, cells: NDArray[np.int64]) -> Tensor:
         distinct, counts = np.unique(cells, return_counts=True)
         places = torch.from_numpy(np.stack(np.divmod(distinct, self._shape[1])))
         return _sparse(places, torch.from_numpy(counts), self._shape)
@@ -57,7 +57,7 @@ class Neighbours:
 def _pmi(counts: Tensor) -> Tensor:
     """Pointwise mutual information, where it is above 0. Both are sparse: [words, contexts]."""
     (words, contexts), seen = counts.indices(), counts.values().double()
-    shares = torch.bincount(contexts, seen) ** _FLATTENING
+    shares = torch.bincount(contexts, seen) ** _CONTEXT_SMOOTHING
     expected = torch.bincount(words, seen)[words] * shares[contexts] / shares.sum()
     pmi = (seen / expected).log().float()
     return _sparse(counts.indices()[:, pmi > 0], pmi[pmi > 0], counts.shape)

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gumun.base.conjugation import spellings
-from gumun.base.mecab.inflections import holds, mend
+from gumun.base.mecab.inflections import holds, repair
 from gumun.base.morphemes import SEPARATOR, analyze, tag_sentences
 
 
@@ -111,7 +111,7 @@ def test_what_morphemes_can_be_written_as(morphemes, right, wrong):
     ],
 )
 def test_a_wrong_expansion_is_mended_and_not_only_dropped(surface, wrong, right):
-    assert mend(surface, row(wrong), "") == row(right)
+    assert repair(surface, row(wrong), "") == row(right)
 
 
 def test_any_expansion_is_mended_to_one_that_holds():
@@ -119,9 +119,9 @@ def test_any_expansion_is_mended_to_one_that_holds():
     items = row("않/VX+갈/VV+돕/VV+것/NNB+이/VCP+었/EP+ㄴ/ETM+어/EC+으면/EC+를/JKO")
     for _ in range(200):
         surface = "".join(chance.choices("하가도와게였던면걸a", k=chance.randint(1, 3)))
-        mended = mend(surface, tuple(chance.choices(items, k=chance.randint(1, 3))), "")
-        assert holds(surface, mended)
-        assert all(form for form, _ in mended)
+        repaired = repair(surface, tuple(chance.choices(items, k=chance.randint(1, 3))), "")
+        assert holds(surface, repaired)
+        assert all(form for form, _ in repaired)
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from gumun.parsing.settings import (
 from gumun.parsing.storage.loading import BUNDLED, load_predictor
 from gumun.parsing.storage.onnx_export import export_parser
 from gumun.parsing.storage.weights import load_parser, save_parser
-from gumun.parsing.training.finetune import Start
+from gumun.parsing.training.finetune import BaseParser
 from gumun.parsing.training.identity import identify
 from gumun.parsing.training.initialization import new_parser
 from gumun.parsing.training.trainer import train_parser
@@ -46,9 +46,9 @@ def teach(tmp_path):
 
 
 def test_new_morphemes_and_labels_change_no_arc_until_they_are_learnt(trees):
-    start, seen = Start.load(ParserSettings(start_from=str(BUNDLED))), [NEW, *trees[:30]]
+    start, seen = BaseParser.load(ParserSettings(start_from=str(BUNDLED))), [NEW, *trees[:30]]
     before = start.predictor.reparse(seen)
-    predictor, network = start.widen(seen, analyze_trees(seen, start.settings))
+    predictor, network = start.extend(seen, analyze_trees(seen, start.settings))
     network.eval()
     old, new = (one.indexer.lexicon for one in (start.predictor, predictor))
     assert new.labels[: len(old.labels)] == old.labels
@@ -127,12 +127,14 @@ def test_the_first_release_s_export_parses_as_it_did_and_gives_back_its_network(
 
 def test_what_cannot_be_started_from_is_refused(first_export):
     with pytest.raises(GumunError, match="takes its features from start_from"):
-        Start.load(ParserSettings(start_from=str(BUNDLED), features=FeatureSettings(tag_width=3)))
+        BaseParser.load(
+            ParserSettings(start_from=str(BUNDLED), features=FeatureSettings(tag_width=3))
+        )
     saved = json.loads((first_export / "parser.json").read_bytes())
     saved["settings"]["encoder"] = "bert"
     (first_export / "parser.json").write_text(json.dumps(saved))
     with pytest.raises(GumunError, match="name the parser that it was exported from"):
-        Start.load(ParserSettings(start_from=str(first_export)))
+        BaseParser.load(ParserSettings(start_from=str(first_export)))
 
 
 def test_a_key_follows_the_parser_that_is_started_from(tmp_path):

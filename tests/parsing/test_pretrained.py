@@ -12,7 +12,7 @@ from gumun.base.errors import GumunError
 from gumun.base.morphemes import analyze
 from gumun.flows.workspace.hub import fetch_model, pin_revision
 from gumun.parsing.inputs.batches import collate
-from gumun.parsing.models.pretrained import load_encoder, suit_attention
+from gumun.parsing.models.pretrained import choose_attention, load_encoder
 from gumun.parsing.settings import NetworkSettings, ParserSettings
 from gumun.parsing.storage.loading import load_predictor
 from gumun.parsing.storage.onnx_export import export_parser
@@ -179,6 +179,6 @@ def test_attention_suits_the_device(tmp_path, kind, on_gpu):
     ids, mask = torch.tensor([[0, 9, 2, 1]]), torch.tensor([[1, 1, 1, 0]])
     eager = encoder(ids, attention_mask=mask).last_hidden_state
     for device, attention in (("cuda", on_gpu), ("cpu", "eager")):
-        suit_attention(torch.nn.Sequential(encoder), torch.device(device))
+        choose_attention(torch.nn.Sequential(encoder), torch.device(device))
         assert encoder.config._attn_implementation == attention
         assert torch.allclose(encoder(ids, attention_mask=mask).last_hidden_state, eager, atol=1e-5)

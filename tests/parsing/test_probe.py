@@ -18,9 +18,9 @@ from gumun.base.morphemes import SEPARATOR
 from gumun.corpus.settings import Source
 from gumun.parsing.models.pretrained import load_encoder
 from gumun.parsing.probe import corpus_task
-from gumun.parsing.probe.decontamination import KeptOut
+from gumun.parsing.probe.decontamination import OverlapFilter
 from gumun.parsing.probe.results import Outcome, Results, compare
-from gumun.parsing.probe.scoring import cut_items, probe_encoder, read_states, score_states
+from gumun.parsing.probe.scoring import encode_items, probe_encoder, read_states, score_states
 from gumun.parsing.probe.tasks import Item, Task
 from gumun.pretrain.data import packed
 from gumun.pretrain.data.packing import pack
@@ -43,7 +43,7 @@ class Weeks:
 
     def keep(self, sentences=12, restricted=()):
         options = {"blocklist": self.builder.blocklist, "restricted": restricted}
-        self.counts = corpus_task.keep_corpus_task(
+        self.counts = corpus_task.update_corpus_task(
             self.builder.analyzed, self.path, sentences=sentences, **options
         )
         return Task.read(self.path).items
@@ -74,7 +74,7 @@ def test_a_takedown_takes_its_items_and_no_others(weeks, purged):
     gone = seed_of(next(item for item in first if item.source == "news"))
     weeks.build(news=set(range(30)) - {gone}, blogs=range(100, 105))
     if purged:
-        corpus_task.forget_absent(weeks.builder.analyzed, weeks.path)
+        corpus_task.purge_absent_items(weeks.builder.analyzed, weeks.path)
     else:
         weeks.builder.blocklist.write_text("\n")
         weeks.keep()
@@ -105,7 +105,7 @@ def test_a_small_corpus_s_task_grows_only_once_it_can_double(tmp_path):
 
 def test_packing_leaves_out_the_task_s_sentences(weeks, vocabulary, tmp_path):
     texts = {item.text for item in weeks.keep()}
-    sift = pickle.loads(pickle.dumps(KeptOut.of(weeks.path)))
+    sift = pickle.loads(pickle.dumps(OverlapFilter.of(weeks.path)))
     with ThreadPoolExecutor(1) as pool:
         pack(weeks.builder.analyzed, vocabulary, tmp_path / "p", PackSettings(), pool, sift=sift)
     ids = np.fromfile(tmp_path / "p" / packed.TOKENS_FILE, packed.token_dtype(600))
@@ -122,10 +122,10 @@ def test_a_sentence_is_kept_out_however_it_is_cut(cuts, skipped):
     spans = list(zip([0, *ends], [*ends, 40], strict=True))
     documents = [[prose(2)], [], [" ".join(words[a:b]) for a, b in spans], [prose(3)]]
     left = [" ".join(words[a:b]) for a, b in spans if b <= 8 or a >= 16]
-    sift = KeptOut.of_texts(["“" + "".join(prose(1).split()[8:16])])
+    sift = OverlapFilter.of_texts(["“" + "".join(prose(1).split()[8:16])])
     found = sift(pa.array(documents)[skipped:]).to_pylist()
     assert found == [[prose(2)], [], left, [prose(3)]][skipped:]
-    assert KeptOut.of_texts([])(pa.array(documents)).to_pylist() == documents
+    assert OverlapFilter.of_texts([])(pa.array(documents)).to_pylist() == documents
 
 
 def tree_task(trees):
@@ -157,7 +157,7 @@ def test_any_encoder_is_scored_on_the_same_items_and_alike_each_time(encoders, t
 def test_an_item_s_states_do_not_hang_on_its_batch(trees, tmp_path, pooled):
     encoder, reader = load_encoder(hub_encoder("bert", tmp_path))
     items = [*tree_task(trees[:30]).items, Item(["가"], ["x"]), Item(trees[0].forms * 9, ["x"])]
-    pieces = cut_items(items, reader, NO_WORDS)
+    pieces = encode_items(items, reader, NO_WORDS)
     assert len(pieces[31].ids) > 1
     together = read_states(encoder, pieces, pooled=pooled)
     for number in (0, 30, 31):

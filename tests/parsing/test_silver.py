@@ -1,4 +1,4 @@
-"""A teacher's trees with their rivals, and a student's loss on them."""
+"""A teacher's trees with their alternative heads, and a student's loss on them."""
 
 from dataclasses import replace
 from itertools import product
@@ -21,13 +21,13 @@ from gumun.parsing.settings import (
     TrainingSettings,
 )
 from gumun.parsing.silver import labelling
-from gumun.parsing.silver.labelling import draw_sentences
+from gumun.parsing.silver.labelling import sample_corpus
 from gumun.parsing.silver.quantization import quantize
 from gumun.parsing.silver.teacher import Teacher
-from gumun.parsing.silver.trees import Rival, SilverTree, format_silver, read_silver
+from gumun.parsing.silver.trees import AlternativeHead, SilverTree, format_silver, read_silver
 from gumun.parsing.storage.loading import BUNDLED, load_predictor
 from gumun.parsing.storage.weights import save_parser
-from gumun.parsing.training.dataset import Gold
+from gumun.parsing.training.dataset import Dataset
 from gumun.parsing.training.initialization import new_parser
 from gumun.parsing.training.trainer import train_parser
 from gumun.parsing.treebanks.conllu import format_conllu
@@ -57,14 +57,14 @@ def test_the_soft_crf_is_the_cross_entropy_over_all_trees():
 def test_soft_targets_without_rivals_are_hard_ones(trees, tmp_path, loss):
     analyses = analyze_trees(trees[:6], STUDENT)
     predictor, network = new_parser(STUDENT, trees[:6], analyses)
-    gold = Gold.prepare(trees[:6], analyses, predictor, network.eval(), tmp_path)
+    gold = Dataset.prepare(trees[:6], analyses, predictor, network.eval(), tmp_path)
     soft, hard = (replace(SOFT, loss=loss, soft_targets=kind) for kind in (True, False))
     torch.testing.assert_close(*(gold.loss(range(6), network, kind) for kind in (soft, hard)))
 
 
 def test_a_student_learns_the_teacher_s_doubt(tmp_path):
     forms, labels = ("예쁜", "친구의", "동생"), ("VP_MOD", "NP_MOD", "NP")
-    tree = SilverTree(forms, (2, 3, 0), labels, ((),) * 3, (Rival(1, 3, 0.3),))
+    tree = SilverTree(forms, (2, 3, 0), labels, ((),) * 3, (AlternativeHead(1, 3, 0.3),))
     settings = replace(STUDENT, training=replace(SOFT, epochs=60, stop_on="never"))
     places = {"checkpoints": tmp_path, "cache": tmp_path}
     student = train_parser(settings, [], [tree], silver=[tree], compute=FP32, **places).predictor
@@ -84,9 +84,9 @@ def test_a_teacher_s_rivals_are_its_doubt_and_survive_a_file(trees, tmp_path):
     file.write_text("".join(map(format_silver, labelled)) + format_conllu(trees[40]), "utf-8")
     assert read_silver(file) == [
         *labelled,
-        SilverTree(**vars(read_silver(file)[-1]) | {"rivals": ()}),
+        SilverTree(**vars(read_silver(file)[-1]) | {"alternatives": ()}),
     ]
-    assert any(tree.rivals for tree in labelled)
+    assert any(tree.alternatives for tree in labelled)
 
 
 def test_unsure_sentences_are_left_out_without_labelling_again(analyzed, tmp_path, monkeypatch):
@@ -106,7 +106,7 @@ def test_unsure_sentences_are_left_out_without_labelling_again(analyzed, tmp_pat
 
 def test_one_count_is_shared_among_the_sources_as_far_as_each_can(analyzed):
     def draw(sentences, **limits):
-        return draw_sentences(analyzed, SilverSettings(teacher="", sentences=sentences, **limits))
+        return sample_corpus(analyzed, SilverSettings(teacher="", sentences=sentences, **limits))
 
     every = draw(10**6)
     assert len(every) > 1

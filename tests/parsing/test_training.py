@@ -18,7 +18,7 @@ from gumun.parsing.settings import (
 from gumun.parsing.storage.loading import BUNDLED, load_predictor
 from gumun.parsing.storage.onnx_export import export_parser
 from gumun.parsing.storage.weights import save_parser
-from gumun.parsing.training.dataset import Gold
+from gumun.parsing.training.dataset import Dataset
 from gumun.parsing.training.initialization import new_parser
 from gumun.parsing.training.optimizer import Optimizer
 from gumun.parsing.training.trainer import calibrate, train_parser
@@ -59,8 +59,8 @@ def test_dev_sees_the_mean_weights_and_training_goes_on_from_the_latest():
 
 
 def test_an_epoch_repeats_the_gold_trees_and_not_the_silver(trees, tmp_path, monkeypatch):
-    read, loss = [], Gold.loss
-    monkeypatch.setattr(Gold, "loss", lambda g, n, *rest: read.extend(n) or loss(g, n, *rest))
+    read, loss = [], Dataset.loss
+    monkeypatch.setattr(Dataset, "loss", lambda g, n, *rest: read.extend(n) or loss(g, n, *rest))
     settings = replace(SETTINGS, training=replace(SETTINGS.training, gold_repeats=3))
     places = {"checkpoints": tmp_path, "cache": tmp_path}
     train_parser(settings, trees[:2], trees[4:5], silver=trees[2:4], compute=FP32, **places)
@@ -82,7 +82,7 @@ def test_bf16_gives_nearly_the_loss_of_fp32_and_weights_in_fp32(trees, tmp_path)
 
 def test_scores_twice_as_sure_are_calibrated_by_twice_the_temperature(trees, tmp_path):
     parser, dev = load_predictor(BUNDLED), trees[::4]
-    gold = Gold.prepare(dev, analyze_trees(dev, parser.settings), parser, None, tmp_path)
+    gold = Dataset.prepare(dev, analyze_trees(dev, parser.settings), parser, None, tmp_path)
 
     def score(batch):
         scores, label = parser.backend.score(batch)

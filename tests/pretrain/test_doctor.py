@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from gumun.base.errors import GumunError
 from gumun.cli import app
-from gumun.pretrain.data.synthetic import make_up_corpus
+from gumun.pretrain.data.synthetic import synthetic_corpus
 from gumun.pretrain.doctor import benchmark, checks, run
 from gumun.pretrain.doctor.run import Encoder, examine
 from gumun.pretrain.modeling import layers
@@ -29,7 +29,7 @@ compute: {{device: cpu, micro_batch_tokens: 64}}
 
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
-    return make_up_corpus(tmp_path_factory.mktemp("made-up"), 300)
+    return synthetic_corpus(tmp_path_factory.mktemp("made-up"), 300)
 
 
 @pytest.fixture(autouse=True)
@@ -76,7 +76,7 @@ def test_a_resume_that_loses_the_moments_is_found(corpus, monkeypatch):
 
 def test_the_hours_count_every_pass_of_both_phases(unchecked, monkeypatch, capsys):
     """Each pass and each update takes a second. A step has 4 passes, whatever its length."""
-    monkeypatch.setattr(benchmark.Trials, "_now", count(-(10**6)).__next__)
+    monkeypatch.setattr(benchmark.Benchmark, "_now", count(-(10**6)).__next__)
     recipe = small_recipe("electra", steps=7200, long_share=0.5, long_length=64)
     assert examine({"own": Encoder(recipe, 300)}, replace(FP32, micro_batch_tokens=64))
     said = capsys.readouterr().out
@@ -94,7 +94,7 @@ def test_the_search_finds_the_most_rows_that_fit(corpus, monkeypatch, room, larg
         return accumulate(trainer, step)
 
     monkeypatch.setattr(Trainer, "accumulate", bounded)
-    tried = benchmark.Trials(recipe, corpus, FP32)
+    tried = benchmark.Benchmark(recipe, corpus, FP32)
     assert tried._search(plan_phases(recipe)[0], 24) == largest
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from gumun.pretrain.data.synthetic import make_up_corpus
+from gumun.pretrain.data.synthetic import synthetic_corpus
 from gumun.pretrain.devices import choose_device
 from gumun.pretrain.doctor import checks
 from gumun.pretrain.modeling.models import build_objective
@@ -21,7 +21,7 @@ EXACT = replace(GPU, precision="fp32", compile=False)
 
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
-    return make_up_corpus(tmp_path_factory.mktemp("made-up"), 500)
+    return synthetic_corpus(tmp_path_factory.mktemp("made-up"), 500)
 
 
 def trainer(corpus, recipe, compute, ranks):
@@ -37,22 +37,22 @@ def trainer(corpus, recipe, compute, ranks):
 )
 def test_the_loss_and_the_gradient_are_the_cpu_s_and_a_step_never_waits(corpus, name, compute):
     for check in (checks.check_against_cpu, checks.check_waiting):
-        finding = check(name, corpus, compute)
-        assert finding.passed, finding.text
+        result = check(name, corpus, compute)
+        assert result.passed, result.text
 
 
 def test_a_wait_is_found(corpus, monkeypatch):
     accumulate = Trainer.accumulate
     monkeypatch.setattr(Trainer, "accumulate", lambda *given: accumulate(*given).cpu().cuda())
-    finding = checks.check_waiting("albert", corpus, EXACT)
-    assert not finding.passed
-    assert "test_gpu.py" in finding.text
+    result = checks.check_waiting("albert", corpus, EXACT)
+    assert not result.passed
+    assert "test_gpu.py" in result.text
 
 
 @pytest.mark.parametrize("compute", [EXACT, GPU], ids=["fp32", "auto"])
 def test_with_deterministic_kernels_a_resumed_run_ends_the_same(corpus, compute):
-    finding = checks.check_resuming(corpus, compute)
-    assert finding.passed, finding.text
+    result = checks.check_resuming(corpus, compute)
+    assert result.passed, result.text
 
 
 @pytest.mark.parametrize("name", ["albert", "electra"])

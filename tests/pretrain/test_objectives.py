@@ -15,13 +15,13 @@ from gumun.pretrain.modeling import mlm_loss
 from gumun.pretrain.modeling.layers import cpu_dropout, speed_up
 from gumun.pretrain.modeling.mlm_loss import (
     Sampling,
-    guess_pieces,
+    class_totals,
+    masked_lm_loss,
     pad_vocabulary,
     sample_pieces,
-    tally_classes,
 )
 from gumun.pretrain.modeling.models import build_objective, new_objective
-from gumun.pretrain.modeling.objectives import find_pairs, keep_apart
+from gumun.pretrain.modeling.objectives import find_pairs, passage_mask
 from gumun.pretrain.optim.lamb import Lamb
 from gumun.pretrain.optim.schedule import Phase, plan_phases
 from gumun.pretrain.presets import PRESETS
@@ -99,14 +99,14 @@ def test_albert_s_loss_is_transformers_own(packed, layers, groups):
     labels = torch.full_like(batch.tokens, UNLABELLED).scatter(1, batch.positions, batch.targets)
     stock = objective.encoder(
         batch.masked,
-        attention_mask=keep_apart(batch.places),
+        attention_mask=passage_mask(batch.position_ids),
         token_type_ids=batch.segments,
-        position_ids=batch.places,
+        position_ids=batch.position_ids,
         labels=labels,
         sentence_order_label=batch.swapped,
     )
-    tally = objective(batch)[1]
-    assert (tally[:, 0] / tally[:, 2]).sum().item() == pytest.approx(stock.loss.item(), rel=1e-5)
+    totals = objective(batch)[1]
+    assert (totals[:, 0] / totals[:, 2]).sum().item() == pytest.approx(stock.loss.item(), rel=1e-5)
 
 
 def test_order_weight_scales_the_loss_of_sentence_order(packed):
@@ -119,7 +119,7 @@ def test_order_weight_scales_the_loss_of_sentence_order(packed):
 
 def test_a_head_that_cannot_tell_is_right_by_chance_and_not_always():
     even, targets = torch.zeros(5, 2).log_softmax(-1), torch.tensor([0, 1, 0, 1, UNLABELLED])
-    assert tally_classes(even, targets)[1:].tolist() == [2, 4]
+    assert class_totals(even, targets)[1:].tolist() == [2, 4]
 
 
 def test_the_cpu_s_guesses_have_autograd_s_loss_gradients_and_samples(monkeypatch):
@@ -132,8 +132,8 @@ def test_the_cpu_s_guesses_have_autograd_s_loss_gradients_and_samples(monkeypatc
         [states, *decoder.parameters()],
     )
     log_probs = decoder(states).log_softmax(-1)
-    ours, samples = guess_pieces(states, decoder, targets, sampling)
-    plain = tally_classes(log_probs, targets)
+    ours, samples = masked_lm_loss(states, decoder, targets, sampling)
+    plain = class_totals(log_probs, targets)
     torch.testing.assert_close(ours, plain)
     torch.testing.assert_close(*(torch.autograd.grad(t[0] / 7, inputs) for t in (ours, plain)))
     assert torch.equal(samples, sample_pieces(log_probs.detach().exp(), *sampling))
@@ -142,8 +142,8 @@ def test_the_cpu_s_guesses_have_autograd_s_loss_gradients_and_samples(monkeypatc
 def test_electra_shares_embeddings_and_weighs_the_discriminator_50_times(packed):
     corpus, recipe = PackedCorpus(packed), small_recipe("electra")
     objective = build_objective(recipe, corpus, None)
-    loss, tally = objective(Batches(corpus, recipe, 32).read(range(4)))
-    masked, discriminator = (tally[:, 0] / tally[:, 2]).tolist()
+    loss, totals = objective(Batches(corpus, recipe, 32).read(range(4)))
+    masked, discriminator = (totals[:, 0] / totals[:, 2]).tolist()
     assert loss.item() / 4 == pytest.approx(masked + 50 * discriminator, rel=1e-5)
     shared = objective.encoder.get_input_embeddings().weight
     assert objective.generator.generator_lm_head.weight is shared
@@ -186,7 +186,7 @@ def test_the_cpu_s_dropout_drops_its_share_and_keeps_the_mean():
 def test_samples_follow_the_distribution_and_never_the_padding():
     weight, bias = pad_vocabulary(torch.zeros(4, 1), torch.tensor([9, 0.2, 0.3, 0.5]).log())
     weights, draws = bias.exp().expand(1000, -1), torch.linspace(0, 1, 1000)
-    samples = sample_pieces(weights, draws, barred=torch.tensor([0]))
+    samples = sample_pieces(weights, draws, excluded=torch.tensor([0]))
     assert len(weight) == 64
     assert samples.min() == 1
     assert samples.bincount()[1:].tolist() == pytest.approx([200, 300, 500], abs=1)
@@ -208,7 +208,7 @@ def test_spans_mask_whole_eojeols_only():
 def test_spans_are_short_in_albert_s_proportions():
     draws = np.random.default_rng(0).random((4000, 128))
     positions, _ = choose_spans(np.full((4000, 64), EOJEOL, np.uint8), draws, 3)
-    # The first span fills the first slots, and the next seldom touches it.
+    # The first span fills the first predictions, and the next seldom touches it.
     lengths = 1 + (np.diff(positions) == 1).cumprod(axis=1).sum(axis=1)
     assert np.bincount(lengths)[1:] / 4000 == pytest.approx([6 / 11, 3 / 11, 2 / 11], abs=0.03)
 

@@ -9,9 +9,9 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.data.packing import pack
-from gumun.pretrain.data.token_cache import EojeolTokenizer
+from gumun.pretrain.data.token_cache import CachedTokenizer
 from gumun.pretrain.settings import PackSettings
-from gumun.pretrain.tokenization import SEPARATOR, assemble, load_tokenizer, save_tokenizer
+from gumun.pretrain.tokenization import SEPARATOR, build_tokenizer, load_tokenizer, save_tokenizer
 
 PARTS = [*"가나다a😀", SEPARATOR, SEPARATOR, "\u1100", "\u1161", "\u0301", "\t", "[MASK]"]
 EOJEOLS = st.lists(st.lists(st.sampled_from(PARTS), max_size=6).map("".join), max_size=4)
@@ -31,7 +31,7 @@ def tokenizers(request, vocabulary):
         tokenizer, joint = Tokenizer(models.Unigram(pieces, 0)), ""
         tokenizer.normalizer = normalizers.NFKC()
         tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
-    return tokenizer, joint, EojeolTokenizer(tokenizer, memory=8000)
+    return tokenizer, joint, CachedTokenizer(tokenizer, memory=8000)
 
 
 @settings(max_examples=80)
@@ -43,7 +43,7 @@ def test_an_eojeol_gets_the_ids_that_it_has_alone(tokenizers, eojeols):
 
 
 def test_what_recurs_is_tokenised_once_and_the_rest_is_forgotten(vocabulary, monkeypatch):
-    tokenizer, asked = EojeolTokenizer(load_tokenizer(vocabulary), memory=4000), []
+    tokenizer, asked = CachedTokenizer(load_tokenizer(vocabulary), memory=4000), []
     tokenize = tokenizer._tokenize
     monkeypatch.setattr(tokenizer, "_tokenize", lambda t: asked.extend(t) or tokenize(t))
     for number in [*range(100), 0]:
@@ -55,7 +55,7 @@ def test_a_worker_that_outlives_a_vocabulary_takes_up_the_new_one(analyzed, voca
     folder = shutil.copytree(vocabulary, tmp_path / "vocab")
     with ThreadPoolExecutor(1) as executor:
         pack(analyzed, folder, tmp_path / "old", PackSettings(), executor)
-        save_tokenizer(assemble([]), folder)
+        save_tokenizer(build_tokenizer([]), folder)
         pack(analyzed, folder, tmp_path / "new", PackSettings(), executor)
     old, new = (PackedCorpus(tmp_path / name).tokens.max() for name in ("old", "new"))
     assert new < 261 < old

@@ -6,7 +6,7 @@ import torch
 from building import FP32, small_recipe
 
 from gumun.pretrain.data.batches import Batch, Batches
-from gumun.pretrain.data.masking import marks
+from gumun.pretrain.data.masking import reserved_ids
 from gumun.pretrain.data.packed import DOCUMENT, INSIDE, SENTENCE, Extent, PackedCorpus
 from gumun.pretrain.data.passages import REACH, UNLABELLED, lay_out
 from gumun.pretrain.modeling.layers import speed_up
@@ -64,7 +64,7 @@ def test_two_long_sentences_lose_their_outer_ends_in_either_order():
 def test_each_document_is_a_passage_and_the_first_with_two_sentences_is_the_pair():
     row = row_of([[2], [1, 1], [1, 1]], 14, swap=True)
     assert row.tokens == [CLS, 5, 6, SEP, CLS, 9, SEP, 8, SEP, CLS, 11, 12, SEP, CLS]
-    assert row.places == [0, 1, 2, 3, 0, 1, 2, 3, 4, 0, 1, 2, 3, 0]
+    assert row.position_ids == [0, 1, 2, 3, 0, 1, 2, 3, 4, 0, 1, 2, 3, 0]
     assert row.segments == [0] * 7 + [1, 1] + [0] * 5
 
 
@@ -81,7 +81,10 @@ def test_no_passage_mixes_documents_and_labels_are_true(most_sentences, longest,
     batches = Batches(corpus, small_recipe("albert"), length)
     batch = batches.read(range(150))
     for tokens, places, segments, swapped in zip(
-        *(part.numpy() for part in (batch.tokens, batch.places, batch.segments, batch.swapped)),
+        *(
+            part.numpy()
+            for part in (batch.tokens, batch.position_ids, batch.segments, batch.swapped)
+        ),
         strict=True,
     ):
         assert ((places == 0) == (tokens == CLS)).all()
@@ -122,7 +125,7 @@ def test_a_passage_is_read_as_if_it_were_alone(packed, name, on_cpu):
     if on_cpu:
         speed_up(objective, FP32, torch.device("cpu"))
     batch = Batches(corpus, recipe, 32).read(range(2))
-    assert not batch.places[:, 0].any()
+    assert not batch.position_ids[:, 0].any()
     shifted = batch._replace(positions=batch.positions + torch.tensor([[0], [32]]))
     joined = Batch(*(part.reshape(1, -1) for part in shifted))._replace(swapped=batch.swapped[:1])
     batch.swapped[1] = UNLABELLED
@@ -131,11 +134,11 @@ def test_a_passage_is_read_as_if_it_were_alone(packed, name, on_cpu):
 
 def test_the_order_is_read_from_the_pair_s_own_start(packed):
     batch = Batches(PackedCorpus(packed), small_recipe("albert"), 64).read(range(100))
-    passages = (batch.places == 0).cumsum(1)
+    passages = (batch.position_ids == 0).cumsum(1)
     found = passages.gather(1, find_pairs(batch))
     assert found.max() > 1
     assert (passages == found)[batch.segments == 1].all()
-    assert not batch.places.gather(1, find_pairs(batch)).any()
+    assert not batch.position_ids.gather(1, find_pairs(batch)).any()
 
 
 def test_electra_trains_both_segments_on_text_in_its_own_order(packed):
@@ -150,14 +153,14 @@ def test_electra_trains_both_segments_on_text_in_its_own_order(packed):
 def test_a_special_token_never_replaces_a_piece(packed):
     corpus, recipe = PackedCorpus(packed), small_recipe("electra")
     objective, seen = build_objective(recipe, corpus, None), []
-    barred = torch.tensor(marks(corpus.special))
-    objective.generator.generator_lm_head.bias.data[barred] = 10
+    excluded = torch.tensor(reserved_ids(corpus.special))
+    objective.generator.generator_lm_head.bias.data[excluded] = 10
     objective.encoder.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
     batch = Batches(corpus, recipe, 32).read(range(8))
     batch.draws[0], batch.draws[1] = 0, 1
     objective(batch)
-    assert not torch.isin(seen[0][seen[0] != batch.tokens], barred).any()
+    assert not torch.isin(seen[0][seen[0] != batch.tokens], excluded).any()
 
     batch = Batches(corpus, small_recipe("albert", mask_share=0.8), 64).read(range(200))
     shown = batch.masked[batch.masked != batch.tokens]
-    assert shown[torch.isin(shown, barred)].unique().tolist() == [corpus.special.mask]
+    assert shown[torch.isin(shown, excluded)].unique().tolist() == [corpus.special.mask]

@@ -21,7 +21,7 @@ from gumun.pretrain.optim.lamb import Lamb
 from gumun.pretrain.presets import PRESETS
 from gumun.pretrain.tokenization import SpecialIds
 from gumun.pretrain.training import loop
-from gumun.pretrain.training.checkpointing import Saver, identify
+from gumun.pretrain.training.checkpointing import AsyncCheckpointer, identify
 from gumun.pretrain.training.micro_batch import tokens_that_fit
 from gumun.pretrain.training.run import pretrain
 from gumun.pretrain.training.trainer import Trainer
@@ -92,7 +92,7 @@ def test_running_ahead_as_on_a_gpu_changes_no_weight_or_point(packed, tmp_path, 
     run = partial(train, packed, checkpoint_steps=7, micro_batch_tokens=128)
     plain, readers, read = run(tmp_path / "plain"), [], Batches.read
     monkeypatch.setitem(loop.STEPS_AHEAD, "cpu", 1)
-    monkeypatch.setitem(batches.PASSES_AHEAD, "cpu", 3)
+    monkeypatch.setitem(batches.PREFETCHED, "cpu", 3)
     monkeypatch.setattr(
         Batches, "read", lambda *given: readers.append(threading.current_thread()) or read(*given)
     )
@@ -108,8 +108,8 @@ def test_a_checkpoint_is_written_later_as_the_state_was(tmp_path, monkeypatch):
     monkeypatch.setattr(checkpoints, "_write", lambda *given: go.wait(60) and write(*given))
     run = Checkpoints(tmp_path, identify(RECIPE, "", None, 1), kept=2, set_aside_gb=1)
     weight, curves = torch.zeros(2), [1]
-    with Saver(run) as saver:
-        saver.save(1, {"model": {"a": weight, "tied": weight.detach()}, "curves": curves})
+    with AsyncCheckpointer(run) as checkpointer:
+        checkpointer.save(1, {"model": {"a": weight, "tied": weight.detach()}, "curves": curves})
         weight += 1
         curves.append(2)
         assert not list_runs(tmp_path)

@@ -121,9 +121,9 @@ def test_an_infinite_gradient_reaches_no_weight(packed, tmp_path, monkeypatch, c
     accumulate = Trainer.accumulate
 
     def poisoned(trainer, step):
-        tally = accumulate(trainer, step)
+        totals = accumulate(trainer, step)
         trainer.optimizer.gradient[0] += float("inf") if step == 2 else 0
-        return tally
+        return totals
 
     monkeypatch.setattr(Trainer, "accumulate", poisoned)
     train(packed, tmp_path)

@@ -13,7 +13,7 @@ from gumun.pretrain.settings import VectorSettings
 from gumun.pretrain.vectors import build, glove
 from gumun.pretrain.vectors.build import build_vectors
 from gumun.pretrain.vectors.morphemes import choose_morphemes
-from gumun.pretrain.vectors.ppmi import Neighbours
+from gumun.pretrain.vectors.ppmi import CooccurrenceCounts
 from gumun.pretrain.vectors.storage import load_vectors
 
 
@@ -84,8 +84,10 @@ def test_of_a_large_corpus_a_share_is_counted_and_reported(analyzed, tmp_path, m
     settings, seen = VectorSettings(**COUNTED), []
     total = sum(choose_morphemes(read_manifest(analyzed), settings).values())
     monkeypatch.setattr(build, "MOST_PAIRS", total / 4)
-    add = Neighbours.add
-    monkeypatch.setattr(Neighbours, "add", lambda own, rows: (seen.append(rows), add(own, rows)))
+    add = CooccurrenceCounts.add
+    monkeypatch.setattr(
+        CooccurrenceCounts, "add", lambda own, rows: (seen.append(rows), add(own, rows))
+    )
     scores = build_vectors(analyzed, tmp_path, settings, scratch=tmp_path / "s")
     counted_words = sum(((rows > 0) & (rows <= scores["morphemes"])).sum() for rows in seen)
     assert scores["share_counted"] == 0.25
@@ -94,7 +96,7 @@ def test_of_a_large_corpus_a_share_is_counted_and_reported(analyzed, tmp_path, m
 
 @pytest.mark.parametrize(("words", "text"), [(1, [0]), (3, [0, 1, 0, 1]), (3, []), (2, [5, 5])])
 def test_a_word_with_no_neighbours_gets_zeros(words, text):
-    neighbours = Neighbours(words, window=2)
+    neighbours = CooccurrenceCounts(words, window=2)
     neighbours.add(np.array([text], np.int64))
     vectors = neighbours.vectors(8)
     assert vectors.shape == (words, 8)

@@ -16,7 +16,7 @@ _WINDOW = 24
 # Seldom do a word's neighbours add more nats to its own odds, or take more, so they go unread.
 _CONTEXT_ADDS, _CONTEXT_TAKES = 2.0, 0.25
 # Below these odds of its own, a word needs a mark to end a sentence.
-HOPELESS = -1.0
+MIN_UNMARKED_ODDS = -1.0
 # The nats by which the dictionary may overrule the model.
 _DOUBT = 4.0
 _PAST = "\u11bb"
@@ -86,7 +86,15 @@ def features(before: str, word: str, after: str, then: str) -> tuple[str, ...]:
 def _own_features(word: str) -> tuple[str, ...]:
     left = "   " + word
     one, two = left[-1], left[-2:]
-    return one, two, left[-3:], left[-4:], left[-5:], _rhyme(left[-2]) + one, _rhyme(left[-3]) + two
+    return (
+        one,
+        two,
+        left[-3:],
+        left[-4:],
+        left[-5:],
+        _rhyme(left[-2]) + one,
+        _rhyme(left[-3]) + two,
+    )
 
 
 def _familiar(three: str) -> str | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gumun.base.boundaries import marks, quotatives
 from gumun.base.boundaries.enclosures import CLOSERS
-from gumun.base.boundaries.endings import HOPELESS, WORD, is_likelier, own_odds
+from gumun.base.boundaries.endings import MIN_UNMARKED_ODDS, WORD, is_likelier, own_odds
 
 _KINDS = {
     "stop": re.compile(r".*?[?!。？！]"),
@@ -74,9 +74,8 @@ class Gap(NamedTuple):
             return is_likelier(line, stop, resume, needed, marked=True)
         needed, marked = _NEEDED[kind][spaced], kind in ("pause", "emoticon")
         if not marked:
-            needed += _MORE_IN_PROSE * prose + _MORE_IF_WEAK * (
-                line[stop - 1] in marks.WEAK_ENDINGS
-            )
+            needed += _MORE_IN_PROSE if prose else 0
+            needed += _MORE_IF_WEAK if line[stop - 1] in marks.WEAK_ENDINGS else 0
         elif kind == "pause" and " " not in near:
             needed += _MORE_AFTER_ONE_WORD
         return bool(WORD.search(near)) and is_likelier(line, stop, resume, needed, marked=marked)
@@ -94,7 +93,7 @@ class Gap(NamedTuple):
         if not marks.BEGINS_AFRESH.match(line, resume) or quotatives.UNMARKED.match(line, resume):
             return True
         rest = line[resume : resume + _REACH]
-        return rest.isalpha() and own_odds((" " + rest)[-3:]) < HOPELESS
+        return rest.isalpha() and own_odds((" " + rest)[-3:]) < MIN_UNMARKED_ODDS
 
     def _stands_alone(self, opened: int) -> bool:
         """Whether an enclosure inside a sentence is yet no part of what follows it."""

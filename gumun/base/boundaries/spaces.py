@@ -52,7 +52,7 @@ def features(text: str, dictionary: UserDictionary) -> Iterator[tuple[int, tuple
     for index, node in enumerate(nodes):
         end = start + len(node.text) - 1
         form = shapes[start + 3 : min(end, start + 5) + 3]
-        for place in range(start, start + 1 if node.users else end):
+        for place in range(start, start + 1 if node.from_user else end):
             if place not in places:
                 continue
             if place == start:

@@ -51,14 +51,16 @@ def _rows(word: str, tag: str) -> Iterator[tuple[bytes, int, int, int, str]]:
     # Cheaper than any way to cut it up, even into the user's shorter words.
     cost = max(4000 - 3000 * len(word), -30000)
     forms = [(word, tag, "*,*,*,*")]
-    for ending, last in _FUSING_ENDINGS if tag in STEMS else ():
-        features = f"Inflect,{tag},{last},{word}/{tag}/*+{ending}/{last}/*"
-        fused = (one for one in spellings([(word, tag), (ending, last)]) if word not in one)
-        forms += [(one, last, features) for one in fused]
+    if tag in STEMS:
+        for ending, last in _FUSING_ENDINGS:
+            features = f"Inflect,{tag},{last},{word}/{tag}/*+{ending}/{last}/*"
+            fused = (one for one in spellings([(word, tag), (ending, last)]) if word not in one)
+            forms += [(one, last, features) for one in fused]
     for surface, last, features in forms:
         _, vowel, final = letters(surface)
         # After a digit or a Latin letter, either form of a particle may follow.
-        for closed in "TF" if not vowel else "T" if final else "F":
+        closings = ["T" if final else "F"] if vowel else ["T", "F"]
+        for closed in closings:
             left, right = _ids("left")[f"{tag},*,*"], _ids("right")[f"{last},*,{closed}"]
             yield surface.encode(), left, right, cost, f"{tag},{USER},{closed},*,{features}"
 
@@ -79,7 +81,7 @@ def _double_array(keys: Sequence[bytes], values: Sequence[int]) -> bytes:
     bases, checks, base = array("i", [0]), array("i", [0]), 0
     waiting = [(0, 0, 0, len(keys))]
     while waiting:
-        slot, depth, start, end = waiting.pop()
+        edge, depth, start, end = waiting.pop()
         edges = _edges(keys, depth, start, end)
         # A base is found within 257 places, and MeCab looks 256 past it, with no check of bounds.
         if len(checks) < base + len(_ROOM):
@@ -90,7 +92,7 @@ def _double_array(keys: Sequence[bytes], values: Sequence[int]) -> bytes:
             len(edges) > 1 and any(checks[base + code] for code, _, _ in edges)
         ):
             base += 1
-        bases[slot] = base
+        bases[edge] = base
         for code, start, stop in edges:
             checks[base + code] = base
             if code:

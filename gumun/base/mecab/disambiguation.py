@@ -1,30 +1,30 @@
-"""Judging each doubtful expansion beside its neighbours: 사 is 살 before 는, and not before 고."""
+"""Judging each ambiguous expansion beside its neighbours: 사 is 살 before 는, and not before 고."""
 
 from functools import lru_cache
 
 from gumun.base.conjugation import STEMS, letters, syllable
-from gumun.base.mecab.homographs import choose_stem, has_twin
-from gumun.base.mecab.inflections import holds, mend, mend_stem
+from gumun.base.mecab.homographs import choose_stem, has_homograph
+from gumun.base.mecab.inflections import holds, repair, repair_stem
 from gumun.base.mecab.nodes import SEPARATOR, Node, make_node, written
 
 _CACHED = 1 << 13
 _NODES_OF_CONTEXT = 6
 
 
-def settle_expansions(nodes: list[Node]) -> None:
-    """Put a true expansion in the place of each doubtful one."""
-    for place in [place for place, node in enumerate(nodes) if node.doubtful]:
+def disambiguate(nodes: list[Node]) -> None:
+    """Put a true expansion in the place of each ambiguous one."""
+    for place in [place for place, node in enumerate(nodes) if node.ambiguous]:
         previous, node, after = nodes[place - 1], nodes[place], nodes[place + 1]
-        if not node.doubtful or (_is_ending(node) and _fuses(previous, node)):
+        if not node.ambiguous or (_is_ending(node) and _fuses(previous, node)):
             continue
-        if node.opens and has_twin(node.morphemes[0].form, node.text[1:]):
+        if node.opens and has_homograph(node.morphemes[0].form, node.text[1:]):
             node = _in_context(node, written(nodes[max(0, place - _NODES_OF_CONTEXT) : place]))
         # Only its final consonant bears on the node, and the fewer cases, the more are cached.
         before = syllable("ㄱ", "ㅏ", "" if node.opens else letters(previous.text[-1])[2])
         if node.morphemes[-1].tag in STEMS and _is_ending(after):
-            nodes[place : place + 2] = _mended_pair(before, node, after)
+            nodes[place : place + 2] = _repaired_pair(before, node, after)
         else:
-            nodes[place] = _mended(before, node)
+            nodes[place] = _repaired(before, node)
 
 
 def _in_context(node: Node, before: str) -> Node:
@@ -45,13 +45,13 @@ def _fuses(stem: Node, ending: Node) -> bool:
 
 
 @lru_cache(maxsize=_CACHED)
-def _mended(before: str, node: Node) -> Node:
-    return make_node(node.text, mend(node.text[1:], node.morphemes, before))
+def _repaired(before: str, node: Node) -> Node:
+    return make_node(node.text, repair(node.text[1:], node.morphemes, before))
 
 
 @lru_cache(maxsize=_CACHED)
-def _mended_pair(before: str, stem: Node, ending: Node) -> tuple[Node, Node]:
-    own, next_row = mend_stem(
+def _repaired_pair(before: str, stem: Node, ending: Node) -> tuple[Node, Node]:
+    own, next_row = repair_stem(
         stem.text[1:], stem.morphemes, before, ending.text[1:], ending.morphemes
     )
     return make_node(stem.text, own), make_node(ending.text, next_row) if next_row else ending

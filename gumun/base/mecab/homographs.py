@@ -13,10 +13,10 @@ _HANGS = rf"""{_PLACE} | (?:전화|시비|기대|내기|딴지)를?
 _BITES = "(?:꼬리|담배|뼈|미끼|고기)를 | (?:벌금|세금|요금|거품)을 | 입에"
 _BUYS = "(?<![삶생년월상활날간늘])을 | (?<![대루기재래])를"
 _ADVERBS = r"(?:\ (?:[안못쏙꼭좀참꽤더덜잘]|많이|너무|정말|진짜|아주|매우|가장|제일|계속|별로))*"
-# By a stem as MeCab picks it and as it is then written: its twin, and what comes before the twin.
-_TWINS = {
-    picked: (twin, re.compile(f"(?:{cue}){_ADVERBS}$", re.VERBOSE))
-    for picked, twin, cue in (
+# By a stem as MeCab picks it and as it is then written: its homograph, and what precedes that.
+_HOMOGRAPHS = {
+    picked: (homograph, re.compile(f"(?:{cue}){_ADVERBS}$", re.VERBOSE))
+    for picked, homograph, cue in (
         (("듣", "들"), "들", _ENTERS),
         (("걷", "걸"), "걸", _HANGS),
         (("묻", "물"), "물", _BITES),
@@ -25,11 +25,11 @@ _TWINS = {
 }
 
 
-def has_twin(stem: str, surface: str) -> bool:
-    return (stem, surface[0]) in _TWINS
+def has_homograph(stem: str, surface: str) -> bool:
+    return (stem, surface[0]) in _HOMOGRAPHS
 
 
 def choose_stem(stem: str, surface: str, before: str) -> str:
-    """The stem, of one that `has_twin`, that the text `before` its eojeol calls for."""
-    twin, cue = _TWINS[stem, surface[0]]
-    return twin if cue.search(before) else stem
+    """The stem, of one that `has_homograph`, that the text `before` its eojeol calls for."""
+    homograph, cue = _HOMOGRAPHS[stem, surface[0]]
+    return homograph if cue.search(before) else stem

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from gumun.base.mecab.homographs import has_twin
+from gumun.base.mecab.homographs import has_homograph
 from gumun.base.mecab.inflections import Row, holds, read_expansion
 
 SEPARATOR = "\x1f"
@@ -34,9 +34,9 @@ class Node:
     items: str
     morphemes: tuple[Morpheme, ...]
     opens: bool
-    astray: bool = False  # It holds a space, or is bound and opens an eojeol.
-    doubtful: bool = False  # Only its neighbours tell whether its expansion is right.
-    users: bool = False
+    misspaced: bool = False  # It holds a space, or is bound and opens an eojeol.
+    ambiguous: bool = False  # Only its neighbours tell whether its expansion is right.
+    from_user: bool = False
 
 
 END = Node("\n", "\n", (), opens=False)
@@ -81,16 +81,18 @@ def _read_node(line: str) -> Node:
     word = text[1:]
     # A Compound entry has parts too, but treebanks keep it whole.
     if kind == "Inflect" and " " not in word:
-        row, doubtful = _read_inflection(word, expansion)
-        return make_node(text, row, opens and row[0][1].startswith(BOUND), doubtful, group == USER)
+        row, ambiguous = _read_inflection(word, expansion)
+        return make_node(text, row, opens and row[0][1].startswith(BOUND), ambiguous, group == USER)
     # The only ㅎ in the dictionary is an old spelling of 하, and today it is laughter.
     tag = "IC" if word == "ㅎ" else sys.intern(tag)
-    astray = " " in word or (opens and tag.startswith(BOUND))
-    return Node(text, f"{text}/{tag}", (Morpheme(word, tag),), opens, astray, False, group == USER)
+    misspaced = " " in word or (opens and tag.startswith(BOUND))
+    return Node(
+        text, f"{text}/{tag}", (Morpheme(word, tag),), opens, misspaced, False, group == USER
+    )
 
 
 @cache
 def _read_inflection(word: str, expansion: str) -> tuple[Row, bool]:
-    """The row, and whether it is doubtful. After 간, neither the copula nor 하 goes unwritten."""
+    """The row, and whether it is ambiguous. After 간, neither the copula nor 하 goes unwritten."""
     row = read_expansion(word, expansion)
-    return row, has_twin(row[0][0], word) or not holds(word, row, before="간")
+    return row, has_homograph(row[0][0], word) or not holds(word, row, before="간")

@@ -19,7 +19,7 @@ _NO_WORD = re.compile(
 
 def respect_spaces(nodes: list[Node], tagger: Tagger) -> None:
     """Cut each node that spans a space, and let bound morphemes open only a detached eojeol."""
-    for place in reversed([place for place, node in enumerate(nodes) if node.astray]):
+    for place in reversed([place for place, node in enumerate(nodes) if node.misspaced]):
         if " " in nodes[place].text[1:]:
             nodes[place : place + 2] = _cut(*nodes[place : place + 2])
         elif nodes[place - 1] is not END:
@@ -35,7 +35,7 @@ def _cut(node: Node, after: Node) -> list[Node]:
     tag = node.morphemes[0].tag
     texts = [node.text[0] + first, *(f" {word}" for word in others if word)]
     if not others[-1]:
-        after = make_node(f" {after.text[1:]}", after.morphemes, False, after.doubtful)
+        after = make_node(f" {after.text[1:]}", after.morphemes, False, after.ambiguous)
     return [*(make_node(text, ((text[1:], tag),)) for text in texts), after]
 
 
@@ -56,7 +56,7 @@ def _again(eojeol: list[Node], following: str, tagger: Tagger) -> list[Node]:
         new = found[: eojeol_end(found, 0)]
         if written(new) != text:  # An entry spans the space.
             continue
-        if not new[0].astray:
+        if not new[0].misspaced:
             return new + eojeol[len(nodes) :]
         if _is_bound(eojeol):
             break

@@ -18,7 +18,7 @@ _SHORT = 2
 def keep_longer_words(nodes: list[Node], plain: Tagger) -> None:
     """Undo each of the user's words that is only part of another."""
     start = len(nodes)
-    for place in reversed([place for place, node in enumerate(nodes) if node.users]):
+    for place in reversed([place for place, node in enumerate(nodes) if node.from_user]):
         if place >= start:
             continue
         start, end = _eojeol_start(nodes, place), eojeol_end(nodes, place)
@@ -44,7 +44,7 @@ def _merged(own: list[Node], others: list[Node]) -> list[Node]:
     for number, node in enumerate(own):
         start, end = edges[number : number + 2]
         head, tail = bisect_right(theirs, start) - 1, bisect_left(theirs, end) - 1
-        if node.users:
+        if node.from_user:
             cuts = theirs[head] < start, end < theirs[tail + 1]
             # What follows may be a particle that the other analysis took for part of a word.
             leans = cuts[1] and own[number + 1].morphemes[0].tag.startswith(BOUND)
