@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from gumun.parsing.evaluation.scores import attachment_scores
-from gumun.parsing.silver.teacher import Teacher
+from gumun.parsing.silver.labelling import Teacher
 from gumun.parsing.storage.loading import load_predictor
 from gumun.pretrain.settings import ComputeSettings
 

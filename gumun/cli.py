@@ -45,6 +45,8 @@ def main() -> None:
     """Run the command line. Results go to stdout, in UTF-8 whatever the locale."""
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     os.environ.setdefault("DO_NOT_TRACK", "1")
+    # OpenMP reads it as torch loads. Threads that spin make training crawl beside any busy process.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     # Collecting garbage among torch's million objects costs seconds, on import and again on exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 from gumun.base.errors import GumunError, require
 from gumun.base.morphemes import Morpheme, analyze
 from gumun.parsing.treebanks.conllu import format_columns, read_sentence
-from gumun.parsing.treebanks.report import Report
-from gumun.parsing.treebanks.tree import Tree
+from gumun.parsing.treebanks.tree import Report, Tree
 from gumun.parsing.treebanks.tsv import read_tables
 from gumun.parsing.word import Links, Word
 

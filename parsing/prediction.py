@@ -9,8 +9,7 @@ import numpy as np
 from gumun.base.dictionary import NO_WORDS, UserDictionary
 from gumun.base.morphemes import Analysis, analyze
 from gumun.parsing.decoders import Indices, Scores
-from gumun.parsing.decoders.beam import decode_beam
-from gumun.parsing.decoders.head_final import decode_head_final
+from gumun.parsing.decoders.head_final import decode_beam, decode_head_final
 from gumun.parsing.decoders.marginals import head_final_marginals, spanning_marginals
 from gumun.parsing.decoders.spanning import decode_spanning
 from gumun.parsing.inputs.batches import Array, Batch, batches_by_cost, collate

@@ -11,7 +11,7 @@ from gumun.base.morphemes import Morpheme
 from gumun.base.offsets import morpheme_spans
 from gumun.base.text import normalize
 from gumun.parsing.morphology import lemmas
-from gumun.parsing.morphology.upos import upos
+from gumun.parsing.morphology.tags import upos
 
 Row = tuple[int, str, int, int, tuple[Morpheme, ...], int, str, float]
 

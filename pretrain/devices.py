@@ -1,18 +1,28 @@
-"""The device to train on, and the precision, kernels and memory that suit it."""
+"""The device to train on, and the precision, kernels, memory and micro-batch size that suit it."""
 
 import ctypes
 import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
+from torch import nn
 
 from gumun.base.errors import GumunError, require
+from gumun.pretrain.presets import Recipe
 from gumun.pretrain.settings import ComputeSettings
 
 # Options of glibc's mallopt.
 _TRIM_THRESHOLD, _MMAP_MAX = -1, -4
+CPU_TOKENS, MOST_GPU_TOKENS = 2048, 65_536
+# The weight, its gradient, LAMB's two moments and its direction, and a copy in bf16.
+_BYTES_PER_PARAMETER = 22
+# Generous counts of the numbers that a forward pass keeps: for a token in a layer, in widths of
+# that layer, and for a masked token, in sizes of the vocabulary.
+_LAYER_ACTIVATIONS, _HEAD_ACTIVATIONS = 26, 5
+_SHARE_OF_MEMORY = 0.75
 
 
 def choose_device(compute: ComputeSettings) -> torch.device:
@@ -79,3 +89,27 @@ def _has_bf16(device: torch.device) -> bool:
         return torch.cuda.is_bf16_supported(including_emulation=False)
     capabilities = torch.cpu.get_capabilities()
     return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
+
+
+def micro_batch_tokens(
+    objective: nn.Module, recipe: Recipe, compute: ComputeSettings, device: torch.device
+) -> int:
+    """`auto` follows the size of a GPU, and not what is free on it, so that a rerun repeats."""
+    if compute.micro_batch_tokens != "auto":
+        return compute.micro_batch_tokens
+    if device.type == "cpu":
+        return CPU_TOKENS
+    memory = torch.cuda.get_device_properties(device).total_memory
+    fitting = tokens_that_fit(objective, recipe, choose_dtype(compute, device), memory)
+    return min(MOST_GPU_TOKENS, fitting)
+
+
+def tokens_that_fit(objective: nn.Module, recipe: Recipe, dtype: torch.dtype, memory: int) -> int:
+    """A power of two, which divides most batches, so that few shapes are compiled."""
+    configs: list[Any] = [model.config for model in objective.children()]
+    widths = sum(config.hidden_size * config.num_hidden_layers for config in configs)
+    head = _HEAD_ACTIVATIONS * recipe.mask_share * configs[0].vocab_size
+    per_token = _LAYER_ACTIVATIONS * widths * dtype.itemsize + head * torch.float32.itemsize
+    fixed = _BYTES_PER_PARAMETER * sum(weight.numel() for weight in objective.parameters())
+    fitting = max(1, int((_SHARE_OF_MEMORY * memory - fixed) / per_token))
+    return 1 << (fitting.bit_length() - 1)

@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 from boundary_fitting import Examples
 
-from gumun.base.boundaries import spaces
+from gumun.base import spacing
 from gumun.base.boundaries.logistic import part_of
 from gumun.base.dictionary import NO_WORDS
 from gumun.corpus.shards import read_manifest
@@ -52,15 +52,15 @@ def main(corpus: Path) -> None:
         for source in CHARACTERS:
             for line in read_lines(corpus, source):
                 ends = set(accumulate(map(len, line.split(" "))))
-                for place, features in spaces.features(line.replace(" ", ""), NO_WORDS):
+                for place, features in spacing.features(line.replace(" ", ""), NO_WORDS):
                     labels.append(place in ends)
                     omitted.append(OMITTED if source == INFORMAL else 0.0)
                     yield features
 
-    examples = Examples.of(rows(), spaces.WIDTH)
+    examples = Examples.of(rows(), spacing.WIDTH)
     model = examples.fit(np.array(labels), np.ones(len(labels)), np.array(omitted), FEATURES)
-    model.write(spaces.PATH)
-    print(f"{len(labels):,} places; {spaces.PATH.stat().st_size:,} bytes")
+    model.write(spacing.PATH)
+    print(f"{len(labels):,} places; {spacing.PATH.stat().st_size:,} bytes")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,20 @@ from gumun.flows.workspace.fitting import fit_pipeline
 from gumun.flows.workspace.params import Params, load_params, read_document
 
 LAYERS = ["base", "corpus", "pretrain", "parsing", "flows", "commands"]
+# Every folder and module of a package. Each may import only those that stand before it.
+INNER_LAYERS = {
+    "base": """
+        errors atomic digests progress revisions checkpoints files outputs
+        text conjugation offsets dictionary mecab morphemes boundaries sentences spacing
+    """,
+    "pretrain": """
+        presets settings markdown tokenization devices data vectors optim modeling training doctor
+    """,
+    "parsing": """
+        settings decoders morphology treebanks evaluation word display grammar interop results
+        inputs prediction models storage silver training probe text formats bulk
+    """,
+}
 
 
 def imports(file):
@@ -35,6 +49,30 @@ def test_imports_point_one_way(package):
         banned += ["dvc.", "prefect.", "pydantic."]
     for file in (ROOT / "gumun" / package).rglob("*.py"):
         assert not [name for name in imports(file) if f"{name}.".startswith(tuple(banned))], file
+
+
+@pytest.mark.parametrize("package", INNER_LAYERS)
+def test_imports_point_one_way_inside_a_package(package):
+    layers, folder = INNER_LAYERS[package].split(), ROOT / "gumun" / package
+    files = set(folder.rglob("*.py")) - {folder / "__init__.py"}
+    layer_of = {file: file.relative_to(folder).with_suffix("").parts[0] for file in files}
+    assert set(layer_of.values()) == set(layers), "give each one its place in INNER_LAYERS"
+    for file, layer in layer_of.items():
+        banned = tuple(f"gumun.{package}.{later}." for later in layers[layers.index(layer) + 1 :])
+        assert not [name for name in imports(file) if f"{name}.".startswith(banned)], file
+
+
+@pytest.mark.parametrize(("given", "policy"), [("", "PASSIVE"), ("ACTIVE", "ACTIVE")])
+@pytest.mark.parametrize(
+    "start", ["from gumun.cli import main; main()", "import gumun.pretrain.doctor"]
+)
+def test_openmp_is_told_not_to_spin_before_torch_loads(start, given, policy, monkeypatch):
+    monkeypatch.setenv("OMP_WAIT_POLICY", given)
+    if not given:
+        monkeypatch.delenv("OMP_WAIT_POLICY")
+    show = "print(os.environ.get('OMP_WAIT_POLICY'), 'torch' in sys.modules)"
+    code = f"import atexit, os, sys; atexit.register(lambda: {show}); {start}"
+    assert run(sys.executable, "-c", code, "--version").stdout.endswith(f"{policy} False\n")
 
 
 def test_the_corpus_the_decoders_and_help_load_no_torch():

@@ -8,7 +8,7 @@ from gumun.flows.dvc.metrics import write_metrics
 from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params
 from gumun.parsing.evaluation.scores import attachment_scores
-from gumun.parsing.storage.onnx_backend import load_exported
+from gumun.parsing.storage.loading import load_exported
 from gumun.parsing.storage.onnx_export import export_parser
 from gumun.parsing.storage.weights import load_parser
 from gumun.parsing.treebanks.reading import read_trees

@@ -9,8 +9,8 @@ from gumun.flows.workspace import layout
 from gumun.flows.workspace.params import Params
 from gumun.parsing.treebanks.conllu import format_conllu
 from gumun.parsing.treebanks.reading import read_treebank
-from gumun.parsing.treebanks.report import Report
 from gumun.parsing.treebanks.split import Split, split_treebank
+from gumun.parsing.treebanks.tree import Report
 
 
 def run(params: Params) -> None:

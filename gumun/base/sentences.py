@@ -5,13 +5,13 @@ import sys
 from bisect import bisect_left, bisect_right
 from itertools import pairwise
 
-from gumun.base.boundaries import marks, quotatives
+from gumun.base.boundaries import marks
 from gumun.base.boundaries.enclosures import PLAINLY_CLOSED, enclosure_edges
 from gumun.base.boundaries.endings import MIN_UNMARKED_ODDS, own_odds
-from gumun.base.boundaries.gaps import Gap
+from gumun.base.boundaries.gaps import QUOTES_QUESTION, QUOTES_STATEMENT, Gap
 from gumun.base.boundaries.lines import Line, Span, read_lines
 
-_PLAIN = {". ": quotatives.STATEMENT} | dict.fromkeys(["? ", "! ", "!! "], quotatives.QUESTION)
+_PLAIN = {". ": QUOTES_STATEMENT} | dict.fromkeys(["? ", "! ", "!! "], QUOTES_QUESTION)
 _SYLLABLES = re.compile("[가-힣]{2}(?<!째)")
 _ENDS_OF_PROSE = ("다.", '다."', "다.”", "다.)", "]", ".>")
 

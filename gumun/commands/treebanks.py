@@ -30,7 +30,7 @@ def convert(
     from gumun.base.outputs import open_text_output, require_apart
     from gumun.parsing.treebanks.conllu import format_conllu
     from gumun.parsing.treebanks.reading import read_treebank
-    from gumun.parsing.treebanks.report import Report
+    from gumun.parsing.treebanks.tree import Report
 
     require_apart(output, paths)
     report = Report()
@@ -63,7 +63,7 @@ def score(
     from gumun.parsing.evaluation.error_analysis import by_label
     from gumun.parsing.evaluation.significance import paired_bootstrap
     from gumun.parsing.treebanks.reading import read_treebank, read_trees
-    from gumun.parsing.treebanks.report import Report
+    from gumun.parsing.treebanks.tree import Report
 
     report = Report()
     right, trees = read_treebank([gold], report), read_trees(predicted)

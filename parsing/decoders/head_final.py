@@ -1,8 +1,8 @@
-"""The best head-final, projective, single-root tree, exactly.
+"""Head-final, projective, single-root trees: the best one exactly, or one by beam search.
 
 In such a tree over words i..j, j is the root and i is a leaf. If i's head is h, the rest is a tree
 over i+1..h and a tree over h..j. So the spans that start at i follow from those that start later,
-in one numpy step for a whole batch. Time grows as words³ at worst, and memory as words².
+in one numpy step for a whole batch. That takes time as words³ at worst, and memory as words².
 """
 
 import numpy as np
@@ -47,3 +47,28 @@ def _best_spans(arcs: Scores) -> Scores:
             reached = row[some[0] :]
             np.maximum(reached, (to_head[some, None] + rest[some, some[0] :]).max(0), out=reached)
     return best
+
+
+def decode_beam(scores: Scores, lengths: Indices, *, beam: int = 10) -> Indices:
+    """The constrained left-to-right beam search of Lee et al. (2020), for a batch at once.
+
+    Give each word in turn a head to its right, no further than the nearest head that an
+    earlier word still awaits. Every partial tree so made can be finished without a crossing.
+    """
+    sentences, words, _ = scores.shape
+    rows, positions = np.arange(sentences)[:, None], np.arange(words)
+    last = lengths[:, None, None] - 1
+    heads = np.tile(positions, (sentences, 1, 1))  # [sentences, beam, words]
+    totals = np.zeros((sentences, 1))
+    for word in range(words - 1):
+        earlier = heads[:, :, :word]
+        awaited = np.where(earlier > word, earlier, words).min(-1, initial=words, keepdims=True)
+        allowed = (word < positions) & (positions <= np.minimum(awaited, last))
+        steps = np.where(allowed, scores[:, None, word], -np.inf)
+        steps[lengths <= word + 1, :, word] = 0  # a finished sentence waits for the longer ones
+        candidates = (totals[:, :, None] + steps).reshape(sentences, -1)
+        kept = np.argsort(-candidates, kind="stable")[:, :beam]
+        totals = candidates[rows, kept]
+        heads = heads[rows, kept // words]
+        heads[:, :, word] = kept % words
+    return heads[:, 0]

@@ -1,22 +1,29 @@
 """One analysed sentence as an array of ids."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, pairwise
+from functools import cache
+from itertools import accumulate, chain, count, pairwise
 from operator import itemgetter
+from typing import get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gumun.base.morphemes import SEPARATOR, Analysis
+from gumun.base.morphemes import SEPARATOR, Analysis, Morpheme
 from gumun.parsing.decoders import Indices
 from gumun.parsing.inputs.lexicon import PADDING, Index, Lexicon, morpheme_key
 from gumun.parsing.inputs.pieces import PieceReader, Pieces
-from gumun.parsing.inputs.slots import SLOTS, fill_slots
 from gumun.parsing.settings import Slot
 
 # A longer eojeol keeps its end, where Korean puts the grammar.
 CHARACTERS = 10
+SLOTS: tuple[Slot, ...] = get_args(Slot)
+ABSENT = Morpheme("", "")
+
+_MARKS = frozenset({"SF", "SP", "SS", "SE", "SO", "SC", "SSO", "SSC", "SY", "SW"})
+_MARK, _CONTENT, _FUNCTIONAL = range(3)
 
 
 @dataclass(frozen=True)
@@ -97,3 +104,41 @@ def build_lexicon(
 
 def _ending(analysis: Analysis) -> str:
     return analysis.segmented.replace(SEPARATOR, "")[-CHARACTERS:]
+
+
+def fill_slots(eojeols: Sequence[Analysis]) -> tuple[list[Morpheme], Indices]:
+    """The distinct morphemes, ABSENT among them, and the place among them of each slot's.
+
+    A slot names a morpheme that stands for its eojeol. In `"먹었다고도,` they are: content 먹,
+    functional 도, first 먹, inner 다고, opening `"`, closing `,`.
+    Returns places as [eojeols, SLOTS]. Lee et al. (2020) use `content` and `functional`.
+    """
+    own = [eojeol.morphemes for eojeol in eojeols]
+    distinct: defaultdict[Morpheme, int] = defaultdict(count().__next__)
+    numbers = np.fromiter(map(distinct.__getitem__, chain(*own, [ABSENT])), np.intp)
+    kinds = np.array([_kind(tag) for _, tag in distinct])[numbers[:-1]]
+    counts = np.fromiter(map(len, own), np.intp)
+    starts, places, absent = counts.cumsum() - counts, np.arange(len(kinds)), len(kinds)
+
+    def last(among: Indices) -> Indices:
+        found = np.maximum.reduceat(np.where(among, places, -1), starts)
+        return np.where(found < 0, absent, found)
+
+    is_word, ends = kinds != _MARK, starts + counts - 1
+    filled = {
+        "content": last(kinds == _CONTENT),
+        "functional": last(kinds == _FUNCTIONAL),
+        "first": np.minimum.reduceat(np.where(is_word, places, absent), starts),
+        "inner": last(is_word & (places != last(is_word).repeat(counts))),
+        "opening": np.where(is_word[starts], absent, starts),
+        "closing": np.where(is_word[ends], absent, ends),
+    }
+    return list(distinct), numbers[np.stack([filled[slot] for slot in SLOTS], axis=1)]
+
+
+@cache
+def _kind(tag: str) -> int:
+    """Particles, endings and affixes are functional; the root XR is content."""
+    if tag in _MARKS:
+        return _MARK
+    return _FUNCTIONAL if tag.startswith(("J", "E", "X")) and tag != "XR" else _CONTENT

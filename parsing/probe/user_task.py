@@ -20,7 +20,7 @@ from gumun.corpus.settings import Source
 from gumun.parsing.probe.settings import TaskSettings
 from gumun.parsing.probe.tasks import Item, Task
 from gumun.parsing.treebanks.reading import read_treebank
-from gumun.parsing.treebanks.report import Report
+from gumun.parsing.treebanks.tree import Report
 
 _MOST_LABELS = 1000
 _MOST_UNLEARNT = 0.2

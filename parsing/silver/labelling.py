@@ -2,24 +2,39 @@
 
 import heapq
 from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache as once
 from pathlib import Path
+
+import numpy as np
 
 from gumun.base.digests import digest, file_digest
 from gumun.base.errors import require
 from gumun.base.files import list_files
+from gumun.base.morphemes import analyze
 from gumun.base.progress import track
 from gumun.base.revisions import revision_digest
 from gumun.corpus.cache import Cache, Entry
+from gumun.parsing.decoders import Indices, Scores
 from gumun.parsing.settings import SilverSettings
-from gumun.parsing.silver.teacher import Teacher
-from gumun.parsing.silver.trees import format_silver
+from gumun.parsing.silver.quantization import quantize
+from gumun.parsing.silver.trees import AlternativeHead, SilverTree, format_silver
+from gumun.parsing.storage.weights import load_parser
 from gumun.pretrain.data.analyzed import sample_by_hash, shards_by_source
+from gumun.pretrain.devices import autocast, choose_device
 from gumun.pretrain.settings import ComputeSettings
 
 FORMAT = 2
 SHARD_SENTENCES = 2000
 _NONE_FITS = "{} has no sentence within min_eojeols and max_eojeols; widen them"
+_LEAST_SHARE = 0.005
+_SAMPLE = (
+    "시청은 지난 3일 낡은 다리 2곳(길이 40m)을 내년까지 고치겠다고 밝혔다.",
+    "배우 연기는 좋은데 결말이 너무 허무해요 ㅠㅠ",
+    '그는 "왜 아무도 오지 않았느냐?"라고 물었지만, 대답한 사람은 없었다.',
+    "제5조에 따른 신고를 하지 아니한 자에게는 과태료를 부과한다.",
+)
 
 
 def label_corpus(
@@ -83,3 +98,49 @@ def _round_robin(drawn: dict[str, list[str]], count: int) -> dict[str, list[str]
     turns = ((place, source) for source in drawn for place in range(len(drawn[source])))
     shares = Counter(source for _, source in heapq.nsmallest(count, turns))
     return {source: sentences[: shares[source]] for source, sentences in drawn.items()}
+
+
+class Teacher:
+    """With `int8`, a CPU multiplies in whole numbers, and a tree may depend on its batch."""
+
+    def __init__(self, folder: Path, compute: ComputeSettings, *, int8: bool = False) -> None:
+        self._predictor, network = load_parser(folder)
+        device = choose_device(compute)
+        network.move(device)
+        network.requires_grad_()  # Autocast reuses its casts only of weights that need grad.
+        encoder = network.features.encoder if int8 and device.type == "cpu" else None
+        self._autocast = autocast(
+            replace(compute, precision="fp32") if encoder else compute, device
+        )
+        if encoder:
+            quantize(encoder, lambda: self.label([sentence.split() for sentence in _SAMPLE]))
+
+    def label(self, sentences: Sequence[Sequence[str]]) -> list[SilverTree]:
+        """The tree of each sentence of eojeols, in order."""
+        predictor, trees = self._predictor, {}
+        analyses, names = analyze(sentences, predictor.dictionary), predictor.indexer.lexicon.labels
+        with self._autocast:
+            for numbers, scores, lengths, label in predictor.scored(predictor.indexer(analyses)):
+                chosen = predictor.decode(scores, lengths)
+                found = (lengths, chosen, label(chosen), predictor.marginals(scores, lengths))
+                for number, words, heads, labels, shares in zip(numbers, *found, strict=True):
+                    trees[number] = SilverTree(
+                        tuple(sentences[number]),
+                        tuple(map(_counted_from_one, range(words), heads.tolist())),
+                        tuple(names[label] for label in labels[:words]),
+                        tuple(analysis.morphemes for analysis in analyses[number]),
+                        tuple(_alternatives(shares[:words, :words], heads)),
+                    )
+        return [trees[number] for number in range(len(sentences))]
+
+
+def _alternatives(shares: Scores, heads: Indices) -> Iterator[AlternativeHead]:
+    for word, head in np.argwhere(shares >= _LEAST_SHARE).tolist():
+        if head != heads[word]:
+            yield AlternativeHead(
+                word + 1, _counted_from_one(word, head), round(float(shares[word, head]), 2)
+            )
+
+
+def _counted_from_one(word: int, head: int) -> int:
+    return 0 if head == word else head + 1

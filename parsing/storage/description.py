@@ -18,6 +18,7 @@ from gumun.pretrain.tokenization import TOKENIZER_FILE, load_tokenizer
 
 FORMAT = 2
 DESCRIPTION_FILE = "parser.json"
+ARCS_FILE, LABELS_FILE = "arcs.onnx", "labels.onnx"
 
 
 def write_description(predictor: Predictor, folder: Path, encoder: dict[str, Any]) -> None:

@@ -8,9 +8,13 @@ from gumun.base.errors import require
 from gumun.parsing.models.features import EncoderFeature
 from gumun.parsing.models.network import Network
 from gumun.parsing.prediction import Predictor
-from gumun.parsing.storage.description import explain_damage, read_description, write_description
-from gumun.parsing.storage.onnx_backend import ARCS_FILE
-from gumun.parsing.storage.onnx_to_torch import weights_from_onnx
+from gumun.parsing.storage.description import (
+    ARCS_FILE,
+    explain_damage,
+    read_description,
+    write_description,
+)
+from gumun.parsing.storage.onnx_export import weights_from_onnx
 
 WEIGHTS_FILE = "weights.safetensors"
 

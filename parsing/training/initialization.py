@@ -64,7 +64,7 @@ def new_parser(
 
 def _load_vectors(folder: Path) -> tuple[list[str], Tensor]:
     """The vectors, scaled like the other features, after rows of zeros for the reserved ids."""
-    from gumun.pretrain.vectors.storage import load_vectors
+    from gumun.pretrain.vectors.build import load_vectors
 
     keys, table = load_vectors(folder)
     vectors = torch.tensor(table, dtype=torch.float32)

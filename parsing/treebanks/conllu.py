@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 
 from gumun.base.morphemes import Morpheme
-from gumun.parsing.morphology.upos import upos
-from gumun.parsing.treebanks.report import Report
-from gumun.parsing.treebanks.tree import BadTree, Tree
+from gumun.parsing.morphology.tags import upos
+from gumun.parsing.treebanks.tree import BadTree, Report, Tree
 from gumun.parsing.treebanks.tsv import Row, Table, build_tree, read_tables
 
 COLUMNS = 10

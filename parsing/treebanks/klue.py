@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from gumun.parsing.treebanks.report import Report
-from gumun.parsing.treebanks.tree import BadTree, Tree, unknown_tags
+from gumun.parsing.treebanks.tree import BadTree, Report, Tree, unknown_tags
 from gumun.parsing.treebanks.tsv import Row, build_tree, read_tables
 
 COLUMNS = 6

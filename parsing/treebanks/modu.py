@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from gumun.base.errors import GumunError
-from gumun.parsing.treebanks.report import Report
-from gumun.parsing.treebanks.tree import BadTree, Tree, unknown_tags
+from gumun.parsing.treebanks.tree import BadTree, Report, Tree, unknown_tags
 from gumun.parsing.treebanks.tsv import Row, build_tree
 
 

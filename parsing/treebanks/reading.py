@@ -12,9 +12,8 @@ from gumun.base.errors import GumunError, require
 from gumun.base.files import list_files, read_lines
 from gumun.parsing.treebanks import conllu, klue
 from gumun.parsing.treebanks.modu import read_modu
-from gumun.parsing.treebanks.report import Report, Skip
 from gumun.parsing.treebanks.sejong import read_sejong
-from gumun.parsing.treebanks.tree import Tree
+from gumun.parsing.treebanks.tree import Report, Skip, Tree
 from gumun.parsing.treebanks.tsv import cells
 
 Reader = Callable[[Iterable[str], str, Report], Iterator[Tree]]

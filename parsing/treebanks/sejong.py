@@ -11,8 +11,7 @@ from rapidfuzz.distance import Levenshtein
 from gumun.base.morphemes import Morpheme
 from gumun.base.text import JAMO_TO_LETTERS
 from gumun.parsing.treebanks.auxiliary_chains import attach_chains
-from gumun.parsing.treebanks.report import Report
-from gumun.parsing.treebanks.tree import BadTree, Tree, unknown_tags
+from gumun.parsing.treebanks.tree import BadTree, Report, Tree, unknown_tags
 
 # Brackets are also morphemes, so an opening one counts only before a label (`(NP_SBJ`, `(IP;Q2`),
 OPENING = re.compile(r"\s*\(([A-Z][A-Za-z0-9_]*+)(?:;\w*+)?(?=[\s+(])")

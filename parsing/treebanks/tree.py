@@ -1,7 +1,9 @@
-"""A sentence with its dependencies, which every reader and parser returns, and its tag sets."""
+"""What every reader and parser returns: a tree, its tag sets, and a report of bad records."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 
 from gumun.base.morphemes import Morpheme
 
@@ -86,3 +88,40 @@ def unknown_tags(tree: Tree) -> Iterator[str]:
             yield f"unknown label {label}"
     for morphemes in tree.morphemes:
         yield from (f"unknown tag {tag}" for _, tag in morphemes if tag not in MORPHEME_TAGS)
+
+
+@dataclass(frozen=True)
+class Skip:
+    """A record, or a whole file, that gave no tree. `place` is FILE or FILE:LINE."""
+
+    place: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.reason}"
+
+
+@dataclass
+class Report:
+    """The records that a reader skipped, and oddities in the rest: nothing is lost silently."""
+
+    skips: list[Skip] = field(default_factory=list)
+    oddities: Counter[str] = field(default_factory=Counter)
+
+    @contextmanager
+    def record(self, place: str) -> Iterator[None]:
+        """Read one record inside this block: a `BadTree` skips it, and is noted."""
+        try:
+            yield
+        except BadTree as fault:
+            self.skips.append(Skip(place, str(fault)))
+
+    @property
+    def reasons(self) -> Counter[str]:
+        return Counter(skip.reason for skip in self.skips)
+
+    def lines(self) -> Iterator[str]:
+        """Every skip with its place, then the counts."""
+        yield from (f"skipped {skip}" for skip in self.skips)
+        yield from (f"{count} skipped: {reason}" for reason, count in self.reasons.most_common())
+        yield from (f"{count} read despite: {kind}" for kind, count in self.oddities.most_common())

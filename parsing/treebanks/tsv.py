@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gumun.base.morphemes import Morpheme
-from gumun.parsing.treebanks.report import Report
-from gumun.parsing.treebanks.tree import BadTree, Tree
+from gumun.parsing.treebanks.tree import BadTree, Report, Tree
 
 
 class Row(NamedTuple):

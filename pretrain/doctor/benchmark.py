@@ -9,13 +9,12 @@ from dataclasses import dataclass, replace
 import torch
 
 from gumun.pretrain.data.packed import PackedCorpus
-from gumun.pretrain.devices import choose_device, choose_dtype
+from gumun.pretrain.devices import choose_device, choose_dtype, micro_batch_tokens, tokens_that_fit
 from gumun.pretrain.modeling.models import build_objective
 from gumun.pretrain.optim.schedule import Phase
 from gumun.pretrain.presets import Recipe
 from gumun.pretrain.settings import ComputeSettings
 from gumun.pretrain.training.distributed import Ranks
-from gumun.pretrain.training.micro_batch import micro_batch_tokens, tokens_that_fit
 from gumun.pretrain.training.trainer import Trainer
 
 SECONDS = 3.0

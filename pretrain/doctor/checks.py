@@ -7,10 +7,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from gumun.base.errors import Interrupted
+from gumun.pretrain.data import packed
 from gumun.pretrain.data.batches import Batch, Batches
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.devices import autocast, choose_device, choose_dtype
@@ -19,12 +21,23 @@ from gumun.pretrain.modeling.models import build_objective
 from gumun.pretrain.modeling.objectives import Objective
 from gumun.pretrain.presets import PRESETS, Recipe
 from gumun.pretrain.settings import ComputeSettings
+from gumun.pretrain.tokenization import (
+    SPECIAL_TOKENS,
+    build_tokenizer,
+    load_special_ids,
+    save_tokenizer,
+)
 from gumun.pretrain.training.distributed import Ranks
 from gumun.pretrain.training.run import pretrain
 from gumun.pretrain.training.trainer import Trainer
 
 # The most that the loss and the gradient may differ from the CPU's in fp32, as shares of them.
 LIMITS = {torch.float32: (1e-4, 1e-3), torch.bfloat16: (1e-2, 5e-2)}
+# Of the synthetic corpus.
+TOKENS, HELD_OUT = 100_000, 500
+# How often a token starts each unit. Documents are short, so that rows hold several, and the
+# checks see whether attention keeps them apart.
+_BOUNDARIES = {packed.INSIDE: 0.6, packed.EOJEOL: 0.3, packed.SENTENCE: 0.07, packed.DOCUMENT: 0.03}
 
 
 @dataclass(frozen=True)
@@ -106,3 +119,25 @@ def _loss_and_gradient(
         loss = objective(batch)[0]
     gradients = torch.autograd.grad(loss, list(objective.parameters()), materialize_grads=True)
     return loss.detach().cpu(), torch.cat([part.flatten() for part in gradients]).cpu()
+
+
+def synthetic_corpus(folder: Path, pieces: int) -> PackedCorpus:
+    """Random pieces, so that the doctor needs no text. A step costs the same.
+
+    They follow Zipf's law, since their repeats decide what the embeddings cost.
+    """
+    save_tokenizer(build_tokenizer([]), folder)
+    random, ordinary = np.random.default_rng(0), np.arange(len(SPECIAL_TOKENS), pieces)
+    tokens = random.choice(ordinary, TOKENS, p=1 / ordinary / (1 / ordinary).sum())
+    boundaries = random.choice(list(_BOUNDARIES), TOKENS, p=list(_BOUNDARIES.values()))
+    boundaries[-1] = packed.DOCUMENT
+    closes = boundaries == packed.DOCUMENT
+    boundaries[np.roll(closes, 1) & ~closes] = packed.SENTENCE
+    tokens[closes] = load_special_ids(folder).sep
+
+    tokens.astype(packed.token_dtype(pieces)).tofile(folder / packed.TOKENS_FILE)
+    boundaries.astype(np.uint8).tofile(folder / packed.BOUNDARIES_FILE)
+    np.save(folder / packed.COUNTS_FILE, np.bincount(tokens, minlength=pieces))
+    extent = packed.Extent(0, TOKENS - HELD_OUT, TOKENS, documents=int(closes.sum()))
+    packed.write_manifest(folder, pieces, {"made-up": extent}, "made-up")
+    return PackedCorpus(folder)

@@ -15,11 +15,10 @@ import torch
 import transformers
 
 from gumun.base.errors import GumunError, require
-from gumun.pretrain.data.synthetic import synthetic_corpus
 from gumun.pretrain.devices import choose_device, choose_dtype, choose_kernels
 from gumun.pretrain.doctor import checks
 from gumun.pretrain.doctor.benchmark import Benchmark, Measurement
-from gumun.pretrain.doctor.checks import CheckResult
+from gumun.pretrain.doctor.checks import CheckResult, synthetic_corpus
 from gumun.pretrain.modeling.models import GENERATOR_FOLDER
 from gumun.pretrain.optim.schedule import Phase, plan_phases
 from gumun.pretrain.presets import Recipe

@@ -13,8 +13,7 @@ from gumun.pretrain.settings import ComputeSettings
 from gumun.pretrain.training.checkpointing import identify
 from gumun.pretrain.training.distributed import join_ranks
 from gumun.pretrain.training.export import export
-from gumun.pretrain.training.history import Logger
-from gumun.pretrain.training.loop import train
+from gumun.pretrain.training.loop import Logger, train
 from gumun.pretrain.training.trainer import Trainer
 
 

@@ -13,7 +13,7 @@ from torch import Tensor
 from gumun.pretrain.data.batches import Batches, MicroBatch, Prefetcher
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.data.passages import UNLABELLED
-from gumun.pretrain.devices import autocast
+from gumun.pretrain.devices import autocast, micro_batch_tokens
 from gumun.pretrain.modeling.layers import speed_up
 from gumun.pretrain.modeling.objectives import Objective
 from gumun.pretrain.modeling.sampled_softmax import NegativeSampler
@@ -22,7 +22,6 @@ from gumun.pretrain.optim.schedule import Phase, plan_phases
 from gumun.pretrain.presets import Recipe
 from gumun.pretrain.settings import ComputeSettings
 from gumun.pretrain.training.distributed import GradientAllReduce, Ranks
-from gumun.pretrain.training.micro_batch import micro_batch_tokens
 
 HELD_OUT_TOKENS = 65_536
 

@@ -1,5 +1,6 @@
-"""From the analysed corpus to a folder of vectors, by GloVe or by PPMI."""
+"""Making a folder of vectors from the analysed corpus, by GloVe or by PPMI, and reading it."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -8,18 +9,19 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from gumun.base.errors import require
+from gumun.base.errors import GumunError, require
 from gumun.corpus.shards import Shard
 from gumun.pretrain.data.analyzed import require_sources, shards_by_source
 from gumun.pretrain.settings import VectorSettings
 from gumun.pretrain.vectors.glove import train_glove
 from gumun.pretrain.vectors.morphemes import choose_morphemes, read_ids
 from gumun.pretrain.vectors.ppmi import CooccurrenceCounts
-from gumun.pretrain.vectors.storage import save_vectors
 
 # Morphemes times the window. Of a larger corpus, a random share of the sentences is counted.
 MOST_PAIRS = 100_000_000
 _MORPHEMES_AT_ONCE = 4_000_000
+FORMAT = 1
+KEYS_FILE, TABLE_FILE = "vectors.json", "vectors.npy"
 
 
 def build_vectors(
@@ -69,3 +71,21 @@ def _joined(texts: Iterable[NDArray[np.int64]]) -> Iterator[NDArray[np.int64]]:
             yield held
             held = np.zeros(1, np.int64)
     yield held
+
+
+def save_vectors(keys: Sequence[str], table: NDArray[np.float32], folder: Path) -> None:
+    """vectors.json lists the `form/TAG` keys, and vectors.npy has a row for each."""
+    folder.mkdir(parents=True, exist_ok=True)
+    np.save(folder / TABLE_FILE, table)
+    text = json.dumps({"format": FORMAT, "keys": keys}, ensure_ascii=False)
+    (folder / KEYS_FILE).write_text(text + "\n", encoding="utf-8")
+
+
+def load_vectors(folder: Path) -> tuple[list[str], NDArray[np.float32]]:
+    """The keys, and their vectors: [keys, dimensions]."""
+    try:
+        saved = json.loads((folder / KEYS_FILE).read_text(encoding="utf-8"))
+        require(saved["format"] <= FORMAT, f"{folder} was saved by a later gumun; upgrade")
+        return saved["keys"], np.load(folder / TABLE_FILE)
+    except (OSError, EOFError, ValueError, KeyError) as error:
+        raise GumunError(f"{folder} holds no vectors; name one under models/vectors") from error

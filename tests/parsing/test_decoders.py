@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from gumun.parsing.decoders.beam import decode_beam
-from gumun.parsing.decoders.head_final import decode_head_final
+from gumun.parsing.decoders.head_final import decode_beam, decode_head_final
 from gumun.parsing.decoders.marginals import head_final_marginals, spanning_marginals
 from gumun.parsing.decoders.spanning import decode_spanning
 from gumun.parsing.models.losses import tree_crf

@@ -126,7 +126,6 @@ def test_text_stays_text_in_a_spreadsheet(text):
 
 @pytest.mark.parametrize("gap", GAPS)
 def test_a_spacy_doc_has_the_same_text_and_tree(gap):
-    pytest.importorskip("spacy")
     doc = spaced(gap).to_spacy()
     [whole] = doc.sents
     assert doc.text == whole.text == spaced(gap).text

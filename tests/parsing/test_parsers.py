@@ -9,8 +9,8 @@ from hub_models import hub_encoder
 from gumun.base.errors import GumunError
 from gumun.base.morphemes import analyze
 from gumun.parsing.evaluation.scores import attachment_scores
+from gumun.parsing.inputs.examples import fill_slots
 from gumun.parsing.inputs.pieces import PieceReader
-from gumun.parsing.inputs.slots import fill_slots
 from gumun.parsing.models.features import EncoderFeature
 from gumun.parsing.settings import (
     FeatureSettings,

@@ -14,7 +14,7 @@ from gumun.parsing.settings import (
     ParserSettings,
     TrainingSettings,
 )
-from gumun.parsing.storage import loading, onnx_backend
+from gumun.parsing.storage import loading
 from gumun.parsing.storage.weights import save_parser
 from gumun.parsing.training import trainer
 from gumun.parsing.training.identity import KEYED, KEYED_SECTIONS, identify
@@ -133,7 +133,7 @@ def test_a_release_that_comes_during_loading_is_loaded_whole(tmp_path, monkeypat
     released, coming = (shutil.copytree(loading.BUNDLED, tmp_path / name) for name in "ab")
     description = json.loads((coming / "parser.json").read_bytes())
     (coming / "parser.json").write_text(json.dumps(description | {"temperature": 7.0}))
-    open_graphs = onnx_backend.OnnxBackend
+    open_graphs = loading.OnnxBackend
 
     def swap_and_open(folder):
         if coming.exists():
@@ -142,5 +142,5 @@ def test_a_release_that_comes_during_loading_is_loaded_whole(tmp_path, monkeypat
             assert fits, "the first release's description does not fit these weights"
         return open_graphs(folder)
 
-    monkeypatch.setattr(onnx_backend, "OnnxBackend", swap_and_open)
+    monkeypatch.setattr(loading, "OnnxBackend", swap_and_open)
     assert loading.load_predictor(released).temperature == 7.0

@@ -21,9 +21,8 @@ from gumun.parsing.settings import (
     TrainingSettings,
 )
 from gumun.parsing.silver import labelling
-from gumun.parsing.silver.labelling import sample_corpus
+from gumun.parsing.silver.labelling import Teacher, sample_corpus
 from gumun.parsing.silver.quantization import quantize
-from gumun.parsing.silver.teacher import Teacher
 from gumun.parsing.silver.trees import AlternativeHead, SilverTree, format_silver, read_silver
 from gumun.parsing.storage.loading import BUNDLED, load_predictor
 from gumun.parsing.storage.weights import save_parser

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from gumun.base.errors import GumunError
 from gumun.parsing.treebanks.conllu import format_conllu
 from gumun.parsing.treebanks.reading import is_sejong_or_modu, read_treebank, read_trees
-from gumun.parsing.treebanks.report import Report
 from gumun.parsing.treebanks.split import Split, split_treebank
+from gumun.parsing.treebanks.tree import Report
 
 QUOTATION = """\
 ; 형은 "눈이 온다"고 외쳤다.

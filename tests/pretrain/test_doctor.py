@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 
 from gumun.base.errors import GumunError
 from gumun.cli import app
-from gumun.pretrain.data.synthetic import synthetic_corpus
 from gumun.pretrain.doctor import benchmark, checks, run
+from gumun.pretrain.doctor.checks import synthetic_corpus
 from gumun.pretrain.doctor.run import Encoder, examine
 from gumun.pretrain.modeling import layers
 from gumun.pretrain.optim.lamb import Lamb

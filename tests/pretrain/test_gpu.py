@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 import torch
 
-from gumun.pretrain.data.synthetic import synthetic_corpus
 from gumun.pretrain.devices import choose_device
 from gumun.pretrain.doctor import checks
+from gumun.pretrain.doctor.checks import synthetic_corpus
 from gumun.pretrain.modeling.models import build_objective
 from gumun.pretrain.settings import ComputeSettings
 from gumun.pretrain.training.distributed import Ranks, join_ranks

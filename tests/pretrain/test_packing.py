@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from gumun.pretrain.data.packed import PackedCorpus
-from gumun.pretrain.data.packing import pack
-from gumun.pretrain.data.token_cache import CachedTokenizer
+from gumun.pretrain.data.packing import CachedTokenizer, pack
 from gumun.pretrain.settings import PackSettings
 from gumun.pretrain.tokenization import SEPARATOR, build_tokenizer, load_tokenizer, save_tokenizer
 

@@ -15,6 +15,7 @@ from gumun.base.errors import GumunError, Interrupted
 from gumun.pretrain.data import batches
 from gumun.pretrain.data.batches import Batches
 from gumun.pretrain.data.packed import PackedCorpus
+from gumun.pretrain.devices import tokens_that_fit
 from gumun.pretrain.modeling.layers import speed_up
 from gumun.pretrain.modeling.models import build_objective, new_objective
 from gumun.pretrain.optim.lamb import Lamb
@@ -22,7 +23,6 @@ from gumun.pretrain.presets import PRESETS
 from gumun.pretrain.tokenization import SpecialIds
 from gumun.pretrain.training import loop
 from gumun.pretrain.training.checkpointing import AsyncCheckpointer, identify
-from gumun.pretrain.training.micro_batch import tokens_that_fit
 from gumun.pretrain.training.run import pretrain
 from gumun.pretrain.training.trainer import Trainer
 

@@ -11,10 +11,9 @@ from gumun.corpus.settings import Source
 from gumun.corpus.shards import read_manifest
 from gumun.pretrain.settings import VectorSettings
 from gumun.pretrain.vectors import build, glove
-from gumun.pretrain.vectors.build import build_vectors
+from gumun.pretrain.vectors.build import build_vectors, load_vectors
 from gumun.pretrain.vectors.morphemes import choose_morphemes
 from gumun.pretrain.vectors.ppmi import CooccurrenceCounts
-from gumun.pretrain.vectors.storage import load_vectors
 
 
 def test_counts_on_disk_equal_a_plain_count(analyzed, tmp_path, monkeypatch):
