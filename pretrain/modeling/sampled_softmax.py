@@ -32,10 +32,8 @@ class Negatives(NamedTuple):
         own_bias, bias = F.embedding(read, decoder.bias[:, None])[:, 0].split(sizes)
         right = (states * own_weight).sum(1) + own_bias
         wrong = F.linear(states, weight, bias - self.log_inclusion)
-        logits = torch.cat(
-            [right[:, None], wrong.masked_fill(own[:, None] == self.pieces, MASKED_LOGIT)], 1
-        )
-        log_probs = logits.log_softmax(-1, dtype=torch.float32)
+        wrong = wrong.masked_fill(own[:, None] == self.pieces, MASKED_LOGIT)
+        log_probs = torch.cat([right[:, None], wrong], 1).log_softmax(-1, dtype=torch.float32)
         totals = class_totals(log_probs, torch.where(targets == UNLABELLED, targets, 0))
         if not sampling:
             return totals, targets

@@ -23,10 +23,10 @@ Logger = Callable[[int, Mapping[str, float]], None]
 MOST_SKIPPED_IN_A_ROW = 20
 # A held-out loss this close to the unigram loss shows that the model does not use context.
 PLATEAU_MARGIN = 0.05
-
-log = logging.getLogger(__name__)
 # A GPU is given its next step before the host reads the last one's loss, so that it never idles.
 STEPS_AHEAD = {"cpu": 0, "cuda": 1}
+
+log = logging.getLogger(__name__)
 
 
 @dataclass

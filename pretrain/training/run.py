@@ -17,10 +17,6 @@ from gumun.pretrain.training.loop import Logger, train
 from gumun.pretrain.training.trainer import Trainer
 
 
-def no_curves() -> Logger:
-    return lambda step, point: None
-
-
 def pretrain(
     packed: Path,
     folder: Path,
@@ -30,7 +26,7 @@ def pretrain(
     *,
     start_from: Path | None = None,
     licences: Mapping[str, str | None] | None = None,
-    start_curves: Callable[[], Logger] = no_curves,
+    start_curves: Callable[[], Logger] | None = None,
     adopted: int = 1,
     stop_file: Path | None = None,
 ) -> dict[str, object] | None:
@@ -50,7 +46,7 @@ def pretrain(
 
     with choose_kernels(compute), explain_out_of_memory(), join_ranks(device) as ranks:
         trainer = Trainer(objective, corpus, recipe, compute, device, ranks)
-        logger = start_curves() if ranks.is_first else no_curves()
+        logger = start_curves() if start_curves and ranks.is_first else lambda step, point: None
         history = train(
             trainer, recipe.steps, checkpoints, compute.checkpoint_steps, logger, stop_file
         )
