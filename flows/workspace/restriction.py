@@ -20,7 +20,7 @@ import yaml
 from gumun.base.atomic import write_if_changed
 from gumun.base.digests import file_md5
 from gumun.base.errors import require
-from gumun.base.records import load_yaml
+from gumun.base.files import load_yaml
 from gumun.flows.dvc.configuration import require_patched_dvc
 from gumun.flows.dvc.patches import STAGE_COMMAND
 from gumun.flows.dvc.records import Record, hashes, kind_of, read_records, recorded_params

@@ -164,7 +164,7 @@ def decode_tokens(read_tokenizer: Callable[[], bytes], stream: IO[bytes]) -> Ite
     """The text of a packed corpus, in chunks."""
     from tokenizers import Tokenizer
 
-    from gumun.pretrain.packed import token_dtype
+    from gumun.pretrain.data.packed import token_dtype
 
     tokenizer = Tokenizer.from_str(read_tokenizer().decode())
     kind = np.dtype(token_dtype(tokenizer.get_vocab_size()))

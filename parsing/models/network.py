@@ -6,11 +6,10 @@ from torch import Tensor, nn
 from gumun.parsing.decoders import Indices, Scores
 from gumun.parsing.inputs.batches import BATCH_COST, Array, Batch
 from gumun.parsing.inputs.lexicon import Lexicon
-from gumun.parsing.models.encoder import EncoderFeature
-from gumun.parsing.models.features import EojeolFeatures
+from gumun.parsing.models.features import EncoderFeature, EojeolFeatures
 from gumun.parsing.models.layers import Attention, select
 from gumun.parsing.models.losses import FORBIDDEN, NO_LABEL, arc_loss, soft_arc_loss
-from gumun.parsing.models.roles import EluRoles, Pointer, Roles, SpecificAbstraction
+from gumun.parsing.models.scorers import EluRoles, Pointer, Roles, SpecificAbstraction
 from gumun.parsing.prediction import Labeller
 from gumun.parsing.settings import ParserSettings, Scorer, TrainingSettings
 
@@ -56,9 +55,9 @@ class Network(nn.Module):
         """Go to `device`, with the attention that is quickest there."""
         self.to(device)
         if self.features.encoder:
-            from gumun.parsing.models.pretrained import suit_attention
+            from gumun.parsing.models.pretrained import choose_attention
 
-            suit_attention(self, device)
+            choose_attention(self, device)
 
     def tensor(self, array: Array) -> Tensor:
         """`array`, on the network's device."""

@@ -1,9 +1,22 @@
-"""A sentence with its dependencies, the record that every reader and parser returns."""
+"""What every reader and parser returns: a tree, its tag sets, and a report of bad records."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 
 from gumun.base.morphemes import Morpheme
+
+# The tags of Sejong, KLUE and Modu. Others are read too, and counted in the report.
+PHRASE_TAGS = frozenset({"S", "Q", "NP", "VP", "VNP", "AP", "DP", "IP", "X", "L", "R"})
+FUNCTION_TAGS = frozenset({"SBJ", "OBJ", "CMP", "MOD", "AJT", "CNJ", "INT", "PRN"})
+MORPHEME_TAGS = frozenset(
+    """
+    NNG NNP NNB NP NR VV VA VX VCP VCN MM MMA MMD MMN MAG MAJ IC
+    JKS JKC JKG JKO JKB JKV JKQ JX JC EP EF EC ETN ETM XPN XSN XSV XSA XR
+    SF SP SS SE SO SW SL SH SN NF NV NA
+    """.split()  # noqa: SIM905 - a table reads better than 47 quoted strings
+)
 
 
 class BadTree(ValueError):
@@ -65,3 +78,50 @@ def _has_cycle(heads: Sequence[int]) -> bool:
             word = heads[word - 1]
         rooted |= path
     return False
+
+
+def unknown_tags(tree: Tree) -> Iterator[str]:
+    """Name each label and morpheme tag of `tree` that is outside the lists."""
+    for label in tree.labels:
+        phrase, _, function = label.partition("_")
+        if phrase not in PHRASE_TAGS or (function and function not in FUNCTION_TAGS):
+            yield f"unknown label {label}"
+    for morphemes in tree.morphemes:
+        yield from (f"unknown tag {tag}" for _, tag in morphemes if tag not in MORPHEME_TAGS)
+
+
+@dataclass(frozen=True)
+class Skip:
+    """A record, or a whole file, that gave no tree. `place` is FILE or FILE:LINE."""
+
+    place: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.reason}"
+
+
+@dataclass
+class Report:
+    """The records that a reader skipped, and oddities in the rest: nothing is lost silently."""
+
+    skips: list[Skip] = field(default_factory=list)
+    oddities: Counter[str] = field(default_factory=Counter)
+
+    @contextmanager
+    def record(self, place: str) -> Iterator[None]:
+        """Read one record inside this block: a `BadTree` skips it, and is noted."""
+        try:
+            yield
+        except BadTree as fault:
+            self.skips.append(Skip(place, str(fault)))
+
+    @property
+    def reasons(self) -> Counter[str]:
+        return Counter(skip.reason for skip in self.skips)
+
+    def lines(self) -> Iterator[str]:
+        """Every skip with its place, then the counts."""
+        yield from (f"skipped {skip}" for skip in self.skips)
+        yield from (f"{count} skipped: {reason}" for reason, count in self.reasons.most_common())
+        yield from (f"{count} read despite: {kind}" for kind, count in self.oddities.most_common())

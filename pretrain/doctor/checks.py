@@ -7,28 +7,41 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from gumun.base.errors import Interrupted
+from gumun.pretrain.data import packed
+from gumun.pretrain.data.batches import Batch, Batches
+from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.devices import autocast, choose_device, choose_dtype
-from gumun.pretrain.packed import PackedCorpus
+from gumun.pretrain.modeling.layers import speed_up
+from gumun.pretrain.modeling.models import build_objective
+from gumun.pretrain.modeling.objectives import Objective
 from gumun.pretrain.presets import PRESETS, Recipe
 from gumun.pretrain.settings import ComputeSettings
-from gumun.pretrain.training.batches import Batch, Batches
-from gumun.pretrain.training.models import build_objective
-from gumun.pretrain.training.objectives import Objective
-from gumun.pretrain.training.ranks import Ranks
+from gumun.pretrain.tokenization import (
+    SPECIAL_TOKENS,
+    build_tokenizer,
+    load_special_ids,
+    save_tokenizer,
+)
+from gumun.pretrain.training.distributed import Ranks
 from gumun.pretrain.training.run import pretrain
-from gumun.pretrain.training.speedups import speed_up
 from gumun.pretrain.training.trainer import Trainer
 
 # The most that the loss and the gradient may differ from the CPU's in fp32, as shares of them.
 LIMITS = {torch.float32: (1e-4, 1e-3), torch.bfloat16: (1e-2, 5e-2)}
+# Of the synthetic corpus.
+TOKENS, HELD_OUT = 100_000, 500
+# How often a token starts each unit. Documents are short, so that rows hold several, and the
+# checks see whether attention keeps them apart.
+_BOUNDARIES = {packed.INSIDE: 0.6, packed.EOJEOL: 0.3, packed.SENTENCE: 0.07, packed.DOCUMENT: 0.03}
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     passed: bool
     text: str
 
@@ -36,24 +49,14 @@ class Finding:
 def small_recipe(objective: str) -> Recipe:
     """All layers have one width, and so compile once. Their heads are as wide as real ones."""
     widths = dict.fromkeys(("embedding_width", "hidden_width", "generator_width"), 128)
-    sizes: dict[str, Any] = {
-        "layers": 2,
-        "heads": 2,
-        "steps": 4,
-        "batch": 4,
-        "length": 64,
-        **widths,
-    }
+    sizes: dict[str, Any] = {"layers": 2, "heads": 2, "steps": 4, "batch": 4, "length": 64} | widths
     return replace(PRESETS[f"{objective}-tiny"], dropout=0.0, initialization="local", **sizes)
 
 
-def check_against_cpu(name: str, corpus: PackedCorpus, compute: ComputeSettings) -> Finding:
+def check_against_cpu(name: str, corpus: PackedCorpus, compute: ComputeSettings) -> CheckResult:
     """The CPU's side is transformers' own layers, in fp32."""
     recipe, device = small_recipe(name), choose_device(compute)
-    batch, dtype = (
-        Batches(corpus, recipe, recipe.length).read(range(4)),
-        choose_dtype(compute, device),
-    )
+    batch = Batches(corpus, recipe, recipe.length).read(range(4))
     # Rounding would change some of ELECTRA's samples, and with them what its encoder is asked.
     batch = batch._replace(draws=torch.zeros_like(batch.draws))
     objective = build_objective(recipe, corpus, None)
@@ -63,15 +66,15 @@ def check_against_cpu(name: str, corpus: PackedCorpus, compute: ComputeSettings)
     loss, gradient = (
         float((a - b).norm() / b.norm()) for a, b in zip(found, expected, strict=True)
     )
-    most = LIMITS[dtype]
-    return Finding(
+    most = LIMITS[choose_dtype(compute, device)]
+    return CheckResult(
         loss <= most[0] and gradient <= most[1],
         f"the loss is within {loss:.1e} of the CPU's (limit {most[0]:.0e}), "
         f"and the gradient within {gradient:.1e} (limit {most[1]:.0e})",
     )
 
 
-def check_resuming(corpus: PackedCorpus, compute: ComputeSettings) -> Finding:
+def check_resuming(corpus: PackedCorpus, compute: ComputeSettings) -> CheckResult:
     """With deterministic kernels, since without them two unbroken runs on a GPU differ too."""
     recipe = replace(small_recipe("electra"), dropout=0.1)
     compute = replace(compute, deterministic=True, checkpoint_steps=recipe.steps)
@@ -84,10 +87,10 @@ def check_resuming(corpus: PackedCorpus, compute: ComputeSettings) -> Finding:
         pretrain(corpus.folder, resumed, resumed / "steps", recipe, compute)
         weights = {(folder / "model.safetensors").read_bytes() for folder in (unbroken, resumed)}
     same = len(weights) == 1
-    return Finding(same, f"a stopped run ends with {'the same' if same else 'other'} weights")
+    return CheckResult(same, f"a stopped run ends with {'the same' if same else 'other'} weights")
 
 
-def check_waiting(name: str, corpus: PackedCorpus, compute: ComputeSettings) -> Finding:
+def check_waiting(name: str, corpus: PackedCorpus, compute: ComputeSettings) -> CheckResult:
     """torch reports each call that makes the host wait for a GPU."""
     recipe, device = small_recipe(name), choose_device(compute)
     objective = build_objective(recipe, corpus, None)
@@ -106,7 +109,7 @@ def check_waiting(name: str, corpus: PackedCorpus, compute: ComputeSettings) -> 
     where = (
         f"waits for the GPU at {', '.join(sorted(waits))}" if waits else "never waits for the GPU"
     )
-    return Finding(not waits, f"in a step, the host {where}")
+    return CheckResult(not waits, f"in a step, the host {where}")
 
 
 def _loss_and_gradient(
@@ -116,3 +119,25 @@ def _loss_and_gradient(
         loss = objective(batch)[0]
     gradients = torch.autograd.grad(loss, list(objective.parameters()), materialize_grads=True)
     return loss.detach().cpu(), torch.cat([part.flatten() for part in gradients]).cpu()
+
+
+def synthetic_corpus(folder: Path, pieces: int) -> PackedCorpus:
+    """Random pieces, so that the doctor needs no text. A step costs the same.
+
+    They follow Zipf's law, since their repeats decide what the embeddings cost.
+    """
+    save_tokenizer(build_tokenizer([]), folder)
+    random, ordinary = np.random.default_rng(0), np.arange(len(SPECIAL_TOKENS), pieces)
+    tokens = random.choice(ordinary, TOKENS, p=1 / ordinary / (1 / ordinary).sum())
+    boundaries = random.choice(list(_BOUNDARIES), TOKENS, p=list(_BOUNDARIES.values()))
+    boundaries[-1] = packed.DOCUMENT
+    closes = boundaries == packed.DOCUMENT
+    boundaries[np.roll(closes, 1) & ~closes] = packed.SENTENCE
+    tokens[closes] = load_special_ids(folder).sep
+
+    tokens.astype(packed.token_dtype(pieces)).tofile(folder / packed.TOKENS_FILE)
+    boundaries.astype(np.uint8).tofile(folder / packed.BOUNDARIES_FILE)
+    np.save(folder / packed.COUNTS_FILE, np.bincount(tokens, minlength=pieces))
+    extent = packed.Extent(0, TOKENS - HELD_OUT, TOKENS, documents=int(closes.sum()))
+    packed.write_manifest(folder, pieces, {"made-up": extent}, "made-up")
+    return PackedCorpus(folder)

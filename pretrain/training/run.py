@@ -4,22 +4,17 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from gumun.base.checkpoints import Checkpoints
-from gumun.pretrain.devices import choose_device, explaining_a_full_gpu, kernels
-from gumun.pretrain.packed import PackedCorpus
+from gumun.pretrain.data.packed import PackedCorpus
+from gumun.pretrain.devices import choose_device, choose_kernels, explain_out_of_memory
+from gumun.pretrain.modeling.models import build_objective
+from gumun.pretrain.optim.schedule import plan_phases
 from gumun.pretrain.presets import Recipe
 from gumun.pretrain.settings import ComputeSettings
+from gumun.pretrain.training.checkpointing import identify
+from gumun.pretrain.training.distributed import join_ranks
 from gumun.pretrain.training.export import export
-from gumun.pretrain.training.history import Logger
-from gumun.pretrain.training.identity import identify
-from gumun.pretrain.training.loop import train
-from gumun.pretrain.training.models import build_objective
-from gumun.pretrain.training.ranks import join_ranks
-from gumun.pretrain.training.schedule import plan_phases
+from gumun.pretrain.training.loop import Logger, train
 from gumun.pretrain.training.trainer import Trainer
-
-
-def no_curves() -> Logger:
-    return lambda step, point: None
 
 
 def pretrain(
@@ -31,7 +26,7 @@ def pretrain(
     *,
     start_from: Path | None = None,
     licences: Mapping[str, str | None] | None = None,
-    start_curves: Callable[[], Logger] = no_curves,
+    start_curves: Callable[[], Logger] | None = None,
     adopted: int = 1,
     stop_file: Path | None = None,
 ) -> dict[str, object] | None:
@@ -49,9 +44,9 @@ def pretrain(
         set_aside_gb=compute.set_aside_gb,
     )
 
-    with kernels(compute), explaining_a_full_gpu(), join_ranks(device) as ranks:
+    with choose_kernels(compute), explain_out_of_memory(), join_ranks(device) as ranks:
         trainer = Trainer(objective, corpus, recipe, compute, device, ranks)
-        logger = start_curves() if ranks.is_first else no_curves()
+        logger = start_curves() if start_curves and ranks.is_first else lambda step, point: None
         history = train(
             trainer, recipe.steps, checkpoints, compute.checkpoint_steps, logger, stop_file
         )

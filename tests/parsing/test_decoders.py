@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from gumun.parsing.decoders.beam import decode_beam
-from gumun.parsing.decoders.head_final import decode_head_final
+from gumun.parsing.decoders.head_final import decode_beam, decode_head_final
 from gumun.parsing.decoders.marginals import head_final_marginals, spanning_marginals
 from gumun.parsing.decoders.spanning import decode_spanning
 from gumun.parsing.models.losses import tree_crf
@@ -108,8 +107,7 @@ def test_long_sentences_are_decoded_and_weighed_exactly(spread, monkeypatch):
         before, after = (by_spans(some, np.logaddexp.reduce) for some in (own, own + step))
         gain = np.triu(shares[:words, :words] * step, 1).sum()
         assert gain == pytest.approx(after - before, abs=1e-9)
-    for module in ("marginals", "tiles"):
-        monkeypatch.setattr(f"gumun.parsing.decoders.{module}.TILE", 13)
+    monkeypatch.setattr("gumun.parsing.decoders.marginals.TILE", 13)
     assert np.allclose(head_final_marginals(scores, lengths), found)
 
 

@@ -9,9 +9,9 @@ from hub_models import hub_encoder
 from gumun.base.errors import GumunError
 from gumun.base.morphemes import analyze
 from gumun.parsing.evaluation.scores import attachment_scores
+from gumun.parsing.inputs.examples import fill_slots
 from gumun.parsing.inputs.pieces import PieceReader
-from gumun.parsing.inputs.slots import fill_slots
-from gumun.parsing.models.encoder import EncoderFeature
+from gumun.parsing.models.features import EncoderFeature
 from gumun.parsing.settings import (
     FeatureSettings,
     NetworkSettings,
@@ -21,8 +21,8 @@ from gumun.parsing.settings import (
 )
 from gumun.parsing.silver import labelling
 from gumun.parsing.storage.description import FORMAT
-from gumun.parsing.storage.export import export_parser
 from gumun.parsing.storage.loading import load_predictor
+from gumun.parsing.storage.onnx_export import export_parser
 from gumun.parsing.storage.weights import save_parser
 from gumun.parsing.training.trainer import train_parser
 from gumun.parsing.treebanks.reading import read_trees

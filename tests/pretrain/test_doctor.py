@@ -9,13 +9,13 @@ from typer.testing import CliRunner
 
 from gumun.base.errors import GumunError
 from gumun.cli import app
-from gumun.pretrain.doctor import checks, examination, trials
-from gumun.pretrain.doctor.corpus import make_up_corpus
-from gumun.pretrain.doctor.examination import Encoder, examine
+from gumun.pretrain.doctor import benchmark, checks, run
+from gumun.pretrain.doctor.checks import synthetic_corpus
+from gumun.pretrain.doctor.run import Encoder, examine
+from gumun.pretrain.modeling import layers
+from gumun.pretrain.optim.lamb import Lamb
+from gumun.pretrain.optim.schedule import plan_phases
 from gumun.pretrain.presets import PRESETS
-from gumun.pretrain.training import cpu
-from gumun.pretrain.training.lamb import Lamb
-from gumun.pretrain.training.schedule import plan_phases
 from gumun.pretrain.training.trainer import Trainer
 
 PARAMS = """\
@@ -29,25 +29,25 @@ compute: {{device: cpu, micro_batch_tokens: 64}}
 
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
-    return make_up_corpus(tmp_path_factory.mktemp("made-up"), 300)
+    return synthetic_corpus(tmp_path_factory.mktemp("made-up"), 300)
 
 
 @pytest.fixture(autouse=True)
 def briefly(monkeypatch, tmp_path):
-    monkeypatch.setattr(trials, "SECONDS", 0)
+    monkeypatch.setattr(benchmark, "SECONDS", 0)
     monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture
 def unchecked(monkeypatch):
-    monkeypatch.setattr(examination, "_checks", lambda *_: [])
+    monkeypatch.setattr(run, "_checks", lambda *_: [])
 
 
 @pytest.fixture
 def examined(monkeypatch):
     """The encoders and the compute that the command asks about."""
     asked = []
-    monkeypatch.setattr(examination, "examine", lambda *given: asked.extend(given) or True)
+    monkeypatch.setattr(run, "examine", lambda *given: asked.extend(given) or True)
     return asked
 
 
@@ -61,8 +61,10 @@ def test_a_sound_machine_passes_and_nothing_is_left(tmp_path, capsys, caplog):
 
 @pytest.mark.parametrize("name", ["albert", "electra"])
 def test_attention_that_ignores_its_mask_is_found_within_bf16_s_limits(corpus, monkeypatch, name):
-    attend = cpu.attend
-    monkeypatch.setattr(cpu, "attend", lambda q, k, v, _, share: attend(q, k, v, None, share))
+    attend = layers.cpu_attention
+    monkeypatch.setattr(
+        layers, "cpu_attention", lambda q, k, v, _, share: attend(q, k, v, None, share)
+    )
     monkeypatch.setitem(checks.LIMITS, torch.float32, checks.LIMITS[torch.bfloat16])
     assert not checks.check_against_cpu(name, corpus, FP32).passed
 
@@ -74,7 +76,7 @@ def test_a_resume_that_loses_the_moments_is_found(corpus, monkeypatch):
 
 def test_the_hours_count_every_pass_of_both_phases(unchecked, monkeypatch, capsys):
     """Each pass and each update takes a second. A step has 4 passes, whatever its length."""
-    monkeypatch.setattr(trials.Trials, "_now", count(-(10**6)).__next__)
+    monkeypatch.setattr(benchmark.Benchmark, "_now", count(-(10**6)).__next__)
     recipe = small_recipe("electra", steps=7200, long_share=0.5, long_length=64)
     assert examine({"own": Encoder(recipe, 300)}, replace(FP32, micro_batch_tokens=64))
     said = capsys.readouterr().out
@@ -92,7 +94,7 @@ def test_the_search_finds_the_most_rows_that_fit(corpus, monkeypatch, room, larg
         return accumulate(trainer, step)
 
     monkeypatch.setattr(Trainer, "accumulate", bounded)
-    tried = trials.Trials(recipe, corpus, FP32)
+    tried = benchmark.Benchmark(recipe, corpus, FP32)
     assert tried._search(plan_phases(recipe)[0], 24) == largest
 
 
@@ -116,7 +118,7 @@ def test_outside_a_workspace_a_preset_is_tried(examined):
 
 
 def test_a_failed_check_is_the_exit_status(monkeypatch):
-    monkeypatch.setattr(examination, "examine", lambda *_: False)
+    monkeypatch.setattr(run, "examine", lambda *_: False)
     assert CliRunner().invoke(app, ["doctor"]).exit_code == 1
 
 

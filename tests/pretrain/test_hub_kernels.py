@@ -7,7 +7,7 @@ import pytest
 from building import small_recipe
 
 from gumun.parsing.models.pretrained import load_encoder
-from gumun.pretrain.packed import PackedCorpus
+from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.training.models import build_objective
 
 

@@ -13,8 +13,8 @@ from gumun.base.checkpoints import list_runs
 from gumun.base.errors import GumunError, Interrupted
 from gumun.base.revisions import made_with
 from gumun.pretrain.presets import PRESETS
-from gumun.pretrain.training.identity import KEYED, identify
-from gumun.pretrain.training.ranks import Ranks
+from gumun.pretrain.training.checkpointing import KEYED, identify
+from gumun.pretrain.training.distributed import Ranks
 from gumun.pretrain.training.run import pretrain
 from gumun.pretrain.training.trainer import Trainer
 
@@ -121,9 +121,9 @@ def test_an_infinite_gradient_reaches_no_weight(packed, tmp_path, monkeypatch, c
     accumulate = Trainer.accumulate
 
     def poisoned(trainer, step):
-        tally = accumulate(trainer, step)
+        totals = accumulate(trainer, step)
         trainer.optimizer.gradient[0] += float("inf") if step == 2 else 0
-        return tally
+        return totals
 
     monkeypatch.setattr(Trainer, "accumulate", poisoned)
     train(packed, tmp_path)

@@ -1,0 +1,160 @@
+"""Run the doctor's checks, then time each encoder, and print each result as it comes."""
+
+import json
+import logging
+import platform
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import torch
+import transformers
+
+from gumun.base.errors import GumunError, require
+from gumun.pretrain.devices import choose_device, choose_dtype, choose_kernels
+from gumun.pretrain.doctor import checks
+from gumun.pretrain.doctor.benchmark import Benchmark, Measurement
+from gumun.pretrain.doctor.checks import CheckResult, synthetic_corpus
+from gumun.pretrain.modeling.models import GENERATOR_FOLDER
+from gumun.pretrain.optim.schedule import Phase, plan_phases
+from gumun.pretrain.presets import Recipe
+from gumun.pretrain.settings import ComputeSettings, EncoderSettings, VocabSettings
+from gumun.pretrain.tokenization import TOKENIZER_FILE, load_tokenizer
+
+DEFAULT_PRESET = "electra-small"
+_OBJECTIVES, _PIECES_IN_CHECKS = ("albert", "electra"), 500
+_SHAPE = {
+    "embedding_size": "embedding_width",
+    "hidden_size": "hidden_width",
+    "num_hidden_layers": "layers",
+    "num_attention_heads": "heads",
+    "num_hidden_groups": "layer_groups",
+}
+
+
+@dataclass(frozen=True)
+class Encoder:
+    recipe: Recipe
+    pieces: int
+
+
+def presets(names: Sequence[str], pieces: int = VocabSettings.pieces) -> dict[str, Encoder]:
+    return {name: Encoder(EncoderSettings(preset=name).recipe(), pieces) for name in names}
+
+
+def examine(encoders: Mapping[str, Encoder], compute: ComputeSettings) -> bool:
+    """Print what is found. Returns whether all is well. It writes only temporary files."""
+    print(_describe_machine(compute), flush=True)
+    with TemporaryDirectory() as scratch, _silence_training():
+        tasks = _checks(Path(scratch), compute)
+        for number, (name, encoder) in enumerate(encoders.items()):
+            folder = Path(scratch, str(number))
+            tasks.append((name, partial(_time_encoder, encoder, folder, compute)))
+        passed = [_report(name, task) for name, task in tasks]
+    print("All is well." if all(passed) else f"{passed.count(False)} of {len(passed)} failed.")
+    return all(passed)
+
+
+def _checks(folder: Path, compute: ComputeSettings) -> list[tuple[str, Callable[[], CheckResult]]]:
+    given = synthetic_corpus(folder, _PIECES_IN_CHECKS), compute
+    each = [checks.check_against_cpu]
+    if choose_device(compute).type == "cuda":
+        each.append(checks.check_waiting)
+    return [
+        *((name.upper(), partial(check, name, *given)) for check in each for name in _OBJECTIVES),
+        ("resuming", partial(checks.check_resuming, *given)),
+    ]
+
+
+def _report(name: str, task: Callable[[], CheckResult]) -> bool:
+    try:
+        result = task()
+    except (GumunError, RuntimeError) as error:  # torch's faults, in a driver or a compiler too.
+        cause = next(iter(str(error).strip().splitlines()), type(error).__name__)
+        if type(error).__module__.startswith(("torch._dynamo", "torch._inductor")):
+            cause += "; set compute.compile to false"
+        result = CheckResult(False, cause)
+    print(f"{'ok' if result.passed else 'FAILED':<8}{name}: {result.text}", flush=True)
+    return result.passed
+
+
+def _time_encoder(encoder: Encoder, folder: Path, compute: ComputeSettings) -> CheckResult:
+    torch.compiler.reset()  # Past a few shapes, torch would stop compiling.
+    benchmark = Benchmark(encoder.recipe, synthetic_corpus(folder, encoder.pieces), compute)
+    phases = [phase for phase in plan_phases(encoder.recipe) if phase.steps]
+    with choose_kernels(compute):
+        found = {phase: benchmark.run(phase) for phase in phases}
+    fits = all(measured.seconds for measured in found.values())
+    seconds = sum(len(phase.steps) * (measured.seconds or 0) for phase, measured in found.items())
+    verdict = f"{encoder.recipe.steps:,} steps will take {_duration(seconds)}"
+    if not fits:
+        most = min(min(t.largest, t.used // 2) for t in found.values() if not t.seconds)
+        fix = f"set compute.micro_batch_tokens to {most}" if most else "choose a smaller encoder"
+        verdict = f"it does not fit in memory: {fix}, or set compute.activation_checkpointing"
+    lines = [_describe_measurement(phase, measured) for phase, measured in found.items()]
+    return CheckResult(fits, f"\n{'':<10}".join([verdict, *lines]))
+
+
+def _describe_measurement(phase: Phase, measured: Measurement) -> str:
+    tokens = phase.batch * phase.length
+    speed = f"{tokens / measured.seconds:,.0f} tokens/s" if measured.seconds else "no speed"
+    most = "the whole batch" if measured.largest == tokens else f"{measured.largest:,}"
+    return f"length {phase.length}: {speed} at {measured.used:,} tokens a pass; {most} would fit"
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds / 60:.1f} minutes" if seconds < 360 else f"{seconds / 3600:,.1f} hours"
+
+
+def _describe_machine(compute: ComputeSettings) -> str:
+    device = choose_device(compute)
+    name = f"{platform.machine()} CPU, threads: {torch.get_num_threads()}"
+    if device.type == "cuda":
+        card = torch.cuda.get_device_properties(device)
+        name = f"{card.name}, {card.total_memory / 1e9:.0f} GB"
+    dtype = "bf16" if choose_dtype(compute, device) == torch.bfloat16 else "fp32"
+    text = f"{name}; {dtype}; torch {torch.__version__}; transformers {transformers.__version__}"
+    if (ranks := compute.nodes * compute.processes) > 1:
+        text += f"\nOne rank of {ranks} is tried. Times assume that none waits for another."
+    return text
+
+
+@contextmanager
+def _silence_training() -> Iterator[None]:
+    """Random text cannot be learnt, as training would rightly say."""
+    log = logging.getLogger("gumun")
+    level = log.level
+    log.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        log.setLevel(level)
+
+
+def count_pieces(frozen: Path) -> int:
+    """The size of the vocabulary in a tokenizer's folder, or in a model's."""
+    if (frozen / TOKENIZER_FILE).is_file():
+        return int(load_tokenizer(frozen).get_vocab_size())
+    return int(_read_config(frozen, "vocab.frozen")["vocab_size"])
+
+
+def continued(recipe: Recipe, start_from: Path) -> Encoder:
+    """An encoder that is continued keeps its own shape, whatever the preset's."""
+    config = _read_config(start_from, "start_from")
+    shape = {ours: config[theirs] for theirs, ours in _SHAPE.items() if theirs in config}
+    if (generator := start_from / GENERATOR_FOLDER).is_dir():
+        shape["generator_width"] = _read_config(generator, "start_from")["hidden_size"]
+    return Encoder(replace(recipe, **shape), config["vocab_size"])
+
+
+def _read_config(folder: Path, setting: str) -> Any:
+    path = folder / "config.json"
+    require(
+        path.is_file(),
+        f"{setting} names {folder}, which holds no model yet: build it, or give --preset",
+    )
+    return json.loads(path.read_bytes())
