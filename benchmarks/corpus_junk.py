@@ -27,10 +27,9 @@ from time import process_time
 from gumun.corpus.cleaning.filters import judge
 from gumun.corpus.cleaning.junk.model import may_learn_from
 from gumun.corpus.cleaning.rules import clean_texts
-from gumun.corpus.cleaning.settings import Cleaning
 from gumun.corpus.formats.markup import main_text
 from gumun.corpus.formats.reader import read_documents
-from gumun.corpus.settings import Source
+from gumun.corpus.settings import Cleaning, Source
 from gumun.corpus.sources.locations import find_origin
 
 ON, OFF = Cleaning(drop_junk=True), Cleaning()

@@ -20,7 +20,7 @@ from gumun.base.sentences import split_line
 from gumun.corpus.analysis import analyze_corpus
 from gumun.corpus.executors import open_executor
 from gumun.corpus.settings import ExecutorSettings
-from gumun.corpus.shards import publish, read_manifest
+from gumun.corpus.storage.shards import publish, read_manifest
 
 
 def discard(tagger: MeCab.Tagger, sentences: list[str]) -> None:

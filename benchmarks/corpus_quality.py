@@ -17,8 +17,8 @@ from corpus_stages import build
 
 from gumun.corpus.formats.reader import read_documents
 from gumun.corpus.settings import Source
-from gumun.corpus.shards import iter_documents, read_manifests
 from gumun.corpus.sources.locations import find_origin
+from gumun.corpus.storage.shards import iter_documents, read_manifests
 
 PLANTED = 2000
 LONG_ARTICLE = 1500

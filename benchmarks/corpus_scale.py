@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 from corpus_stages import build, fingerprint, report, write_slice
 
 from gumun.base.files import list_files
-from gumun.corpus.pruning import unused_cache_files
-from gumun.corpus.shards import corpus_bytes
+from gumun.corpus.storage.shards import corpus_bytes
+from gumun.corpus.takedown.pruning import unused_cache_files
 
 STAGES = ("dedup", "analyze")
 PARTS = ("clean", "cache/clean-decisions", "cache/signatures", "cache/lines", "dedup", "analyzed")

@@ -20,8 +20,8 @@ from corpus_stages import build, measure, report, write_slice
 
 from gumun.corpus.formats.reader import read_documents
 from gumun.corpus.settings import Source
-from gumun.corpus.shards import read_manifest
 from gumun.corpus.sources.locations import find_origin
+from gumun.corpus.storage.shards import read_manifest
 
 
 def convert(corpus: Path, target: Path, parts: int) -> int:

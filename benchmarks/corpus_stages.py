@@ -19,9 +19,7 @@ from itertools import islice
 from pathlib import Path
 
 from gumun.base.files import list_files
-from gumun.corpus.cleaning.settings import Cleaning
-from gumun.corpus.dedup.settings import DedupSettings
-from gumun.corpus.settings import ExecutorSettings, Source
+from gumun.corpus.settings import Cleaning, DedupSettings, ExecutorSettings, Source
 
 CLEANING, DEDUP = Cleaning(drop_junk=True), DedupSettings(repeated_lines=10)
 
@@ -104,8 +102,7 @@ def write_slice(corpus: Path, target: Path, step: int) -> None:
 
 def run_stage(corpus: Path, work: Path, stage: str, name: str = "") -> None:
     from gumun.corpus.executors import open_executor
-    from gumun.corpus.sources.changes import look_for_changes
-    from gumun.corpus.sources.lock import read_lock, write_lock
+    from gumun.corpus.sources.lock import look_for_changes, read_lock, write_lock
 
     sources = {
         folder.name: Source(str(folder), cleaning=CLEANING) for folder in sorted(corpus.glob("*/"))
@@ -114,8 +111,8 @@ def run_stage(corpus: Path, work: Path, stage: str, name: str = "") -> None:
     if stage == "lock":
         write_lock(look_for_changes(lock, sources)[0], work / "sources.lock")
     elif stage == "clean":
+        from gumun.corpus.blocklist.screen import Screen
         from gumun.corpus.cleaning.build import clean_source
-        from gumun.corpus.takedown.screen import Screen
 
         with open_executor(ExecutorSettings()) as pool:
             files, output = lock[name].files, work / "clean" / name

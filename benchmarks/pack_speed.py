@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 
 import pyarrow.compute as pc
 
-from gumun.corpus.shards import read_manifest
+from gumun.corpus.storage.shards import read_manifest
 from gumun.pretrain.data.analyzed import read_sentences
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.data.packing import pack

@@ -24,7 +24,7 @@ import transformers
 from torch import Tensor, nn
 from torch.utils.flop_counter import FlopCounterMode
 
-from gumun.corpus.shards import read_manifest
+from gumun.corpus.storage.shards import read_manifest
 from gumun.pretrain.data.batches import Batches
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.devices import choose_device, choose_dtype

@@ -25,7 +25,7 @@ from gumun.base.boundaries.lines import Line
 from gumun.base.boundaries.logistic import part_of
 from gumun.base.sentences import sentence_spans
 from gumun.base.spacing import restore_spaces
-from gumun.corpus.shards import read_manifest
+from gumun.corpus.storage.shards import read_manifest
 
 FILES = {
     "dev": [

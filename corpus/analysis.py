@@ -16,11 +16,11 @@ from gumun.base.digests import digest
 from gumun.base.morphemes import SENTENCES_AT_ONCE, SEPARATOR, tag_sentences
 from gumun.base.revisions import revision_digest
 from gumun.base.sentences import split_line
-from gumun.corpus.cache import Cache, Entry
-from gumun.corpus.columns import string_lists, strings
 from gumun.corpus.executors import Pool
-from gumun.corpus.reuse import TEXTS, LastRun, hash_texts
-from gumun.corpus.shards import Shard, encode, publish, read_manifest, read_table
+from gumun.corpus.storage.cache import Cache, Entry
+from gumun.corpus.storage.columns import string_lists, strings
+from gumun.corpus.storage.incremental import TEXTS, LastRun, hash_texts
+from gumun.corpus.storage.shards import Shard, encode, publish, read_manifest, read_table
 
 # Text without stops, or even spaces, is cut so that no later step meets an endless sentence.
 _MAX_SENTENCE = 1000

@@ -10,10 +10,10 @@ import pyarrow.parquet as pq
 
 from gumun.base.errors import require
 from gumun.base.outputs import content_suffix, open_output
-from gumun.corpus.cache import Cache
-from gumun.corpus.columns import booleans
-from gumun.corpus.dedup.blocklist import Blocklist
-from gumun.corpus.shards import COLUMNS, Shard
+from gumun.corpus.blocklist.matching import Blocklist
+from gumun.corpus.storage.cache import Cache
+from gumun.corpus.storage.columns import booleans
+from gumun.corpus.storage.shards import COLUMNS, Shard
 from gumun.corpus.takedown.matches import find_matches, read_matches, shard_rows
 
 Blocked = Mapping[Shard, set[int]]

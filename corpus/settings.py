@@ -1,13 +1,24 @@
-"""What a user can set about a source, and where it is worked on. The manual explains each field."""
+"""What a user can set about sources, cleaning and deduplication. The manual explains each field."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Literal, get_args
 
 from gumun.base.errors import require, require_shares
 from gumun.base.personal.credentials import REFERENCE, holds_credentials
-from gumun.corpus.cleaning.settings import Cleaning
 
+# All that `skip` can name: the rules that rewrite, the masks, and the reasons for dropping.
+RULES = (
+    *("statute_note", "empty_heading", "markup", "box_table", "empty_brackets", "scrap", "formula"),
+    *("copyright", "affiliate", "byline", "boilerplate", "repeated_line", "lead_in"),
+    *("mask.resident", "mask.phone", "mask.card", "mask.account", "mask.email"),
+    *("mask.address", "mask.messenger"),
+    *("too_short", "garbled", "not_korean", "symbols", "repetitive"),
+    *("gambling_spam", "loan_spam", "adult_spam", "keyword_stuffing", "list", "spun", "untrusted"),
+)
+# The least that is looked for inside a document. Unrelated texts share shorter runs of letters.
+SHORTEST_OVERLAP = 15
 Format = Literal[
     "auto",
     "text",
@@ -29,6 +40,105 @@ Format = Literal[
 FORMATS: tuple[str, ...] = get_args(Format)
 
 CREDENTIALS_FIX = "write {env:NAME} for each value and set that variable, or use ~/.netrc"
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    """When a source's documents are dropped, and which rules rewrite them."""
+
+    min_characters: int = 2
+    min_hangul_share: float = 0.25
+    max_symbol_share: float = 0.5
+    max_repeated_share: float = 0.7
+    max_garbled_share: float = 0.01
+    strip_markup: bool = True
+    drop_boilerplate: bool = True
+    mask_personal_data: bool = True
+    skip: tuple[str, ...] = ()
+    drop_junk: bool = False
+    max_spam_score: float = 5.0
+    max_keyword_share: float = 0.2
+    min_inflected_share: float = 0.2
+    min_order_score: float = -0.1
+    trusted_text: str | None = None
+    max_surprise: float = 1.4
+
+    def __post_init__(self) -> None:
+        require(self.min_characters >= 1, "min_characters must be at least 1")
+        require_shares(self, "min_hangul_share", "max_symbol_share", "max_repeated_share")
+        require_shares(self, "max_garbled_share", "max_keyword_share", "min_inflected_share")
+        require(self.max_spam_score > 0, "max_spam_score must be above 0")
+        require(self.max_surprise > 0, "max_surprise must be above 0")
+        for name in self.skip:
+            require(name in RULES, f"skip: no rule is named {name}; choose from {', '.join(RULES)}")
+
+    @property
+    def unmasked(self) -> tuple[str, ...]:
+        """The masks that are turned off."""
+        masks = (name for name in RULES if name.startswith("mask."))
+        return tuple(name for name in masks if name in self.skip or not self.mask_personal_data)
+
+    def own_files(self) -> list[str]:
+        """The files of the workspace that these settings name."""
+        return [self.trusted_text] if self.trusted_text else []
+
+    def resolved(self) -> "Cleaning":
+        """A copy whose paths hold in any working folder. Call it from the workspace."""
+        path = self.trusted_text and str(Path(self.trusted_text).absolute())
+        return replace(self, trusted_text=path)
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """A file or folder of test items. Without `text_field`, every field of a record is one."""
+
+    location: str
+    encoding: str = "utf-8"
+    text_field: str | None = None
+
+    def __post_init__(self) -> None:
+        require(
+            self.location.strip() and "://" not in self.location,
+            "a benchmark must be a file or a folder; download it, and give its path",
+        )
+
+
+@dataclass(frozen=True)
+class DedupSettings:
+    """Two documents are near copies when `similarity` of their character 5-grams is the same.
+
+    A line goes when `repeated_lines` distinct documents have it; 0 keeps every line.
+    """
+
+    near_copies: bool = True
+    similarity: float = 0.75
+    repeated_lines: int = 0
+    repeated_lines_by_source: dict[str, int] = field(default_factory=dict)
+    benchmarks: tuple[str | Benchmark, ...] = ()
+    benchmark_overlap: int = 30
+
+    def __post_init__(self) -> None:
+        require(0.6 <= self.similarity <= 1, "similarity must be from 0.6 to 1")
+        thresholds = [self.repeated_lines, *self.repeated_lines_by_source.values()]
+        require(
+            all(documents == 0 or documents >= 2 for documents in thresholds),
+            "repeated_lines is a number of documents: 2 or more, or 0 to keep every line",
+        )
+        require(
+            SHORTEST_OVERLAP <= self.benchmark_overlap <= 100,
+            f"benchmark_overlap must be from {SHORTEST_OVERLAP} to 100 letters",
+        )
+        self.named_benchmarks()
+
+    def line_threshold(self, source: str) -> int:
+        return self.repeated_lines_by_source.get(source, self.repeated_lines)
+
+    def named_benchmarks(self) -> list[Benchmark]:
+        return [Benchmark(one) if isinstance(one, str) else one for one in self.benchmarks]
+
+    def own_files(self) -> list[str]:
+        """The files and folders of the workspace that these settings name."""
+        return [benchmark.location for benchmark in self.named_benchmarks()]
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ def main() -> None:
 
 def _is_in_a_flow() -> bool:
     """A flow keeps what its stages print: in Prefect's database, and in files that it commits."""
-    from gumun.flows.dvc.frozen import params_in_force
-    from gumun.flows.workspace.layout import PARAMS
+    from gumun.flows.config.layout import PARAMS
+    from gumun.flows.config.params_snapshot import params_in_force
 
     return params_in_force() != PARAMS

@@ -121,6 +121,6 @@ def to_spacy(links: Links, words: Sequence[Word], vocab: "Vocab | None") -> "Doc
         if rest := gap.removeprefix(" "):
             tokens.append((rest, False, rest, "SPACE", "_SP", word.id, "dep"))
     names = ("words", "spaces", "lemmas", "pos", "tags", "heads", "deps")
-    columns = dict(zip(names, map(list, zip(*tokens, strict=True)), strict=True))
+    columns: dict[str, Any] = dict(zip(names, map(list, zip(*tokens, strict=True)), strict=True))
     columns["heads"] = [places[head] for head in columns["heads"]]
     return Doc(Vocab() if vocab is None else vocab, **columns)

@@ -21,10 +21,9 @@ from numpy.typing import NDArray
 
 from gumun.corpus.cleaning.junk import model, words
 from gumun.corpus.cleaning.rules import clean_texts
-from gumun.corpus.cleaning.settings import Cleaning
 from gumun.corpus.formats.markup import main_text
 from gumun.corpus.formats.reader import read_documents
-from gumun.corpus.settings import Source
+from gumun.corpus.settings import Cleaning, Source
 from gumun.corpus.sources.locations import find_origin
 
 PASSAGE = re.compile(r"\S.{0,400}\S*")

@@ -19,7 +19,7 @@ from boundary_fitting import Examples
 
 from gumun.base.boundaries import endings
 from gumun.base.boundaries.logistic import Model, part_of
-from gumun.corpus.shards import read_manifest
+from gumun.corpus.storage.shards import read_manifest
 
 INFORMAL = "reviews"
 EVERY = {"wikipedia": 6, "python-docs": 3, "statutes": 3}

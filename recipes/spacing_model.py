@@ -20,7 +20,7 @@ from boundary_fitting import Examples
 from gumun.base import spacing
 from gumun.base.boundaries.logistic import part_of
 from gumun.base.dictionary import NO_WORDS
-from gumun.corpus.shards import read_manifest
+from gumun.corpus.storage.shards import read_manifest
 
 CHARACTERS = {
     "wikipedia": 450_000,

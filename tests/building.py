@@ -14,15 +14,14 @@ import pytest
 
 from gumun.base.errors import GumunError
 from gumun.corpus.analysis import analyze_corpus
+from gumun.corpus.blocklist.screen import Screen
 from gumun.corpus.cleaning.build import clean_source
 from gumun.corpus.dedup.build import deduplicate
-from gumun.corpus.dedup.settings import DedupSettings
 from gumun.corpus.executors import open_executor
-from gumun.corpus.settings import ExecutorSettings
-from gumun.corpus.shards import iter_documents
-from gumun.corpus.sources.changes import look_for_changes
-from gumun.corpus.takedown.screen import Screen
-from gumun.flows.workspace.params import read_document, write_document
+from gumun.corpus.settings import DedupSettings, ExecutorSettings
+from gumun.corpus.sources.lock import look_for_changes
+from gumun.corpus.storage.shards import iter_documents
+from gumun.flows.config.params import read_document, write_document
 from gumun.pretrain.presets import PRESETS
 from gumun.pretrain.settings import ComputeSettings
 

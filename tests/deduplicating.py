@@ -4,8 +4,7 @@ import json
 
 from building import IN_PROCESS, Builder
 
-from gumun.corpus.dedup.settings import DedupSettings
-from gumun.corpus.settings import Source
+from gumun.corpus.settings import DedupSettings, Source
 
 NOTICE = "이 글의 링크로 물건을 사시면 글쓴이에게 소정의 보답이 돌아갑니다"
 

@@ -7,16 +7,21 @@ from typing import get_args, get_type_hints
 import pytest
 from building import ROOT, run
 
+from gumun.flows.config.params import Params, load_params, read_document
 from gumun.flows.workspace.fitting import fit_pipeline
-from gumun.flows.workspace.params import Params, load_params, read_document
 
 LAYERS = ["base", "corpus", "pretrain", "parsing", "flows", "commands"]
 # Every folder and module of a package. Each may import only those that stand before it.
 INNER_LAYERS = {
     "base": """
-        errors atomic digests progress revisions checkpoints files outputs
+        personal errors atomic digests progress revisions checkpoints files outputs
         text conjugation offsets dictionary mecab morphemes boundaries sentences spacing
     """,
+    "corpus": """
+        settings executors prefilter held_out storage sources pii formats minhash blocklist
+        cleaning dedup analysis takedown audit export
+    """,
+    "flows": "config system dvc versions report stages workspace runs hook",
     "pretrain": """
         presets settings markdown tokenization devices data vectors optim modeling training doctor
     """,
@@ -97,7 +102,7 @@ def test_the_pretrainer_runs_on_a_bare_training_image():
 
 def test_the_checkout_is_a_sample_workspace():
     assert (ROOT / "params.yaml").read_bytes() == (
-        ROOT / "flows/workspace/profiles/sample.yaml"
+        ROOT / "flows/workspace/template/profiles/sample.yaml"
     ).read_bytes()
 
 

@@ -9,10 +9,12 @@ from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 from gumun.base.digests import digest
 from gumun.base.text import normalize
+from gumun.corpus.blocklist.screen import Screen
 from gumun.corpus.cleaning.cleaner import Cleaner, Outcome
-from gumun.corpus.cleaning.personal import conceal, find_masks
-from gumun.corpus.columns import strings
-from gumun.corpus.decisions import (
+from gumun.corpus.formats.content import Document
+from gumun.corpus.pii.masks import conceal, find_masks
+from gumun.corpus.storage.columns import strings
+from gumun.corpus.storage.decisions import (
     CUT,
     DROPPED,
     Decision,
@@ -22,9 +24,7 @@ from gumun.corpus.decisions import (
     record,
     rows_of,
 )
-from gumun.corpus.formats.content import Document
-from gumun.corpus.shards import put_documents, read_table
-from gumun.corpus.takedown.screen import Screen
+from gumun.corpus.storage.shards import put_documents, read_table
 
 T = TypeVar("T")
 # Documents field by field, in which form they reach a worker several times sooner.

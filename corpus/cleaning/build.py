@@ -11,19 +11,27 @@ from tqdm import tqdm
 
 from gumun.base.digests import digest
 from gumun.base.errors import GumunError, require
-from gumun.corpus.cache import Cache
+from gumun.corpus.blocklist.screen import PURGED, Screen
 from gumun.corpus.cleaning.batches import clean_batch, cut, recall_batch, to_batches
 from gumun.corpus.cleaning.cleaner import Cleaner
-from gumun.corpus.cleaning.rejects import CUTS, REJECTS, write_decisions
-from gumun.corpus.decisions import CUT, DROPPED, Result, Results, publish_decisions
 from gumun.corpus.executors import Pool
 from gumun.corpus.formats.reader import read_documents
 from gumun.corpus.settings import Source
-from gumun.corpus.shards import MANIFEST, Shard, publish
 from gumun.corpus.sources.locations import find_origin
 from gumun.corpus.sources.origin import File, Origin
 from gumun.corpus.sources.remote import copy_path
-from gumun.corpus.takedown.screen import PURGED, Screen
+from gumun.corpus.storage.cache import Cache
+from gumun.corpus.storage.decisions import (
+    CUT,
+    CUTS,
+    DROPPED,
+    REJECTS,
+    Result,
+    Results,
+    publish_decisions,
+    write_decisions,
+)
+from gumun.corpus.storage.shards import MANIFEST, Shard, publish
 
 # The shards of a group of files, and the counts of what their reader skipped.
 Cleaned = tuple[list[Result], Counter[str]]

@@ -15,13 +15,12 @@ from gumun.base.revisions import revision_digest
 from gumun.base.text import normalize
 from gumun.corpus.cleaning.cuts import Cut
 from gumun.corpus.cleaning.filters import judge
-from gumun.corpus.cleaning.personal import LATER_MASKS, conceal, mask_field
 from gumun.corpus.cleaning.rules import clean_text, clean_texts
-from gumun.corpus.cleaning.settings import Cleaning
 from gumun.corpus.cleaning.step import Step, StepDocument
 from gumun.corpus.formats.content import Document
 from gumun.corpus.formats.markup import main_text
-from gumun.corpus.settings import Source
+from gumun.corpus.pii.masks import LATER_MASKS, conceal, mask_field
+from gumun.corpus.settings import Cleaning, Source
 
 _WIKI = ("wikitext", "wikiextractor")
 

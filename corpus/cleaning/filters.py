@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gumun.corpus.cleaning.junk.trusted import find_untrusted
 from gumun.corpus.cleaning.junk.verdicts import find_junk
 from gumun.corpus.cleaning.junk.words import mix
-from gumun.corpus.cleaning.settings import Cleaning
+from gumun.corpus.settings import Cleaning
 
 _SPACE, _HANGUL, _FOREIGN, _SYMBOL, _GARBLED = _CLASSES = range(5)
 # A short review may be mostly ㅋㅋㅋ, !!! or a price, and say one thing twice, and still be Korean.

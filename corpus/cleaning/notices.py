@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from gumun.corpus.cleaning.cuts import Rule, Tally
-from gumun.corpus.cleaning.gates import rewrite_lines
+from gumun.corpus.prefilter import rewrite_lines
 
 # A longer one is prose, even if it speaks of copyright.
 _MAX_CHARACTERS = 200

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from gumun.base.text import normalize
-from gumun.corpus.cleaning import boilerplate, brackets, layout, notices, personal, residue, wiki
+from gumun.corpus.cleaning import boilerplate, brackets, layout, markup, notices, wiki
 from gumun.corpus.cleaning.cuts import Cut as Cut
 from gumun.corpus.cleaning.cuts import Rule, Tally, squeeze
-from gumun.corpus.cleaning.gates import scanner
-from gumun.corpus.cleaning.settings import Cleaning
+from gumun.corpus.pii import masks
+from gumun.corpus.prefilter import scanner
+from gumun.corpus.settings import Cleaning
 
 # A pasted terminal's colours. Normalising would take the escape alone, and leave `[32m`.
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")
@@ -17,15 +18,15 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")
 
 # Markup goes before the masks, since a tag or an entity can hide a number from them. A notice is
 # taken off its paragraph before `boilerplate` could take the paragraph with it.
-_MASKS = Rule("mask", "mask_personal_data", personal.GATE, lambda text, _: text)
+_MASKS = Rule("mask", "mask_personal_data", masks.GATE, lambda text, _: text)
 ORDER = (
-    *(layout.STATUTE_NOTE, layout.MARKED_HEADING, residue.MARKUP, layout.BOX_TABLE, _MASKS),
+    *(layout.STATUTE_NOTE, layout.MARKED_HEADING, markup.MARKUP, layout.BOX_TABLE, _MASKS),
     *(brackets.EMPTY_BRACKETS, wiki.SCRAP, wiki.FORMULA),
     *(notices.COPYRIGHT, notices.AFFILIATE, notices.BYLINE, boilerplate.BOILERPLATE),
     *(layout.REPEATED_LINE, wiki.LEAD_IN, wiki.PLAIN_HEADING),
 )
 # What these leave may hold a gate that the text did not.
-_REVEALING = (residue.MARKUP, _MASKS)
+_REVEALING = (markup.MARKUP, _MASKS)
 
 
 def clean_text(
@@ -67,7 +68,7 @@ def clean_texts(
             rule = rules[number := due.pop(0)]
             removed.clear()
             if rule is _MASKS:
-                new = personal.mask_personal_data(text, counts, settings.skip)
+                new = masks.mask_personal_data(text, counts, settings.skip)
             else:
                 new = rule.apply(text, tallies[bool(wiki and wiki[row])])
             if new == text:
@@ -85,5 +86,5 @@ def clean_texts(
 
 def _describe(rule: Rule, text: str, removed: list[str]) -> list[Cut]:
     if rule is _MASKS:
-        return [Cut(f"mask.{kind}", context) for kind, context in personal.find_masks(text)]
-    return [Cut(rule.name, personal.conceal(part)) for part in removed]
+        return [Cut(f"mask.{kind}", context) for kind, context in masks.find_masks(text)]
+    return [Cut(rule.name, masks.conceal(part)) for part in removed]

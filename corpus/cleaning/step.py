@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from gumun.base.digests import digest
 from gumun.base.errors import GumunError, require
-from gumun.corpus.cleaning.personal import conceal
+from gumun.corpus.pii.masks import conceal
 
 # Reasons are counted in the metrics, which are public, so one must not be a document's text.
 _REASON = re.compile(r"\w[\w -]{0,39}")

@@ -12,22 +12,26 @@ from typing import Any, TypeVar
 from tqdm import tqdm
 
 from gumun.base.errors import require
-from gumun.corpus.cache import Cache
-from gumun.corpus.cleaning.rejects import CUTS, write_decisions
-from gumun.corpus.decisions import CUT, Result, Results, publish_decisions
-from gumun.corpus.dedup.blocked import blocked_rows, with_named
-from gumun.corpus.dedup.blocklist import read_blocklist
+from gumun.corpus.blocklist.matching import blocked_rows, read_blocklist, with_named
 from gumun.corpus.dedup.contamination import Index
-from gumun.corpus.dedup.copies import CopySearch
-from gumun.corpus.dedup.exchange import Block, Exchange, to_blocks
-from gumun.corpus.dedup.lines import hash_lines
-from gumun.corpus.dedup.repeats import LineSearch
+from gumun.corpus.dedup.lsh import CopySearch
+from gumun.corpus.dedup.repeated_lines import LineSearch, hash_lines
 from gumun.corpus.dedup.sample import draw_copies, write_copies
-from gumun.corpus.dedup.settings import DedupSettings
-from gumun.corpus.dedup.signatures import sign_shard
+from gumun.corpus.dedup.shuffle import Block, Exchange, to_blocks
 from gumun.corpus.dedup.writing import Writer
 from gumun.corpus.executors import Pool
-from gumun.corpus.shards import MANIFEST, Shard, publish, read_manifest
+from gumun.corpus.minhash import sign_shard
+from gumun.corpus.settings import DedupSettings
+from gumun.corpus.storage.cache import Cache
+from gumun.corpus.storage.decisions import (
+    CUT,
+    CUTS,
+    Result,
+    Results,
+    publish_decisions,
+    write_decisions,
+)
+from gumun.corpus.storage.shards import MANIFEST, Shard, publish, read_manifest
 
 T = TypeVar("T")
 

@@ -4,25 +4,42 @@ A document overlaps an item if they share `benchmark_overlap` letters in a row, 
 of a shorter item. An item under SHORTEST_OVERLAP counts only where it is the whole document.
 """
 
+import csv
+import io
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from gumun.base.digests import digest, file_digest
 from gumun.base.errors import GumunError, require
-from gumun.base.files import list_files
+from gumun.base.files import (
+    BAD_BYTE,
+    ENCODING_FIX,
+    decode,
+    find_encoding,
+    list_files,
+    reading,
+    unpack,
+)
 from gumun.base.revisions import revision_digest
 from gumun.base.text import normalize
-from gumun.corpus.cache import Cache
-from gumun.corpus.dedup.settings import SHORTEST_OVERLAP, Benchmark, DedupSettings
-from gumun.corpus.letters import Hashes, code_points, extend_runs, hash_runs, letters
+from gumun.corpus.formats.markup import main_text
+from gumun.corpus.formats.reader import read_documents
+from gumun.corpus.settings import SHORTEST_OVERLAP, Benchmark, DedupSettings, Source
+from gumun.corpus.sources.locations import find_origin
+from gumun.corpus.storage.cache import Cache
+from gumun.corpus.storage.ngram_hashes import Hashes, code_points, extend_runs, hash_runs, letters
 
 # A file's index holds the hashes of its runs, sorted, and then their starts. A start is the top of
 # the hash of a run's first SHORTEST_OVERLAP letters.
@@ -34,6 +51,9 @@ _SHORTEST_ITEM = 6
 _MOST_LETTERS = 20_000_000
 # Not a record's id, label or address.
 _WORDS = re.compile(r"[가-힣]|[^\W\d] [^\W\d]")
+_FIELDED = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".parquet", ".conllu", ".conll")
+_JSON_STRING = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*+:)?')
+_CONLLU_TEXT = re.compile(r"(?m)^# ?text ?= ?(.*)")
 
 
 class Overlap(NamedTuple):
@@ -125,8 +145,7 @@ def _index(file: Path, benchmark: Benchmark, overlap: int, cache: Cache) -> Path
 
 def _items(file: Path, benchmark: Benchmark, overlap: int) -> Iterator[str]:
     """As they are written, and as cleaning would leave them; whole, and line by line."""
-    from gumun.corpus.cleaning.personal import mask_personal_data
-    from gumun.corpus.dedup.benchmarks import read_items
+    from gumun.corpus.pii.masks import mask_personal_data
 
     for text in filter(_WORDS.search, map(normalize, read_items(file, benchmark))):
         for form in {text, mask_personal_data(text, Counter())}:
@@ -148,3 +167,54 @@ def _runs(group: tuple[int, list[str]]) -> tuple[Hashes, NDArray[np.uint32]]:
 
 def _start(hashes: Hashes) -> NDArray[np.uint32]:
     return (hashes >> (64 - _START_BITS)).astype("<u4")
+
+
+def read_items(path: Path, benchmark: Benchmark) -> Iterator[str]:
+    """Each string of each record; or, of other formats, each document that a source would give."""
+    require(
+        find_encoding(benchmark.encoding),
+        f"unknown encoding {benchmark.encoding!r}; use utf-8, cp949 or utf-16",
+    )
+    with reading(str(path)), path.open("rb") as stream:
+        fielded = False
+        for name, member in () if benchmark.text_field else unpack(stream, path.name):
+            if (suffix := PurePosixPath(name).suffix.lower()) in _FIELDED:
+                fielded = True
+                yield from _fields(member.read(), suffix, name, benchmark.encoding)
+    if not fielded:
+        source = Source(str(path), encoding=benchmark.encoding, text_field=benchmark.text_field)
+        origin = find_origin(source)
+        with TemporaryDirectory() as downloads:
+            for document in read_documents(origin, origin.peek(), Path(downloads), Counter()):
+                yield main_text(document)
+
+
+def _fields(data: bytes, suffix: str, name: str, encoding: str) -> Iterator[str]:
+    try:
+        if suffix == ".parquet":
+            yield from _strings(pq.ParquetFile(pa.BufferReader(data)).read().to_pydict())
+            return
+        text = "".join(decode([data], encoding))
+        require(BAD_BYTE not in text, f"{name} is not {encoding} text; {ENCODING_FIX}")
+        if "json" in suffix:
+            values = (value for value, is_key in _JSON_STRING.findall(text) if not is_key)
+            yield from (json.loads(value, strict=False) for value in values)
+        elif "conll" in suffix:
+            yield from _CONLLU_TEXT.findall(text)
+        elif suffix == ".tsv":  # Quotes are no letters, so it matters not whether they are escapes.
+            yield from re.split(r"[\t\n]", text)
+        else:
+            csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+            head = text.partition("\n")[0]
+            rows = csv.reader(io.StringIO(text, newline=""), delimiter=max(",;\t", key=head.count))
+            yield from (cell for row in rows for cell in row)
+    except (ValueError, csv.Error) as error:
+        raise GumunError(f"{name} is no sound {suffix} file; mend it", quote=str(error)) from error
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _strings(inner)

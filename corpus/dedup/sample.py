@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from gumun.corpus.cleaning import rejects
-from gumun.corpus.cleaning.personal import conceal
-from gumun.corpus.decisions import EXCERPT_CHARACTERS
-from gumun.corpus.dedup.copies import COPIES, RULES, CopySearch
-from gumun.corpus.dedup.exchange import ROW, ROW_BITS, Block, numbered, of_shard
-from gumun.corpus.dedup.signatures import LOT
-from gumun.corpus.shards import Shard
+from gumun.corpus.dedup.lsh import COPIES, RULES, CopySearch
+from gumun.corpus.dedup.shuffle import ROW, ROW_BITS, Block, numbered, of_shard
+from gumun.corpus.minhash import LOT
+from gumun.corpus.pii.masks import conceal
+from gumun.corpus.storage import decisions
+from gumun.corpus.storage.decisions import EXCERPT_CHARACTERS
+from gumun.corpus.storage.shards import Shard
 
 # A copy's source, its rule, its lot, its number and its original's.
 Draw = tuple[str, str, int, int, int]
@@ -53,11 +53,11 @@ def write_copies(
         if wanted := {shown[document][0] for document in documents & originals}:
             stayed |= wanted.intersection(written[shard].read("id")[0])
     pairs = (
-        rejects.Copy(rule, *shown[copy], *shown[original])
+        decisions.Copy(rule, *shown[copy], *shown[original])
         for _, rule, _, copy, original in draws
         if shown[original][0] in stayed
     )
-    rejects.write_sample((pair._asdict() for pair in pairs), folder / rejects.COPIES)
+    decisions.write_sample((pair._asdict() for pair in pairs), folder / decisions.COPIES)
 
 
 def _lowest(draws: Iterable[Draw]) -> list[Draw]:

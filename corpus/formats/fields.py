@@ -8,7 +8,7 @@ from typing import Any
 from gumun.base.errors import GumunError
 from gumun.base.files import decode
 from gumun.base.text import normalize
-from gumun.corpus.cleaning.personal import conceal
+from gumun.corpus.pii.masks import conceal
 
 TEXT_NAMES = (
     *("text", "content", "contents", "내용", "본문", "document", "body"),

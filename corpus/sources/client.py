@@ -17,7 +17,7 @@ import urllib3
 
 from gumun.base.errors import GumunError, Interrupted, require
 from gumun.base.files import CONTENT_CODINGS
-from gumun.base.personal.credentials import expand, file_name_of
+from gumun.base.personal.credentials import REFERENCE, expand, file_name_of
 from gumun.corpus.sources.failures import PASSING_STATUSES, wait_as_asked
 
 _RETRIES = 3
@@ -45,6 +45,10 @@ def request(method: str, url: str, offset: int = 0) -> requests.Response:
 def _send(method: str, url: str, offset: int) -> requests.Response:
     headers = {"Accept-Encoding": "identity", "User-Agent": user_agent()}
     headers |= {"Range": f"bytes={offset}-"} if offset else {}
+    for variable in (reference[1] for reference in REFERENCE.finditer(url)):
+        require(
+            os.environ.get(variable), f"{url} needs the environment variable {variable}; set it"
+        )
     with requests.Session() as session:
         session.mount("http://", adapter := requests.adapters.HTTPAdapter(max_retries=_RETRY))
         session.mount("https://", adapter)

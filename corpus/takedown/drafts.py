@@ -8,16 +8,15 @@ from pathlib import Path
 from gumun.base.errors import require
 from gumun.base.personal.identifiers import mask_identifier
 from gumun.base.text import normalize
-from gumun.corpus.cleaning.personal import LATER_MASKS
+from gumun.corpus.blocklist.passages import fingerprints, holds_number
+from gumun.corpus.blocklist.requests import Request
+from gumun.corpus.blocklist.urls import masked_url
 from gumun.corpus.cleaning.rules import clean_text
-from gumun.corpus.cleaning.settings import Cleaning
-from gumun.corpus.decisions import iter_decisions
-from gumun.corpus.dedup.minhash import minhash
-from gumun.corpus.settings import Source
-from gumun.corpus.shards import Shard
-from gumun.corpus.takedown.addresses import masked_url
-from gumun.corpus.takedown.passages import fingerprints, holds_number
-from gumun.corpus.takedown.requests import Request
+from gumun.corpus.minhash import minhash
+from gumun.corpus.pii.masks import LATER_MASKS
+from gumun.corpus.settings import Cleaning, Source
+from gumun.corpus.storage.decisions import iter_decisions
+from gumun.corpus.storage.shards import Shard
 
 
 def by_url(url: str) -> Request:

@@ -6,13 +6,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gumun.corpus.cache import Cache
-from gumun.corpus.cleaning.rejects import read_rejects
-from gumun.corpus.decisions import DROPPED, Decision, decision_files, read_decisions, rows_of
-from gumun.corpus.dedup.blocked import blocked_rows, named_rows, purged_signatures, signatures_of
-from gumun.corpus.dedup.blocklist import Blocklist
-from gumun.corpus.dedup.minhash import minhash
-from gumun.corpus.shards import Shard
+from gumun.corpus.blocklist.matching import (
+    Blocklist,
+    blocked_rows,
+    named_rows,
+    purged_signatures,
+    signatures_of,
+)
+from gumun.corpus.minhash import minhash
+from gumun.corpus.storage.cache import Cache
+from gumun.corpus.storage.decisions import (
+    DROPPED,
+    Decision,
+    decision_files,
+    read_decisions,
+    read_rejects,
+    rows_of,
+)
+from gumun.corpus.storage.shards import Shard
 
 
 class Match(NamedTuple):

@@ -9,14 +9,14 @@ from pathlib import Path
 import xxhash
 
 from gumun.base.atomic import write_atomically
-from gumun.corpus.cache import Cache
-from gumun.corpus.columns import booleans
-from gumun.corpus.dedup.blocked import remember_purged
-from gumun.corpus.dedup.blocklist import read_blocklist
-from gumun.corpus.dedup.settings import DedupSettings
-from gumun.corpus.forgetting import forget_documents
-from gumun.corpus.pruning import unused_cache_files
-from gumun.corpus.shards import (
+from gumun.corpus.blocklist.matching import read_blocklist, remember_purged
+from gumun.corpus.blocklist.screen import PURGED
+from gumun.corpus.settings import DedupSettings
+from gumun.corpus.sources.lock import Lock
+from gumun.corpus.sources.remote import copy_path
+from gumun.corpus.storage.cache import Cache
+from gumun.corpus.storage.columns import booleans
+from gumun.corpus.storage.shards import (
     MANIFEST,
     Shard,
     encode,
@@ -24,10 +24,9 @@ from gumun.corpus.shards import (
     read_manifests,
     write_manifest,
 )
-from gumun.corpus.sources.lock import Lock
-from gumun.corpus.sources.remote import copy_path
 from gumun.corpus.takedown.matches import find_matches, find_records, read_matches, shard_rows
-from gumun.corpus.takedown.screen import PURGED
+from gumun.corpus.takedown.pruning import unused_cache_files
+from gumun.corpus.takedown.purge_decisions import forget_documents
 
 
 @dataclass(frozen=True)

@@ -21,11 +21,11 @@ import pyarrow.parquet as pq
 
 from gumun.base.digests import digest
 from gumun.base.sentences import split_line
-from gumun.corpus.cache import Cache
-from gumun.corpus.decisions import CUT, DROPPED, Decision, rows_of
-from gumun.corpus.letters import Hashes, code_points, extend_runs, hash_runs, letters
-from gumun.corpus.takedown import passages
-from gumun.corpus.takedown.screen import Screen
+from gumun.corpus.blocklist import passages
+from gumun.corpus.blocklist.screen import Screen
+from gumun.corpus.storage.cache import Cache
+from gumun.corpus.storage.decisions import CUT, DROPPED, Decision, rows_of
+from gumun.corpus.storage.ngram_hashes import Hashes, code_points, extend_runs, hash_runs, letters
 
 # A sentence is known by a hash of its first letters: as many of these as it has.
 _WIDTHS = (8, 12, 16, 24)

@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from gumun.base.errors import GumunError
-from gumun.corpus.dedup.blocked import TITLE
+from gumun.corpus.blocklist.matching import TITLE
+from gumun.corpus.blocklist.urls import addresses_of, canonical_url, numbered_wiki_of, wiki_of
 from gumun.corpus.formats.reader import read_documents, reading_source
 from gumun.corpus.settings import Source
-from gumun.corpus.shards import Shard
 from gumun.corpus.sources.locations import find_origin
 from gumun.corpus.sources.lock import Lock
-from gumun.corpus.takedown.addresses import addresses_of, canonical_url, numbered_wiki_of, wiki_of
+from gumun.corpus.storage.shards import Shard
 
 
 def untitled_sources(

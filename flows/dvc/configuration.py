@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from gumun.base.atomic import write_atomically
+from gumun.flows.config import layout
 from gumun.flows.dvc.patches import PATCHED_ONLY
-from gumun.flows.versions import git
-from gumun.flows.workspace import layout
+from gumun.flows.system import git
 
 _SHARED, _LOCAL = Path(".dvc/config"), Path(".dvc/config.local")
 

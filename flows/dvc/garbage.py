@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from gumun.flows.dvc.cache import members
+from gumun.flows.dvc.lockfile import RECORDS, hashes, skim_records
 from gumun.flows.dvc.ownership import HASH, POINTERS, made_here
 from gumun.flows.dvc.patches import STAGE_COMMAND
-from gumun.flows.dvc.records import RECORDS, hashes, skim_records
-from gumun.flows.dvc.store import members
-from gumun.flows.versions import git
-from gumun.flows.versions.history import file_versions
+from gumun.flows.system import git
+from gumun.flows.system.git import file_versions
 
 
 class Named(NamedTuple):

@@ -8,9 +8,9 @@ import uuid
 from collections.abc import Collection
 from pathlib import Path
 
-from gumun.flows.dvc.pipeline import open_repository, run_dvc
-from gumun.flows.dvc.records import read_records, write_records
-from gumun.flows.dvc.store import store
+from gumun.flows.dvc.cache import store
+from gumun.flows.dvc.commands import open_repository, run_dvc
+from gumun.flows.dvc.lockfile import read_records, write_records
 
 
 def accept_outputs(stages: Collection[str]) -> None:

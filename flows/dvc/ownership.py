@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gumun.base.atomic import write_atomically
+from gumun.flows.config import layout
 from gumun.flows.dvc.patches import STAGE_COMMAND
-from gumun.flows.versions import git
-from gumun.flows.workspace import layout
+from gumun.flows.system import git
 
 HASH = re.compile(r"\bmd5: ['\"]?([0-9a-f]{32}(?:\.dir)?)")
 POINTERS = (str(layout.RELEASED_POINTER), str(layout.PREVIOUS_POINTER))

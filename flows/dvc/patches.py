@@ -11,8 +11,8 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
-from gumun.flows.dvc.frozen import params_in_force
-from gumun.flows.workspace import layout
+from gumun.flows.config import layout
+from gumun.flows.config.params_snapshot import params_in_force
 
 # A section of .dvc/config.local. A DVC without these patches refuses it, and prints its name.
 PATCHED_ONLY = "earlier commits hold restricted text, so use .gumun/bin/dvc, which never pushes it"
@@ -83,7 +83,7 @@ def _holding_text_back(push: Callable[..., Any]) -> Callable[..., Any]:
         from dvc.repo import index
 
         from gumun.base.errors import GumunError
-        from gumun.flows.workspace.push import PushFilter
+        from gumun.flows.versions.push import PushFilter
 
         try:
             with chdir(root):

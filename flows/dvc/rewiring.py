@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 from gumun.base.atomic import write_atomically
 from gumun.base.errors import GumunError
-from gumun.flows.dvc.pipeline import read_graph, run_dvc, stages_for, stale_stages
-from gumun.flows.dvc.records import kind_of, read_records
-from gumun.flows.workspace import layout
+from gumun.flows.config import layout
+from gumun.flows.dvc.commands import read_graph, run_dvc, stages_for, stale_stages
+from gumun.flows.dvc.lockfile import kind_of, read_records
 
 _PENDING = layout.STATE / "rewired"
 # The slots that each stage reads.

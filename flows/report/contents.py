@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from gumun.flows.dvc.curves import read_curve
-from gumun.flows.dvc.metrics import read_json, read_metrics
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
 from gumun.flows.report.charts import Chart, lay_out
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
+from gumun.flows.system.metrics import read_curve, read_json, read_metrics
 from gumun.parsing.display import draw_arcs
 from gumun.parsing.results import Word
 from gumun.parsing.treebanks.reading import read_trees

@@ -6,15 +6,14 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from gumun.base.personal.identifiers import mask_identifier
-from gumun.corpus.cleaning.personal import conceal
-from gumun.corpus.cleaning.rejects import Copy, Reject, read_copies, read_cuts, read_rejects
-from gumun.corpus.dedup.blocklist import Blocklist, read_blocklist
+from gumun.corpus.blocklist.matching import Blocklist, read_blocklist
+from gumun.corpus.pii.masks import conceal
+from gumun.corpus.storage.decisions import Copy, Reject, read_copies, read_cuts, read_rejects
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
 from gumun.flows.report.charts import Chart, lay_out
-from gumun.flows.versions.corpus import PREFIX, CorpusLedger, Version
-from gumun.flows.versions.figures import Figures, total
-from gumun.flows.versions.naming import built_figures
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
+from gumun.flows.versions.corpus.ledger import PREFIX, CorpusLedger, Version, built_figures
+from gumun.flows.versions.corpus.stats import Figures, total
 
 Sample = TypeVar("Sample", Reject, Copy)
 _SAMPLES_A_REASON = 3

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
 from gumun.parsing.settings import ParserSettings
 
 Row = tuple[str, str]

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from gumun.flows.dvc.metrics import read_metrics
+from gumun.flows.config.params import Params
 from gumun.flows.report.charts import Chart, lay_out
 from gumun.flows.report.tables import Table
-from gumun.flows.versions.ledger import Ledger, Probed
-from gumun.flows.versions.probing import last_probed
-from gumun.flows.workspace.params import Params
+from gumun.flows.system.metrics import read_metrics
+from gumun.flows.versions.releases.gate import last_probed
+from gumun.flows.versions.releases.ledger import Ledger, Probed
 
 # What stands under a place of the chart, and the scores there.
 Moment = tuple[str, Mapping[str, Probed]]

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from gumun.flows.dvc.metrics import read_metrics
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
 from gumun.flows.report.tables import Table
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
+from gumun.flows.system.metrics import read_metrics
 from gumun.parsing.evaluation.significance import paired_bootstrap
 from gumun.parsing.treebanks.reading import read_trees
 

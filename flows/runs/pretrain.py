@@ -6,12 +6,13 @@ from prefect import State, flow, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 
 from gumun.base.errors import require
-from gumun.flows.dvc.pipeline import stages_for
-from gumun.flows.runs import unfinished
+from gumun.flows.config.params import Params, load_params
+from gumun.flows.dvc.commands import stages_for
 from gumun.flows.runs.refresh import refresh_corpus
 from gumun.flows.runs.tasks import Outcome, publish_scores, run_in_workspace, run_stages
-from gumun.flows.versions import git, releases
-from gumun.flows.workspace.params import Params, load_params
+from gumun.flows.system import git
+from gumun.flows.versions import resume_marker
+from gumun.flows.versions.releases import promotion
 from gumun.flows.workspace.upgrade import refit
 
 
@@ -24,7 +25,7 @@ def pretrain(workspace: str, force: bool = False) -> State[Any]:
 @task(task_run_name="gate", cache_policy=NO_CACHE)
 def gate() -> Outcome:
     """Judge the candidate, and record it as a commit and, if it passes, a tag."""
-    if not (verdict := releases.gate_candidate(params := load_params())):
+    if not (verdict := promotion.gate_candidate(params := load_params())):
         model = "parser" if params.parsers else "encoder"
         return "Skipped", f"training gave the {model} that was judged last time"
     return "Released" if verdict.tag else "HeldBack", str(verdict)
@@ -33,10 +34,10 @@ def gate() -> Outcome:
 def _pretrain(params: Params, force: bool) -> Outcome:
     require(params.releases, "this workspace trains nothing; use `gumun flow refresh`")
     require(git.has_git(), "a release is a git tag; run `git init` here, and `gumun upgrade`")
-    releases.settle()
+    promotion.settle()
     notes = []
-    if training := unfinished.unfinished_training():
-        if not (takedown := unfinished.takedown_since(params)):
+    if training := resume_marker.unfinished_training():
+        if not (takedown := resume_marker.takedown_since(params)):
             return _resume(params, training)
         notes.append(f"not resuming {training}, since {takedown}")
         get_run_logger().warning(notes[0])
@@ -45,12 +46,12 @@ def _pretrain(params: Params, force: bool) -> Outcome:
     done = stages_for("analyze")
     if params.treebank and "treebank" not in done:  # Pinned hashes free the corpus from it.
         run_stages(stages_for("treebank"))
-    if not force and (reason := releases.reason_to_wait(params)):
+    if not force and (reason := promotion.reason_to_wait(params)):
         return "Skipped", "\n".join([*notes, f"not training: {reason}"])
     if params.release.continued:
-        releases.continue_from_release(params)
+        promotion.continue_from_release(params)
         refit()
-    unfinished.begin_training(params)
+    resume_marker.begin_training(params)
     state, verdict = _train(params, [s for s in stages_for() if s == "check" or s not in done])
     return state, "\n".join([*notes, verdict])
 
@@ -69,5 +70,5 @@ def _train(params: Params, stages: list[str]) -> Outcome:
     if params.probe:
         run_stages(["report"])
         git.commit("Report on the releases")
-    unfinished.end_training()
+    resume_marker.end_training()
     return outcome

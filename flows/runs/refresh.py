@@ -10,16 +10,23 @@ from prefect import State, flow, get_run_logger
 from prefect.artifacts import create_table_artifact
 
 from gumun.base.errors import GumunError
-from gumun.corpus.sources.changes import Change, look_for_changes
-from gumun.corpus.sources.lock import Lock, write_lock
-from gumun.corpus.takedown.requests import now
+from gumun.corpus.blocklist.requests import now
+from gumun.corpus.sources.lock import Change, Lock, look_for_changes, write_lock
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
+from gumun.flows.dvc.commands import stages_for
 from gumun.flows.dvc.overriding import redo
-from gumun.flows.dvc.pipeline import stages_for
 from gumun.flows.runs.tasks import Outcome, run_in_workspace, run_stages, stage
-from gumun.flows.runs.unfinished import reason_to_defer
-from gumun.flows.versions.baseline import Baseline
-from gumun.flows.versions.corpus import CorpusLedger, Failure
-from gumun.flows.versions.figures import (
+from gumun.flows.system.git import commit
+from gumun.flows.versions.corpus.ledger import (
+    CorpusLedger,
+    Failure,
+    clean_stages,
+    name_corpus,
+    name_unnamed,
+)
+from gumun.flows.versions.corpus.snapshot import Baseline
+from gumun.flows.versions.corpus.stats import (
     Size,
     Sizes,
     measure,
@@ -29,11 +36,8 @@ from gumun.flows.versions.figures import (
     summarize,
     total,
 )
-from gumun.flows.versions.git import commit
-from gumun.flows.versions.naming import clean_stages, name_corpus, name_unnamed
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
-from gumun.flows.workspace.takedown import restore_unblocked
+from gumun.flows.versions.corpus.takedown import restore_unblocked
+from gumun.flows.versions.resume_marker import reason_to_defer
 
 _DISK_FULL = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
 

@@ -4,11 +4,11 @@ from typing import Any
 
 from prefect import State, flow
 
-from gumun.flows.dvc.metrics import read_metrics
-from gumun.flows.dvc.pipeline import stages_for
+from gumun.flows.config.params import Params
+from gumun.flows.dvc.commands import stages_for
 from gumun.flows.runs.tasks import Outcome, publish_scores, run_in_workspace, run_stages
-from gumun.flows.versions.git import commit
-from gumun.flows.workspace.params import Params
+from gumun.flows.system.git import commit
+from gumun.flows.system.metrics import read_metrics
 
 
 @flow(name="reproduce")

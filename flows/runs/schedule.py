@@ -11,13 +11,13 @@ from prefect.schedules import Cron
 from prefect.types.entrypoint import EntrypointType
 
 from gumun.base.digests import digest
-from gumun.flows.dvc.locks import WORKSPACE, is_held
-from gumun.flows.runs.history import read_runs
+from gumun.flows.config.params import Params
 from gumun.flows.runs.pretrain import pretrain
 from gumun.flows.runs.refresh import refresh
-from gumun.flows.runs.unfinished import unfinished_training
-from gumun.flows.workspace.params import Params
-from gumun.flows.workspace.tailoring import name_for
+from gumun.flows.system.locks import WORKSPACE, is_held
+from gumun.flows.versions.resume_marker import unfinished_training
+from gumun.flows.versions.run_history import read_runs
+from gumun.flows.workspace.profiles import name_for
 
 
 def serve_schedules(params: Params) -> None:

@@ -11,9 +11,9 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 from gumun.base.errors import GumunError, Interrupted
-from gumun.flows.dvc.locks import exclusive, is_held
-from gumun.flows.dvc.processes import tethered
-from gumun.flows.workspace import layout
+from gumun.flows.config import layout
+from gumun.flows.system.locks import exclusive, is_held
+from gumun.flows.system.processes import tethered
 
 # The locks of `gumun schedule`, and of whoever runs the workspace's own server.
 SCHEDULE, SERVER = "schedule", "server"

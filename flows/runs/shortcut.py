@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
-from gumun.flows.runs.history import recording
-from gumun.flows.runs.unfinished import unfinished_training
+from gumun.flows.config.params import load_params
+from gumun.flows.config.revisions import PIPELINE, Pins
+from gumun.flows.versions.resume_marker import unfinished_training
+from gumun.flows.versions.run_history import recording
 from gumun.flows.workspace.idle import nothing_to_refresh
-from gumun.flows.workspace.params import load_params
-from gumun.flows.workspace.pins import PIPELINE, Pins
 
 
 def refresh_if_idle(only: Collection[str]) -> str | None:

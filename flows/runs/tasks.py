@@ -12,16 +12,16 @@ from prefect.runtime import flow_run
 from prefect.states import Completed
 
 from gumun.base.errors import GumunError, Interrupted
-from gumun.flows.dvc.causes import why_stale
-from gumun.flows.dvc.durations import last_time
-from gumun.flows.dvc.frozen import freezing_params
-from gumun.flows.dvc.locks import WORKSPACE, exclusive
-from gumun.flows.dvc.metrics import read_metrics
-from gumun.flows.dvc.pipeline import run_dvc
-from gumun.flows.runs.history import read_runs, recording
-from gumun.flows.workspace.params import Params, load_params
-from gumun.flows.workspace.references import check_references
-from gumun.flows.workspace.restriction import apply_restrictions
+from gumun.flows.config.checks import check_references
+from gumun.flows.config.params import Params, load_params
+from gumun.flows.config.params_snapshot import freezing_params
+from gumun.flows.dvc.commands import run_dvc
+from gumun.flows.dvc.stale_reasons import why_stale
+from gumun.flows.system.durations import last_time
+from gumun.flows.system.locks import WORKSPACE, exclusive
+from gumun.flows.system.metrics import read_metrics
+from gumun.flows.versions.restriction import apply_restrictions
+from gumun.flows.versions.run_history import read_runs, recording
 from gumun.flows.workspace.upgrade import refit, upgrade_unasked
 
 # The name of a run's final state, and one line on what it did.

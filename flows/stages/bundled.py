@@ -3,8 +3,8 @@
 import shutil
 
 from gumun.base.atomic import replace_folder
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
 from gumun.parsing.storage.loading import BUNDLED
 
 

@@ -2,12 +2,12 @@
 
 import sys
 
+from gumun.flows.config import layout
+from gumun.flows.config.checks import check_references
+from gumun.flows.config.params import Params
 from gumun.flows.dvc.rewiring import note_rewiring
-from gumun.flows.workspace import layout
+from gumun.flows.versions.restriction import apply_restrictions
 from gumun.flows.workspace.estimate import describe_cost
-from gumun.flows.workspace.params import Params
-from gumun.flows.workspace.references import check_references
-from gumun.flows.workspace.restriction import apply_restrictions
 from gumun.flows.workspace.upgrade import refit
 
 _NONE_TEXT = (

@@ -1,14 +1,14 @@
 """Read and clean the locked files of one source."""
 
 from gumun.base.errors import require
+from gumun.corpus.blocklist.screen import Screen
 from gumun.corpus.cleaning.build import clean_source
 from gumun.corpus.executors import open_executor
 from gumun.corpus.formats.reader import reading_source
 from gumun.corpus.sources.lock import read_lock
-from gumun.corpus.takedown.screen import Screen
-from gumun.flows.dvc.metrics import write_metrics
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
+from gumun.flows.system.metrics import write_metrics
 
 
 def run(params: Params, name: str) -> None:

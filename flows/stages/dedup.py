@@ -2,9 +2,9 @@
 
 from gumun.corpus.dedup.build import deduplicate
 from gumun.corpus.executors import open_executor
-from gumun.flows.dvc.metrics import write_metrics
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
+from gumun.flows.system.metrics import write_metrics
 
 
 def run(params: Params) -> None:

@@ -5,9 +5,9 @@ from urllib.parse import urlsplit
 
 from gumun.base.personal.credentials import file_name_of
 from gumun.corpus.sources.web import download
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.hub import fetch_model
-from gumun.flows.workspace.params import Params
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
+from gumun.flows.system.hub import fetch_model
 
 
 def run(params: Params, name: str) -> None:

@@ -1,8 +1,8 @@
 """Draw the probe's sentences from the corpus, or keep those that were drawn."""
 
-from gumun.flows.dvc.metrics import write_metrics
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
+from gumun.flows.system.metrics import write_metrics
 from gumun.parsing.probe.corpus_task import update_corpus_task
 
 

@@ -1,8 +1,8 @@
 """Score one parser on dev and test, and analyse its errors on test."""
 
-from gumun.flows.dvc.metrics import write_json, write_metrics
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
+from gumun.flows.system.metrics import write_json, write_metrics
 from gumun.parsing.evaluation.error_analysis import ANALYSES
 from gumun.parsing.evaluation.scores import pair_arcs, score
 from gumun.parsing.storage.weights import load_parser

@@ -4,9 +4,9 @@ import shutil
 from pathlib import Path
 
 from gumun.base.errors import require
-from gumun.flows.dvc.metrics import write_metrics
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
+from gumun.flows.system.metrics import write_metrics
 from gumun.parsing.evaluation.scores import attachment_scores
 from gumun.parsing.storage.loading import load_exported
 from gumun.parsing.storage.onnx_export import export_parser

@@ -1,8 +1,8 @@
 """Make vectors for morphemes from the analysed corpus."""
 
-from gumun.flows.dvc.metrics import write_metrics
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
+from gumun.flows.system.metrics import write_metrics
 from gumun.pretrain.vectors.build import build_vectors
 
 

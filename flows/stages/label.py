@@ -1,8 +1,8 @@
 """Have a teacher parse corpus text, for a student to learn from."""
 
-from gumun.flows.dvc.metrics import write_metrics
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
+from gumun.flows.system.metrics import write_metrics
 from gumun.parsing.silver.labelling import label_corpus
 
 

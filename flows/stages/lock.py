@@ -1,8 +1,8 @@
 """Make sources.lock cover the sources in params.yaml, without looking again at locked ones."""
 
 from gumun.corpus.sources.lock import cover, read_lock, write_lock
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
 
 
 def run(params: Params) -> None:

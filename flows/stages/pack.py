@@ -1,9 +1,9 @@
 """Tokenise the analysed corpus into memory maps, without the probe's sentences."""
 
 from gumun.corpus.executors import open_executor
-from gumun.flows.dvc.metrics import write_metrics
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
+from gumun.flows.system.metrics import write_metrics
 from gumun.parsing.probe.decontamination import OverlapFilter
 from gumun.pretrain.data.packing import pack
 

@@ -3,12 +3,11 @@
 import os
 from functools import partial
 
-from gumun.flows.dvc.curves import start_curves
-from gumun.flows.dvc.metrics import write_metrics
-from gumun.flows.dvc.torchrun import stop_file
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
-from gumun.flows.workspace.pins import pinned
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
+from gumun.flows.config.revisions import pinned
+from gumun.flows.stages.torchrun import stop_file
+from gumun.flows.system.metrics import start_curves, write_metrics
 from gumun.pretrain.training.run import pretrain
 
 

@@ -3,10 +3,10 @@
 import sys
 from pathlib import Path
 
-from gumun.flows.dvc.metrics import write_metrics
-from gumun.flows.versions.probing import probe_folder, results_file
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
+from gumun.flows.system.metrics import write_metrics
+from gumun.flows.versions.releases.gate import probe_folder, results_file
 
 
 def run(params: Params, name: str) -> None:

@@ -5,11 +5,11 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
 from gumun.flows.report import charts
 from gumun.flows.report.corpus import corpus_contents
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
-from gumun.flows.workspace.restriction import apply_restrictions
+from gumun.flows.versions.restriction import apply_restrictions
 
 
 def run(params: Params) -> None:

@@ -3,9 +3,9 @@
 import shutil
 import sys
 
-from gumun.flows.dvc.metrics import read_metrics, write_metrics
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
+from gumun.flows.system.metrics import read_metrics, write_metrics
 
 
 def run(params: Params) -> None:

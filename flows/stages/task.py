@@ -3,8 +3,8 @@
 import sys
 
 from gumun.base.errors import reading_data
-from gumun.flows.dvc.metrics import write_metrics
-from gumun.flows.workspace.params import Params
+from gumun.flows.config.params import Params
+from gumun.flows.system.metrics import write_metrics
 from gumun.parsing.probe.user_task import import_task
 
 

@@ -2,10 +2,10 @@
 
 import sys
 
-from gumun.flows.dvc.metrics import write_json
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
-from gumun.flows.workspace.pins import pinned
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
+from gumun.flows.config.revisions import pinned
+from gumun.flows.system.metrics import write_json
 from gumun.parsing.silver.trees import read_silver
 from gumun.parsing.storage.weights import save_parser
 from gumun.parsing.training.model_card import write_card

@@ -5,9 +5,9 @@ from functools import partial
 
 from gumun.base.errors import reading_data
 from gumun.corpus.held_out import write_held_out
-from gumun.flows.dvc.metrics import write_metrics
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
+from gumun.flows.system.metrics import write_metrics
 from gumun.parsing.treebanks.conllu import format_conllu
 from gumun.parsing.treebanks.reading import read_treebank
 from gumun.parsing.treebanks.split import Split, split_treebank

@@ -1,8 +1,8 @@
 """Train a tokenizer on the analysed corpus, or adopt a frozen one."""
 
-from gumun.flows.dvc.metrics import write_metrics
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
+from gumun.flows.system.metrics import write_metrics
 from gumun.pretrain.data.vocabulary import build_vocabulary
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from gumun.base.files import list_files
 from gumun.corpus.executors import count_cores
-from gumun.flows.dvc.durations import spell_duration
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
+from gumun.flows.system.durations import spell_duration
 from gumun.parsing.settings import ParserSettings
 from gumun.pretrain.presets import Recipe
 

@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import ITEM_SLOTS, Params, look_up
+from gumun.flows.config import layout
+from gumun.flows.config.params import ITEM_SLOTS, Params, look_up
 
 # Keys that a stage reads by themselves, and not with their section.
 LONE_KEYS = ("dictionary", "probe.sentences", "probe.tasks", "probe.seed")

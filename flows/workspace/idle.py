@@ -3,16 +3,15 @@
 from collections.abc import Collection
 
 from gumun.base.errors import GumunError
-from gumun.corpus.sources.changes import Change, look_for_changes
-from gumun.corpus.sources.lock import read_lock
-from gumun.flows.dvc.pipeline import stages_for, stale_stages
-from gumun.flows.versions import git
-from gumun.flows.versions.baseline import Baseline
-from gumun.flows.versions.corpus import CorpusLedger
-from gumun.flows.versions.figures import summarize
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import Params
-from gumun.flows.workspace.takedown import owed_documents
+from gumun.corpus.sources.lock import Change, look_for_changes, read_lock
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
+from gumun.flows.dvc.commands import stages_for, stale_stages
+from gumun.flows.system import git
+from gumun.flows.versions.corpus.ledger import CorpusLedger
+from gumun.flows.versions.corpus.snapshot import Baseline
+from gumun.flows.versions.corpus.stats import summarize
+from gumun.flows.versions.corpus.takedown import owed_documents
 
 
 def nothing_to_refresh(params: Params, only: Collection[str] = ()) -> str | None:

@@ -3,10 +3,10 @@
 import sysconfig
 from pathlib import Path
 
-from gumun.flows.workspace import layout
+from gumun.flows.config import layout
 
 PROGRAMS = Path(sysconfig.get_path("scripts"))
-PROFILES = Path(__file__).parent / "profiles"
+PROFILES = Path(__file__).parent / "template" / "profiles"
 # Links to the checkout's own files, under names that DVC passes over. A wheel holds copies.
 TEMPLATES = {
     name: Path(__file__).parent / "template" / template

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gumun.base.errors import GumunError
-from gumun.flows.versions import git
+from gumun.flows.system import git
 
 
 class Conflict(GumunError):

@@ -4,17 +4,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from gumun.flows.dvc.records import (
-    Record,
-    hashes,
-    kind_of,
-    read_records,
-    recorded_params,
-    write_records,
-)
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.fitting import LONE_KEYS, is_set, missing_slots, slots_in_use
-from gumun.flows.workspace.params import (
+from gumun.flows.config import layout
+from gumun.flows.config.params import (
     SECTIONS,
     edit_params,
     look_up,
@@ -22,6 +13,15 @@ from gumun.flows.workspace.params import (
     settings_of,
     validate_params,
 )
+from gumun.flows.dvc.lockfile import (
+    Record,
+    hashes,
+    kind_of,
+    read_records,
+    recorded_params,
+    write_records,
+)
+from gumun.flows.workspace.fitting import LONE_KEYS, is_set, missing_slots, slots_in_use
 
 
 def fill_slots() -> None:

@@ -11,17 +11,17 @@ from gumun.corpus.cleaning.preview import Preview, is_given_on_application, prev
 from gumun.corpus.settings import Source
 from gumun.corpus.sources.locations import check_source
 from gumun.corpus.sources.lock import read_lock, take_snapshot, write_lock
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import (
+from gumun.flows.config import layout
+from gumun.flows.config.checks import check_references, require_outside_outputs
+from gumun.flows.config.params import (
     load_params,
     read_document,
     validate_params,
     write_document,
 )
-from gumun.flows.workspace.pins import pinned
-from gumun.flows.workspace.references import check_references, require_outside_outputs
-from gumun.flows.workspace.restriction import apply_restrictions
-from gumun.flows.workspace.settings import NAME_PATTERN
+from gumun.flows.config.revisions import pinned
+from gumun.flows.config.settings import NAME_PATTERN
+from gumun.flows.versions.restriction import apply_restrictions
 from gumun.flows.workspace.upgrade import refit
 
 

@@ -7,25 +7,29 @@ import sys
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import wrap
 
 from gumun.base.atomic import write_atomically, write_if_changed
 from gumun.base.errors import require
 from gumun.base.revisions import IMPROVEMENTS, revision
-from gumun.corpus.dedup.blocklist import start_blocklist
+from gumun.corpus.blocklist.matching import start_blocklist
+from gumun.flows.config import layout
+from gumun.flows.config.params import load_params, read_document, validate_params
+from gumun.flows.config.revisions import PIPELINE, Pins
+from gumun.flows.dvc.commands import Graph, stages_after
 from gumun.flows.dvc.configuration import configure_dvc
-from gumun.flows.dvc.locks import held_locks
-from gumun.flows.dvc.mending import mend_dvc_files
+from gumun.flows.dvc.lockfile import hashes, kind_of, read_records
 from gumun.flows.dvc.ownership import start_noting
-from gumun.flows.dvc.records import kind_of
-from gumun.flows.versions.corpus import start_ledger
-from gumun.flows.versions.ledger import Ledger
-from gumun.flows.workspace import first_release, layout
+from gumun.flows.dvc.repair import mend_dvc_files
+from gumun.flows.system.durations import last_time
+from gumun.flows.system.locks import held_locks
+from gumun.flows.versions.corpus.ledger import start_ledger
+from gumun.flows.versions.releases.ledger import Ledger
+from gumun.flows.versions.restriction import apply_restrictions, restore_flags
+from gumun.flows.workspace import migrations
 from gumun.flows.workspace.fitting import fit_pipeline
 from gumun.flows.workspace.installation import TEMPLATES, link_programs
 from gumun.flows.workspace.merging import Conflict, blob_hash, carry_over, remember
-from gumun.flows.workspace.params import load_params, read_document, validate_params
-from gumun.flows.workspace.pins import PIPELINE, Pins
-from gumun.flows.workspace.restriction import apply_restrictions, restore_flags
 from gumun.flows.workspace.slots import fill_slots, forget_unset_keys
 
 EVERY_STAGE = "all"
@@ -68,10 +72,10 @@ def upgrade(*, adopt: Collection[str] = (), overwrite: bool = False) -> Plan:
     plan, pins = plan_upgrade(overwrite=overwrite), Pins.read()
     if pins.must_move:
         pins.write()
-        first_release.pin_records(pins)
+        migrations.pin_records(pins)
     _apply(plan.rewrites, pins)
     if pins.must_move:
-        first_release.finish_move()
+        migrations.finish_move()
     pins.revisions |= {stage: revision(stage) for stage in adopt}
     pins.pipeline = PIPELINE
     pins.write()
@@ -153,3 +157,37 @@ def _apply(rewrites: Collection[Rewrite], pins: Pins) -> None:
             remember(rewrite.given)
             pins.files[rewrite.name] = blob_hash(rewrite.given)
         write_if_changed(file, rewrite.text.encode())
+
+
+def describe_newer(pins: Pins) -> Iterator[str]:
+    """It reads dvc.lock and not dvc.yaml, so it works before an upgrade too."""
+    graph = _graph_on_record()
+    for kind, improvements in pins.newer().items():
+        own = [stage for stage in graph if kind_of(stage) == kind]
+        pin = pins.revisions[kind]
+        yield f"{kind}: revision {pin}, and {pin + len(improvements)} is here"
+        for improvement in improvements:
+            yield from wrap(improvement, 96, initial_indent="  - ", subsequent_indent="    ")
+        if not own:
+            yield "  Nothing would be redone."
+            continue
+        yield f"  Redoes {', '.join(own)} ({last_time(own)})."
+        if after := list(stages_after(own, graph)):
+            yield f"  If that changes the result, also {', '.join(after)} ({last_time(after)})."
+
+
+def _graph_on_record() -> Graph:
+    records = read_records()
+    made = {path: stage for stage, record in records.items() for path in hashes(record, "outs")}
+    return {
+        stage: [
+            maker
+            for output, maker in made.items()
+            if maker != stage and any(_overlap(output, path) for path in hashes(record, "deps"))
+        ]
+        for stage, record in records.items()
+    }
+
+
+def _overlap(one: str, other: str) -> bool:
+    return f"{one}/".startswith(f"{other}/") or f"{other}/".startswith(f"{one}/")

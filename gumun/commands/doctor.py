@@ -26,8 +26,8 @@ def doctor(
     Example:
       gumun doctor --preset electra-base
     """
-    from gumun.flows.workspace import layout
-    from gumun.flows.workspace.params import load_params
+    from gumun.flows.config import layout
+    from gumun.flows.config.params import load_params
     from gumun.pretrain.doctor.run import (
         DEFAULT_PRESET,
         Encoder,

@@ -12,7 +12,7 @@ from typer import Argument, Option, Typer
 from gumun.base.errors import masked, require
 
 if TYPE_CHECKING:
-    from gumun.corpus.fates import Fate
+    from gumun.corpus.audit.explain import Fate
 
 app = Typer()
 
@@ -44,10 +44,10 @@ def explain(
       gumun corpus explain https://example.org/post/7
       gumun corpus explain --text '쿠팡 파트너스 활동의 일환으로' --json
     """
-    from gumun.corpus.cleaning.personal import conceal
-    from gumun.corpus.fates import find_fates
-    from gumun.corpus.lookup import find_by_id, find_by_text, find_requests
-    from gumun.flows.workspace import layout
+    from gumun.corpus.audit.explain import find_fates
+    from gumun.corpus.audit.search import find_by_id, find_by_text, find_requests
+    from gumun.corpus.pii.masks import conceal
+    from gumun.flows.config import layout
 
     searches = [
         *((query, (find_by_id, _find_by_url, find_by_text)) for query in queries or ()),
@@ -81,13 +81,13 @@ def explain(
 
 def _find_by_url(url: str, clean: Path) -> list[str]:
     """wikiextractor stores a page by number, so its title may have to be found in the source."""
-    from gumun.corpus.lookup import find_by_url
-    from gumun.corpus.shards import read_manifests
+    from gumun.corpus.audit.search import find_by_url
+    from gumun.corpus.blocklist.urls import masked_url, wiki_of
     from gumun.corpus.sources.lock import read_lock
-    from gumun.corpus.takedown.addresses import masked_url, wiki_of
+    from gumun.corpus.storage.shards import read_manifests
     from gumun.corpus.takedown.titles import look_up_titles, untitled_sources
-    from gumun.flows.workspace import layout
-    from gumun.flows.workspace.params import load_params
+    from gumun.flows.config import layout
+    from gumun.flows.config.params import load_params
 
     found, addresses = find_by_url(url, clean), [masked_url(url)]
     if found or not wiki_of(addresses[0]):

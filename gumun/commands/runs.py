@@ -33,13 +33,12 @@ def refresh(
     ] = False,
 ) -> None:
     """Look for added, changed and withdrawn files, and rebuild the corpus. Trains nothing."""
-    from gumun.corpus.sources.changes import look_for_changes, require_known
-    from gumun.corpus.sources.lock import read_lock
-    from gumun.flows.dvc.locks import WORKSPACE, exclusive
+    from gumun.corpus.sources.lock import look_for_changes, read_lock, require_known
+    from gumun.flows.config import layout
+    from gumun.flows.config.params import load_params
     from gumun.flows.runs.shortcut import refresh_if_idle
-    from gumun.flows.runs.unfinished import end_training
-    from gumun.flows.workspace import layout
-    from gumun.flows.workspace.params import load_params
+    from gumun.flows.system.locks import WORKSPACE, exclusive
+    from gumun.flows.versions.resume_marker import end_training
 
     sources, only = load_params().sources, tuple(source or ())
     require_known(only, sources)
@@ -72,10 +71,10 @@ def schedule() -> None:
 
     Starts a Prefect server and its UI on loopback, or joins the one at PREFECT_API_URL.
     """
-    from gumun.flows.dvc.locks import exclusive, is_held
+    from gumun.flows.config.checks import check_references
+    from gumun.flows.config.params import load_params
     from gumun.flows.runs.server import SCHEDULE, open_server
-    from gumun.flows.workspace.params import load_params
-    from gumun.flows.workspace.references import check_references
+    from gumun.flows.system.locks import exclusive, is_held
 
     check_references(params := load_params())
     require(not is_held(SCHEDULE), "this workspace is already being served; see `gumun status`")
@@ -88,8 +87,8 @@ def schedule() -> None:
 @app.command()
 def status() -> None:
     """Show the release, what is running, what is stale and why, and the last and next runs."""
-    from gumun.flows.runs.status import describe_status
-    from gumun.flows.workspace.params import load_params
+    from gumun.flows.config.params import load_params
+    from gumun.flows.workspace.status import describe_status
 
     for title, lines in describe_status(load_params()).items():
         print(title, *(f"  {line}" for line in lines), sep="\n")
@@ -102,9 +101,9 @@ def rollback(
     ] = None,
 ) -> None:
     """Put an earlier release back in models/released, and commit that."""
-    from gumun.flows.dvc.locks import WORKSPACE, exclusive
-    from gumun.flows.versions.releases import roll_back
-    from gumun.flows.workspace.params import load_params
+    from gumun.flows.config.params import load_params
+    from gumun.flows.system.locks import WORKSPACE, exclusive
+    from gumun.flows.versions.releases.promotion import roll_back
 
     load_params()
     with exclusive(WORKSPACE):
@@ -112,9 +111,9 @@ def rollback(
 
 
 def _run(name: str, **parameters: object) -> None:
+    from gumun.flows.config.checks import check_references
+    from gumun.flows.config.params import load_params
     from gumun.flows.runs.server import open_server
-    from gumun.flows.workspace.params import load_params
-    from gumun.flows.workspace.references import check_references
 
     check_references(params := load_params())
     with open_server(params.schedule.port):

@@ -47,7 +47,7 @@ def add(
       gumun source add posts posts.csv --metadata date,category --step steps.py:tidy
     """
     from gumun.corpus.settings import Source
-    from gumun.flows.dvc.locks import WORKSPACE, exclusive
+    from gumun.flows.system.locks import WORKSPACE, exclusive
     from gumun.flows.workspace.sources import add_source
 
     how: dict[str, Any] = {"format": format, "encoding": encoding, "text_field": text_field}
@@ -70,9 +70,9 @@ def add(
 def check(name: Annotated[str, Argument(metavar="NAME")]) -> None:
     """Read and clean a source's present files, and keep nothing. Shows a failure's details."""
     from gumun.corpus.cleaning.preview import read_through
-    from gumun.corpus.sources.changes import require_known
-    from gumun.flows.versions.figures import counted
-    from gumun.flows.workspace.params import load_params
+    from gumun.corpus.sources.lock import require_known
+    from gumun.flows.config.params import load_params
+    from gumun.flows.versions.corpus.stats import counted
 
     require_known([name], sources := load_params().sources)
     print(f"Read {counted(read_through(name, sources[name]), 'document')} of {name}.")
@@ -81,7 +81,7 @@ def check(name: Annotated[str, Argument(metavar="NAME")]) -> None:
 @app.command()
 def remove(name: Annotated[str, Argument(metavar="NAME")]) -> None:
     """Remove a source. Its text leaves the corpus at the next build."""
-    from gumun.flows.dvc.locks import WORKSPACE, exclusive
+    from gumun.flows.system.locks import WORKSPACE, exclusive
     from gumun.flows.workspace.sources import remove_source
 
     with exclusive(WORKSPACE):
@@ -93,9 +93,9 @@ def remove(name: Annotated[str, Argument(metavar="NAME")]) -> None:
 def list_sources() -> None:
     """List the sources, tab-separated: name, locked files, their bytes, licence, location."""
     from gumun.corpus.sources.lock import read_lock
-    from gumun.flows.versions.figures import counted
-    from gumun.flows.workspace import layout
-    from gumun.flows.workspace.params import load_params
+    from gumun.flows.config import layout
+    from gumun.flows.config.params import load_params
+    from gumun.flows.versions.corpus.stats import counted
 
     lock = read_lock(layout.SOURCES_LOCK)
     for name, settings in load_params().sources.items():

@@ -40,13 +40,12 @@ def block(
       gumun corpus block --url https://example.org/post/7 --reason 'ticket 41' --dry-run
     """
     from gumun.base.files import read_lines
-    from gumun.corpus.takedown.block import block
-    from gumun.corpus.takedown.results import list_documents, tell
-    from gumun.flows.dvc.locks import WORKSPACE, exclusive, wait_for_dvc
-    from gumun.flows.versions.figures import counted
-    from gumun.flows.workspace import layout
-    from gumun.flows.workspace.params import load_params
-    from gumun.flows.workspace.takedown import cleaned_corpus
+    from gumun.corpus.takedown.block import block, list_documents, tell
+    from gumun.flows.config import layout
+    from gumun.flows.config.params import load_params
+    from gumun.flows.system.locks import WORKSPACE, exclusive, wait_for_dvc
+    from gumun.flows.versions.corpus.stats import counted
+    from gumun.flows.versions.corpus.takedown import cleaned_corpus
 
     params, seen = load_params(), set[str]()
     texts = [*(texts or ()), *("\n".join(read_lines(file)) for file in files or ())]
@@ -84,11 +83,11 @@ def block(
 @app.command()
 def blocked() -> None:
     """List the requests, tab-separated: number, date, kind, what, documents, state, reason."""
-    from gumun.corpus.takedown.requests import read_requests
-    from gumun.flows.versions.corpus import spell_date
-    from gumun.flows.versions.figures import counted
-    from gumun.flows.workspace import layout
-    from gumun.flows.workspace.params import load_params
+    from gumun.corpus.blocklist.requests import read_requests
+    from gumun.flows.config import layout
+    from gumun.flows.config.params import load_params
+    from gumun.flows.versions.corpus.ledger import spell_date
+    from gumun.flows.versions.corpus.stats import counted
 
     load_params()
     for number, one in read_requests(layout.BLOCKLIST).items():
@@ -103,9 +102,9 @@ def unblock(
     numbers: Annotated[list[int], Argument(metavar="NUMBER...", help="As `blocked` lists them.")],
 ) -> None:
     """Undo requests. Their documents return at the next build, after a purge too."""
-    from gumun.flows.dvc.locks import WORKSPACE, exclusive
-    from gumun.flows.workspace.params import load_params
-    from gumun.flows.workspace.takedown import undo
+    from gumun.flows.config.params import load_params
+    from gumun.flows.system.locks import WORKSPACE, exclusive
+    from gumun.flows.versions.corpus.takedown import undo
 
     with exclusive(WORKSPACE):
         for line in undo(load_params(), numbers):
@@ -121,9 +120,9 @@ def purge(
 
     It names the corpus versions that held the text, and the models that were trained on it.
     """
-    from gumun.flows.dvc.locks import WORKSPACE, exclusive
-    from gumun.flows.workspace.params import load_params
-    from gumun.flows.workspace.purge import purge_workspace
+    from gumun.flows.config.params import load_params
+    from gumun.flows.system.locks import WORKSPACE, exclusive
+    from gumun.flows.versions.corpus.purge import purge_workspace
 
     params = load_params()
     with exclusive(WORKSPACE):

@@ -28,12 +28,12 @@ def upgrade(
     Example:
       gumun upgrade && gumun upgrade --adopt clean && dvc repro
     """
-    from gumun.flows.dvc.locks import WORKSPACE, exclusive
+    from gumun.flows.config.checks import check_references
+    from gumun.flows.config.params import load_params
+    from gumun.flows.system.locks import WORKSPACE, exclusive
     from gumun.flows.workspace import upgrade as moving
-    from gumun.flows.workspace.adoption import describe_newer
     from gumun.flows.workspace.merging import Conflict
-    from gumun.flows.workspace.params import load_params
-    from gumun.flows.workspace.references import check_references
+    from gumun.flows.workspace.upgrade import describe_newer
 
     params, stages = load_params(), moving.chosen_stages(adopt or ())
     try:
@@ -76,8 +76,8 @@ def gc(
     """
     from tqdm import tqdm
 
-    from gumun.flows.workspace.cleanup import clean_up
-    from gumun.flows.workspace.params import load_params
+    from gumun.flows.config.params import load_params
+    from gumun.flows.workspace.gc import clean_up
 
     done = clean_up(load_params(), keep=keep, cloud=cloud, dry=dry_run)
     rows = [(area.title, area.bytes, area.freed) for area in done.areas]

@@ -27,12 +27,12 @@ def export(
     personal data is masked by today's rules.
     """
     from gumun.corpus.export import allowed_table, columns_of, write_file, write_lines
-    from gumun.corpus.masking import mask_table
-    from gumun.corpus.sources.changes import require_known
-    from gumun.flows.versions.corpus import CorpusLedger
-    from gumun.flows.versions.figures import counted
-    from gumun.flows.versions.stored import open_corpus, require_free
-    from gumun.flows.workspace.params import load_params
+    from gumun.corpus.pii.masks import mask_table
+    from gumun.corpus.sources.lock import require_known
+    from gumun.flows.config.params import load_params
+    from gumun.flows.versions.corpus.ledger import CorpusLedger
+    from gumun.flows.versions.corpus.reading import open_corpus, require_free
+    from gumun.flows.versions.corpus.stats import counted
 
     params, chosen = load_params(), CorpusLedger.read().find(version) if version else None
     output = None if output == Path("-") else output
@@ -53,9 +53,9 @@ def export(
 @app.command()
 def versions() -> None:
     """List the corpus's versions, tab-separated: name, date, documents, bytes, notes."""
-    from gumun.flows.versions.corpus import CorpusLedger, spell_date
-    from gumun.flows.versions.figures import counted, total
-    from gumun.flows.workspace.params import load_params
+    from gumun.flows.config.params import load_params
+    from gumun.flows.versions.corpus.ledger import CorpusLedger, spell_date
+    from gumun.flows.versions.corpus.stats import counted, total
 
     load_params()
     ledger = CorpusLedger.read()
@@ -80,13 +80,13 @@ def diff(
 
     Documents are compared by their text, so a renamed file is no change.
     """
-    from gumun.corpus.comparison import compare
-    from gumun.corpus.shards import read_manifest
-    from gumun.flows.versions.corpus import CorpusLedger
-    from gumun.flows.versions.figures import Size, spell_change, total
-    from gumun.flows.versions.stored import fetched
-    from gumun.flows.workspace.layout import DEDUPLICATED
-    from gumun.flows.workspace.params import load_params
+    from gumun.corpus.audit.diff import compare
+    from gumun.corpus.storage.shards import read_manifest
+    from gumun.flows.config.layout import DEDUPLICATED
+    from gumun.flows.config.params import load_params
+    from gumun.flows.versions.corpus.ledger import CorpusLedger
+    from gumun.flows.versions.corpus.reading import fetched
+    from gumun.flows.versions.corpus.stats import Size, spell_change, total
 
     load_params()
     new = (ledger := CorpusLedger.read()).find(later)
@@ -116,10 +116,10 @@ def rollback(
 
     Takedowns made since still hold. The next refresh looks at the sources again.
     """
-    from gumun.flows.dvc.locks import WORKSPACE, exclusive
-    from gumun.flows.versions.corpus_rollback import roll_back
-    from gumun.flows.versions.figures import spell_size, total
-    from gumun.flows.workspace.params import load_params
+    from gumun.flows.config.params import load_params
+    from gumun.flows.system.locks import WORKSPACE, exclusive
+    from gumun.flows.versions.corpus.rollback import roll_back
+    from gumun.flows.versions.corpus.stats import spell_size, total
 
     load_params()
     with exclusive(WORKSPACE):

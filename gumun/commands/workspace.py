@@ -66,9 +66,9 @@ def init(
     """
     from contextlib import chdir
 
-    from gumun.flows.workspace.creation import create_workspace
     from gumun.flows.workspace.estimate import describe_cost
-    from gumun.flows.workspace.inputs import Inputs
+    from gumun.flows.workspace.init import create_workspace
+    from gumun.flows.workspace.profiles import Inputs
 
     inputs = Inputs(
         corpora=corpus or (),
@@ -90,6 +90,6 @@ def init(
 @app.command(hidden=True)
 def stage(name: str, item: Annotated[list[str] | None, Argument()] = None) -> None:
     """Run one stage of dvc.yaml. DVC calls this."""
-    from gumun.flows.dvc.runner import run_stage
+    from gumun.flows.stages.runner import run_stage
 
     run_stage(name, *(item or ()))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gumun.base.digests import file_digest
 from gumun.base.errors import require
-from gumun.corpus.shards import MANIFEST, Shard, read_manifest
+from gumun.corpus.storage.shards import MANIFEST, Shard, read_manifest
 from gumun.parsing.probe.decontamination import RUN, syllable_runs
 from gumun.parsing.probe.settings import FEWEST_SENTENCES
 from gumun.parsing.probe.tasks import Item, Task

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from gumun.corpus.letters import Codes, Hashes, code_points, hash_runs
+from gumun.corpus.storage.ngram_hashes import Codes, Hashes, code_points, hash_runs
 from gumun.parsing.probe.tasks import Task
 
 # Unrelated sentences share shorter runs, such as a statute's stock phrases.

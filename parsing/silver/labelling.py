@@ -15,7 +15,7 @@ from gumun.base.files import list_files
 from gumun.base.morphemes import analyze
 from gumun.base.progress import track
 from gumun.base.revisions import revision_digest
-from gumun.corpus.cache import Cache, Entry
+from gumun.corpus.storage.cache import Cache, Entry
 from gumun.parsing.decoders import Indices, Scores
 from gumun.parsing.settings import SilverSettings
 from gumun.parsing.silver.quantization import quantize

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 from xxhash import xxh3_64_intdigest
 
 from gumun.base.errors import GumunError, require
-from gumun.corpus.shards import Shard, read_manifest
+from gumun.corpus.storage.shards import Shard, read_manifest
 from gumun.pretrain.tokenization import SEPARATOR
 
 DOCUMENTS_AT_ONCE = 1024

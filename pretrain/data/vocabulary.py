@@ -16,7 +16,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 from tqdm import tqdm
 
 from gumun.base.errors import GumunError, require
-from gumun.corpus.shards import Shard
+from gumun.corpus.storage.shards import Shard
 from gumun.pretrain.data.analyzed import read_sentences, require_sources, shards_by_source
 from gumun.pretrain.settings import VocabSettings
 from gumun.pretrain.tokenization import (

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from gumun.base.errors import GumunError, require
-from gumun.corpus.shards import Shard
+from gumun.corpus.storage.shards import Shard
 from gumun.pretrain.data.analyzed import require_sources, shards_by_source
 from gumun.pretrain.settings import VectorSettings
 from gumun.pretrain.vectors.glove import train_glove

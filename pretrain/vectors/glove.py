@@ -11,7 +11,7 @@ from torch import Tensor
 from tqdm import trange
 
 from gumun.base.errors import require
-from gumun.corpus.shards import Shard
+from gumun.corpus.storage.shards import Shard
 from gumun.pretrain.settings import VectorSettings
 from gumun.pretrain.vectors.morphemes import read_ids
 

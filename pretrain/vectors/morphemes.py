@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from gumun.corpus.shards import Shard
+from gumun.corpus.storage.shards import Shard
 from gumun.pretrain.data.analyzed import read_sentences
 from gumun.pretrain.settings import VectorSettings
 

@@ -4,10 +4,10 @@ from gumun.base.dictionary import UserDictionary
 from gumun.base.digests import digest
 from gumun.base.revisions import revision_digest
 from gumun.corpus.analysis import analyze_corpus
-from gumun.corpus.cache import Cache
 from gumun.corpus.executors import open_executor
 from gumun.corpus.settings import Source
-from gumun.corpus.shards import read_manifest
+from gumun.corpus.storage.cache import Cache
+from gumun.corpus.storage.shards import read_manifest
 
 
 def test_the_cache_is_keyed_on_the_dictionary_unless_that_is_empty(tmp_path):

@@ -8,11 +8,10 @@ from hypothesis import strategies as st
 from gumun.base.errors import GumunError
 from gumun.corpus.cleaning.cuts import Tally, squeeze
 from gumun.corpus.cleaning.filters import judge
-from gumun.corpus.cleaning.gates import scanner
-from gumun.corpus.cleaning.rejects import read_rejects
 from gumun.corpus.cleaning.rules import ORDER, Cut, clean_text, clean_texts
-from gumun.corpus.cleaning.settings import RULES, Cleaning
-from gumun.corpus.settings import Source
+from gumun.corpus.prefilter import scanner
+from gumun.corpus.settings import RULES, Cleaning, Source
+from gumun.corpus.storage.decisions import read_rejects
 
 
 def clean(text, wiki=False, **changes):

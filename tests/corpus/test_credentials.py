@@ -7,9 +7,8 @@ from servers import http_server
 from gumun.base.errors import GumunError
 from gumun.base.personal.credentials import file_name_of
 from gumun.corpus.settings import Source
-from gumun.corpus.sources.changes import look_for_changes
-from gumun.corpus.sources.lock import write_lock
-from gumun.flows.workspace.settings import Download
+from gumun.corpus.sources.lock import look_for_changes, write_lock
+from gumun.flows.config.settings import Download
 
 NAMES = "pwd pw pass jwt OC userPw passcode serviceKey crtfc_key X-Amz-Signature session 비밀번호"
 

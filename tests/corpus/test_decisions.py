@@ -11,18 +11,17 @@ from typer.testing import CliRunner
 from gumun.base.errors import GumunError
 from gumun.commands.corpus import corpus as commands
 from gumun.corpus.analysis import analyze_corpus
+from gumun.corpus.audit.explain import find_fates
+from gumun.corpus.audit.search import find_by_text
 from gumun.corpus.cleaning.preview import preview_source
-from gumun.corpus.cleaning.rejects import read_copies, read_cuts, read_rejects
 from gumun.corpus.dedup.build import deduplicate
-from gumun.corpus.dedup.settings import DedupSettings
 from gumun.corpus.executors import open_executor
-from gumun.corpus.fates import find_fates
-from gumun.corpus.forgetting import forget_documents
 from gumun.corpus.held_out import write_held_out
-from gumun.corpus.lookup import find_by_text
-from gumun.corpus.settings import Source
-from gumun.corpus.shards import read_manifest
-from gumun.flows.workspace import layout
+from gumun.corpus.settings import DedupSettings, Source
+from gumun.corpus.storage.decisions import read_copies, read_cuts, read_rejects
+from gumun.corpus.storage.shards import read_manifest
+from gumun.corpus.takedown.purge_decisions import forget_documents
+from gumun.flows.config import layout
 
 PHONE, HELD_OUT = "010-2345-6789", "비가 많이 와서 강물이 크게 불었다."
 FOREIGN = f"Call {PHONE}. " + " ".join(f"word{n}" for n in range(400)) + f" {prose(7, 12)}"

@@ -4,11 +4,10 @@ import pytest
 from building import Builder, contents, prose, write_jsonl
 
 from gumun.base.errors import GumunError
-from gumun.corpus.dedup.minhash import BANDS, minhash
-from gumun.corpus.dedup.settings import DedupSettings
+from gumun.corpus.audit.diff import changed_share, sketch_corpus
 from gumun.corpus.held_out import write_held_out
-from gumun.corpus.settings import ExecutorSettings, Source
-from gumun.corpus.sketch import changed_share, sketch_corpus
+from gumun.corpus.minhash import BANDS, minhash
+from gumun.corpus.settings import DedupSettings, ExecutorSettings, Source
 from gumun.corpus.takedown.block import Corpus, block
 from gumun.corpus.takedown.matches import read_matches
 from gumun.corpus.takedown.purge import purge

@@ -7,9 +7,9 @@ from building import Builder, prose, write_jsonl
 from gumun.base.errors import GumunError
 from gumun.base.files import read_lines
 from gumun.base.outputs import open_text_output, require_apart
-from gumun.corpus.comparison import compare
+from gumun.corpus.audit.diff import compare
 from gumun.corpus.settings import Source
-from gumun.corpus.shards import read_manifest
+from gumun.corpus.storage.shards import read_manifest
 
 
 @pytest.mark.parametrize("suffix", ["", ".gz", ".GZ", ".bz2", ".xz", ".zst"])

@@ -21,7 +21,7 @@ from gumun.corpus.cleaning.preview import is_given_on_application
 from gumun.corpus.formats.markup import main_text
 from gumun.corpus.formats.reader import read_documents
 from gumun.corpus.settings import Source
-from gumun.corpus.sources import hashes
+from gumun.corpus.sources import local
 from gumun.corpus.sources.locations import find_origin
 
 A, B = TEXTS = ["똠방각하가 왔다.", "비가, 온다."]
@@ -399,14 +399,14 @@ def test_a_manual_beside_a_corpus_is_skipped_and_counted(tmp_path, format):
 
 def test_an_unchanged_file_is_not_hashed_again_and_no_change_is_missed(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(hashes, "_SETTLED_NANOSECONDS", 20_000_000)
+    monkeypatch.setattr(local, "_SETTLED_NANOSECONDS", 20_000_000)
     (tmp_path / ".gumun").mkdir()
     path, origin = saved(tmp_path, "a.txt", b"one"), find_origin(Source("a.txt"))
     time.sleep(0.03)
     first, before = origin.files(), path.stat()
     if before.st_ctime_ns % 10**7:
         with monkeypatch.context() as patched:
-            patched.delattr(hashes, "version_of")
+            patched.delattr(local, "version_of")
             assert origin.files() == first
     path.write_bytes(b"two")
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))

@@ -10,8 +10,7 @@ from gumun.base.errors import GumunError
 from gumun.corpus.cleaning.filters import judge
 from gumun.corpus.cleaning.junk.spam import undisguise
 from gumun.corpus.cleaning.rules import clean_texts
-from gumun.corpus.cleaning.settings import Cleaning
-from gumun.corpus.settings import Source
+from gumun.corpus.settings import Cleaning, Source
 
 JUNK = Cleaning(drop_junk=True)
 ARTICLE = (

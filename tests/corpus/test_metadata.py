@@ -11,9 +11,8 @@ from building import refused
 from gumun.base.errors import GumunError
 from gumun.corpus.formats.reader import read_documents
 from gumun.corpus.settings import Source
-from gumun.corpus.sources.changes import look_for_changes
 from gumun.corpus.sources.locations import check_source, find_origin
-from gumun.corpus.sources.lock import cover, read_lock, write_lock
+from gumun.corpus.sources.lock import cover, look_for_changes, read_lock, write_lock
 
 RECORD = {"text": "비가 온다.", "Date": "2024-01-02", "title": "비 & 눈", "link": "http://a.kr/비"}
 EXPECTED = {"date": "2024-01-02", "title": "비 & 눈", "url": "http://a.kr/비"}

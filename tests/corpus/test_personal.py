@@ -11,17 +11,15 @@ import pytest
 from building import prose
 
 from gumun.base.personal.identifiers import mask_identifier
+from gumun.corpus.blocklist.matching import Blocklist
+from gumun.corpus.blocklist.passages import fingerprints
+from gumun.corpus.blocklist.requests import Request
+from gumun.corpus.blocklist.urls import masked_url
 from gumun.corpus.cleaning import cleaner
-from gumun.corpus.cleaning.personal import LATER_MASKS, mask_field
 from gumun.corpus.cleaning.rules import clean_text
-from gumun.corpus.cleaning.settings import Cleaning
-from gumun.corpus.dedup.blocklist import Blocklist
 from gumun.corpus.formats.content import Document
-from gumun.corpus.masking import mask_table
-from gumun.corpus.settings import Source
-from gumun.corpus.takedown.addresses import masked_url
-from gumun.corpus.takedown.passages import fingerprints
-from gumun.corpus.takedown.requests import Request
+from gumun.corpus.pii.masks import LATER_MASKS, mask_field, mask_table
+from gumun.corpus.settings import Cleaning, Source
 
 HOME = "대전광역시 서구 가상로 12-3 한빛아파트 101동 1203호"
 # What is masked stands between « and ».

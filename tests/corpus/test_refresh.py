@@ -21,10 +21,10 @@ from gumun.base.errors import GumunError
 from gumun.base.sentences import split_line
 from gumun.corpus import analysis
 from gumun.corpus.held_out import write_held_out
-from gumun.corpus.pruning import unused_cache_files
 from gumun.corpus.settings import ExecutorSettings, Source
-from gumun.corpus.shards import read_manifest
 from gumun.corpus.sources.lock import read_lock, write_lock
+from gumun.corpus.storage.shards import read_manifest
+from gumun.corpus.takedown.pruning import unused_cache_files
 
 
 @pytest.fixture

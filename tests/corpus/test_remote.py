@@ -21,7 +21,7 @@ from gumun.corpus.sources.lock import read_lock, write_lock
 from gumun.corpus.sources.origin import File
 from gumun.corpus.sources.store import Store
 from gumun.corpus.sources.web import download
-from gumun.flows.workspace.hub import fetch_model, pin_revision
+from gumun.flows.system.hub import fetch_model, pin_revision
 
 TEXTS = sorted(prose(n) for n in range(300))
 DATA = "\n\n".join(TEXTS).encode()

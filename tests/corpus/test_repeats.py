@@ -12,9 +12,9 @@ from deduplicating import NOTICE, Corpus, source_of
 from xxhash import xxh3_64_hexdigest
 
 from gumun.base.errors import GumunError
-from gumun.corpus.cleaning.rejects import read_copies
-from gumun.corpus.dedup.minhash import minhash
-from gumun.corpus.dedup.settings import Benchmark, DedupSettings
+from gumun.corpus.minhash import minhash
+from gumun.corpus.settings import Benchmark, DedupSettings
+from gumun.corpus.storage.decisions import read_copies
 
 
 def texts_left(tmp_path, texts, **settings):

@@ -11,21 +11,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gumun.base.errors import GumunError
-from gumun.corpus.cleaning.settings import Cleaning
-from gumun.corpus.dedup.blocklist import canonical_url
-from gumun.corpus.dedup.minhash import minhash
-from gumun.corpus.dedup.settings import DedupSettings
-from gumun.corpus.fates import find_fates
-from gumun.corpus.lookup import find_by_id, find_by_url
-from gumun.corpus.masking import mask_table
-from gumun.corpus.settings import Source
-from gumun.corpus.shards import read_manifest
-from gumun.corpus.takedown.block import Corpus, block
+from gumun.corpus.audit.explain import find_fates
+from gumun.corpus.audit.search import find_by_id, find_by_url
+from gumun.corpus.blocklist.matching import canonical_url
+from gumun.corpus.blocklist.passages import find, fingerprints
+from gumun.corpus.blocklist.requests import read_requests, undo_requests
+from gumun.corpus.minhash import minhash
+from gumun.corpus.pii.masks import mask_table
+from gumun.corpus.settings import Cleaning, DedupSettings, Source
+from gumun.corpus.storage.shards import read_manifest
+from gumun.corpus.takedown.block import Corpus, block, list_documents
 from gumun.corpus.takedown.matches import read_matches
-from gumun.corpus.takedown.passages import find, fingerprints
 from gumun.corpus.takedown.purge import purge
-from gumun.corpus.takedown.requests import read_requests, undo_requests
-from gumun.corpus.takedown.results import list_documents
 
 OTHERS = [prose(n) for n in range(2, 8)]
 

@@ -3,11 +3,11 @@ import json
 import pytest
 
 from gumun.base.errors import GumunError
-from gumun.flows.dvc.records import write_records
-from gumun.flows.versions.baseline import Baseline
-from gumun.flows.versions.corpus import LEDGER, CorpusLedger, Version, kept_objects
-from gumun.flows.versions.figures import Figures, Size, reject_jumps
-from gumun.flows.workspace import layout
+from gumun.flows.config import layout
+from gumun.flows.dvc.lockfile import write_records
+from gumun.flows.versions.corpus.ledger import LEDGER, CorpusLedger, Version, kept_objects
+from gumun.flows.versions.corpus.snapshot import Baseline
+from gumun.flows.versions.corpus.stats import Figures, Size, reject_jumps
 
 
 @pytest.fixture(autouse=True)

@@ -15,10 +15,10 @@ from typer.testing import CliRunner
 
 from gumun.base.errors import GumunError
 from gumun.cli import app
-from gumun.corpus.shards import iter_documents
-from gumun.flows.dvc.pipeline import open_repository, stale_stages
+from gumun.corpus.storage.shards import iter_documents
+from gumun.flows.config.params import load_params
+from gumun.flows.dvc.commands import open_repository, stale_stages
 from gumun.flows.workspace.idle import nothing_to_refresh
-from gumun.flows.workspace.params import load_params
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("corpus")]
 

@@ -1,4 +1,4 @@
-from gumun.flows.dvc.curves import read_curve, start_curves
+from gumun.flows.system.metrics import read_curve, start_curves
 
 
 def test_curves_start_afresh_in_dvclive_s_layout(tmp_path):

@@ -9,17 +9,18 @@ from building import ROOT, contents, editing, ran, run
 from typer.testing import CliRunner
 
 from gumun.cli import app
-from gumun.flows.dvc.metrics import read_json, read_metrics
-from gumun.flows.dvc.pipeline import stages_for
-from gumun.flows.dvc.records import read_records
-from gumun.flows.dvc.runner import run_stage
-from gumun.flows.versions import git, releases
-from gumun.flows.versions.gate import judge
-from gumun.flows.versions.ledger import Ledger
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.creation import create_workspace
-from gumun.flows.workspace.inputs import Inputs
-from gumun.flows.workspace.params import load_params
+from gumun.flows.config import layout
+from gumun.flows.config.params import load_params
+from gumun.flows.dvc.commands import stages_for
+from gumun.flows.dvc.lockfile import read_records
+from gumun.flows.stages.runner import run_stage
+from gumun.flows.system import git
+from gumun.flows.system.metrics import read_json, read_metrics
+from gumun.flows.versions.releases import promotion
+from gumun.flows.versions.releases.gate import judge
+from gumun.flows.versions.releases.ledger import Ledger
+from gumun.flows.workspace.init import create_workspace
+from gumun.flows.workspace.profiles import Inputs
 from gumun.flows.workspace.upgrade import refit
 from gumun.parsing.probe.results import Outcome, Results
 from gumun.parsing.probe.tasks import Task
@@ -71,7 +72,7 @@ def test_the_flow_releases_an_encoder_that_transformers_loads(workspace):
     assert f"release-1: tiny, probe {score}" in status
     assert "Stale\n  nothing" in status
     assert "pretrain (once" in status
-    assert "0.0% of the corpus" in releases.reason_to_wait(load_params())
+    assert "0.0% of the corpus" in promotion.reason_to_wait(load_params())
 
 
 def test_the_probe_s_sentences_are_not_pretrained_on():
@@ -123,7 +124,7 @@ def test_new_text_leaves_the_items_and_a_new_task_scores_the_release_anew():
     assert "tasks: 'local'" in layout.REMOTES.read_text()
     remake(*stages_for())
     assert Task.read(layout.DRAWN).digest == drawn
-    verdict = releases.gate_candidate(load_params())
+    verdict = promotion.gate_candidate(load_params())
     assert (verdict.tag, verdict.rival_score) == ("release-2", read_metrics("probe/first")["score"])
     assert Ledger.read().verdicts[-1] == verdict
 

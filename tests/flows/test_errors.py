@@ -12,10 +12,10 @@ from gumun import cli
 from gumun.base.errors import GumunError, Interrupted
 from gumun.corpus.settings import ExecutorSettings, Source
 from gumun.corpus.sources.lock import cover, write_lock
-from gumun.flows.dvc.frozen import freezing_params
+from gumun.flows.config import layout
+from gumun.flows.config.params import load_params
+from gumun.flows.config.params_snapshot import freezing_params
 from gumun.flows.stages import clean, treebank
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.params import load_params
 
 ROW = "비밀스러운 첫 줄"
 PARAMS = """\

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from building import ROOT, editing
 
-from gumun.flows.versions.gate import judge
-from gumun.flows.versions.ledger import Ledger
+from gumun.flows.config.params import load_params
 from gumun.flows.versions.lineage import write_lineage
-from gumun.flows.workspace.params import load_params
+from gumun.flows.versions.releases.gate import judge
+from gumun.flows.versions.releases.ledger import Ledger
 
 pytestmark = pytest.mark.slow
 

@@ -10,7 +10,7 @@ import pytest
 from building import run
 
 from gumun.base.errors import GumunError, Interrupted
-from gumun.flows.versions import git
+from gumun.flows.system import git
 
 WRITES = {"commit": "git.commit('Ours', ['ours'])", "tag": "git.tag('release-1', 'Ours')"}
 # Kills gumun and its git, with every lock of the update held.

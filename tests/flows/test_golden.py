@@ -23,14 +23,14 @@ from building import contents, editing
 
 from gumun.base.digests import digest
 from gumun.base.revisions import IMPROVEMENTS, revision
-from gumun.corpus.shards import read_manifest
-from gumun.flows.dvc.metrics import read_json, read_metrics
-from gumun.flows.dvc.pipeline import read_graph, stages_for
-from gumun.flows.dvc.records import kind_of
-from gumun.flows.dvc.runner import run_stage
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.creation import create_workspace
-from gumun.flows.workspace.inputs import Inputs
+from gumun.corpus.storage.shards import read_manifest
+from gumun.flows.config import layout
+from gumun.flows.dvc.commands import read_graph, stages_for
+from gumun.flows.dvc.lockfile import kind_of
+from gumun.flows.stages.runner import run_stage
+from gumun.flows.system.metrics import read_json, read_metrics
+from gumun.flows.workspace.init import create_workspace
+from gumun.flows.workspace.profiles import Inputs
 from gumun.flows.workspace.upgrade import refit
 from gumun.parsing.probe.scoring import METHOD
 from gumun.parsing.probe.tasks import Task

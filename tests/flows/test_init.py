@@ -10,8 +10,8 @@ import pytest
 from building import ROOT, contents, run
 
 from gumun.base.errors import GumunError
-from gumun.flows.workspace.creation import create_workspace
-from gumun.flows.workspace.inputs import Inputs
+from gumun.flows.workspace.init import create_workspace
+from gumun.flows.workspace.profiles import Inputs
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 

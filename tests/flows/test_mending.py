@@ -7,8 +7,8 @@ import yaml
 from dvc.repo import Repo
 
 from gumun.base.errors import GumunError
-from gumun.flows.dvc.mending import keep_spare_records
-from gumun.flows.dvc.pipeline import stale_stages
+from gumun.flows.dvc.commands import stale_stages
+from gumun.flows.dvc.repair import keep_spare_records
 
 NAMES = ["first", "둘째", "third"]
 

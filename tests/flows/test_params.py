@@ -10,18 +10,18 @@ from servers import http_server
 
 from gumun.base.errors import GumunError
 from gumun.corpus.settings import Source
-from gumun.flows.dvc.pipeline import stages_for
-from gumun.flows.dvc.runner import run_stage
+from gumun.flows.config import layout
+from gumun.flows.config.checks import check_references
+from gumun.flows.config.params import load_params, read_document, validate_params
+from gumun.flows.config.settings import ScheduleSettings
+from gumun.flows.dvc.commands import stages_for
 from gumun.flows.report.papers import lee_row
 from gumun.flows.runs.server import open_server
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.creation import create_workspace
+from gumun.flows.stages.runner import run_stage
 from gumun.flows.workspace.estimate import describe_cost
 from gumun.flows.workspace.fitting import fit_pipeline
-from gumun.flows.workspace.inputs import Inputs
-from gumun.flows.workspace.params import load_params, read_document, validate_params
-from gumun.flows.workspace.references import check_references
-from gumun.flows.workspace.settings import ScheduleSettings
+from gumun.flows.workspace.init import create_workspace
+from gumun.flows.workspace.profiles import Inputs
 from gumun.flows.workspace.sources import add_source, remove_source
 from gumun.flows.workspace.upgrade import upgrade
 from gumun.parsing.treebanks.reading import read_trees

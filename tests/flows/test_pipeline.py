@@ -12,9 +12,9 @@ import psutil
 import pytest
 from building import ROOT, contents, editing, gone, ran, run, wait_until
 
-from gumun.flows.dvc.metrics import read_metrics
-from gumun.flows.dvc.pipeline import stages_for
-from gumun.flows.dvc.runner import run_stage
+from gumun.flows.dvc.commands import stages_for
+from gumun.flows.stages.runner import run_stage
+from gumun.flows.system.metrics import read_metrics
 from gumun.parsing.treebanks.reading import read_trees
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("pipeline")]

@@ -6,7 +6,7 @@ from building import wait_until
 
 PARENT = """
 import time
-from gumun.flows.dvc.processes import tethered
+from gumun.flows.system.processes import tethered
 with tethered(["sh", "-c", "sleep 300 & echo $!; wait"]):
     time.sleep(300)
 """

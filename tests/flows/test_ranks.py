@@ -19,12 +19,12 @@ from safetensors.torch import load_file
 
 from gumun.base.checkpoints import list_runs, read_state
 from gumun.base.errors import Interrupted
-from gumun.flows.dvc.metrics import read_metrics, write_metrics
-from gumun.flows.dvc.runner import run_stage
-from gumun.flows.dvc.torchrun import start_ranks, stop_file
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.creation import Inputs, create_workspace
-from gumun.flows.workspace.params import load_params
+from gumun.flows.config import layout
+from gumun.flows.config.params import load_params
+from gumun.flows.stages.runner import run_stage
+from gumun.flows.stages.torchrun import start_ranks, stop_file
+from gumun.flows.system.metrics import read_metrics, write_metrics
+from gumun.flows.workspace.init import Inputs, create_workspace
 from gumun.pretrain.training.run import pretrain
 
 ENCODER = {"embedding_width": 16, "hidden_width": 16, "generator_width": 8, "layers": 1}

@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from gumun.flows.versions import git
-from gumun.flows.workspace.params import load_params
-from gumun.flows.workspace.restriction import Restrictions, apply_restrictions, restore_flags
+from gumun.flows.config.params import load_params
+from gumun.flows.system import git
+from gumun.flows.versions.restriction import Restrictions, apply_restrictions, restore_flags
 
 OPEN, SECRET = {"location": "news"}, {"location": "secret"}
 MARKED = {**SECRET, "restricted": True}

@@ -9,16 +9,16 @@ from building import ROOT, contents, editing, run
 
 from gumun import Parser
 from gumun.base.errors import GumunError
-from gumun.corpus.shards import read_manifest
-from gumun.flows.dvc.metrics import read_json, read_metrics
-from gumun.flows.dvc.pipeline import read_graph, stages_for, stale_stages
-from gumun.flows.dvc.runner import run_stage
-from gumun.flows.versions import releases
-from gumun.flows.workspace import layout
-from gumun.flows.workspace.creation import create_workspace
-from gumun.flows.workspace.inputs import Inputs
-from gumun.flows.workspace.params import load_params
-from gumun.flows.workspace.references import check_references
+from gumun.corpus.storage.shards import read_manifest
+from gumun.flows.config import layout
+from gumun.flows.config.checks import check_references
+from gumun.flows.config.params import load_params
+from gumun.flows.dvc.commands import read_graph, stages_for, stale_stages
+from gumun.flows.stages.runner import run_stage
+from gumun.flows.system.metrics import read_json, read_metrics
+from gumun.flows.versions.releases import promotion
+from gumun.flows.workspace.init import create_workspace
+from gumun.flows.workspace.profiles import Inputs
 from gumun.flows.workspace.upgrade import refit
 from gumun.parsing.storage.loading import BUNDLED
 
@@ -102,7 +102,7 @@ def test_a_dictionary_that_comes_changes_or_goes_redoes_what_reads_it(built):
         params["dictionary"] = "none"
     refit()
     assert stale_stages().keys() == {"check"}
-    recipes = [releases._recipe(load_params())]
+    recipes = [promotion._recipe(load_params())]
 
     word = json.loads(Path("news/first.jsonl").read_text("utf-8").splitlines()[0])["text"][:3]
     Path("words.txt").write_text(f"{word}\tJKS\n", "utf-8")
@@ -118,11 +118,11 @@ def test_a_dictionary_that_comes_changes_or_goes_redoes_what_reads_it(built):
     [shard] = read_manifest(layout.ANALYZED)
     assert any(f"{word}/NNP" in lines[0] for lines in shard.read("morphemes")[0])
     run("dvc", "commit", "--force", *readers)
-    recipes.append(releases._recipe(load_params()))
+    recipes.append(promotion._recipe(load_params()))
 
     Path("words.txt").write_text("다른말", "utf-8")
     assert stale_stages(*readers).keys() == readers
-    assert len({*recipes, releases._recipe(load_params())}) == 3
+    assert len({*recipes, promotion._recipe(load_params())}) == 3
     Path("words.txt").write_text(word, "utf-8")
     assert not stale_stages(*readers)
     with editing(HERE) as params:

@@ -13,8 +13,8 @@ import pytest
 from building import ROOT, contents, editing, ran, run, stale
 
 from gumun import Parser, Sentence
-from gumun.flows.versions.releases import reason_to_wait
-from gumun.flows.workspace.params import load_params
+from gumun.flows.config.params import load_params
+from gumun.flows.versions.releases.promotion import reason_to_wait
 
 pytestmark = pytest.mark.slow
 

@@ -14,14 +14,14 @@ from gumun.base import revisions
 from gumun.base.checkpoints import list_runs
 from gumun.base.errors import GumunError
 from gumun.cli import app
-from gumun.flows.dvc import locks
-from gumun.flows.dvc.frozen import freezing_params
-from gumun.flows.dvc.locks import exclusive
-from gumun.flows.dvc.pipeline import run_dvc, stale_stages
+from gumun.flows.config.params import load_params
+from gumun.flows.config.params_snapshot import freezing_params
+from gumun.flows.dvc.commands import run_dvc, stale_stages
 from gumun.flows.stages import dedup, select
-from gumun.flows.versions import git, releases
+from gumun.flows.system import git, locks
+from gumun.flows.system.locks import exclusive
+from gumun.flows.versions.releases import promotion
 from gumun.flows.workspace.installation import TEMPLATES
-from gumun.flows.workspace.params import load_params
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("built")]
 
@@ -44,7 +44,7 @@ def release(epochs=None):
         with editing(HERE) as params:
             params["parsers"]["small"]["training"]["epochs"] = epochs
         run("dvc", "repro", "select")
-    return releases.gate_candidate(load_params()).tag
+    return promotion.gate_candidate(load_params()).tag
 
 
 def test_a_newer_revision_waits_until_it_is_adopted(built, monkeypatch):
@@ -132,7 +132,7 @@ def test_a_flow_runs_and_commits_the_params_that_it_began_with(built):
     lineage = json.loads(Path("models/released/lineage.json").read_text())
     assert lineage["params"]["training"]["epochs"] == 2
     assert {"check", "train@small"} <= stale_stages().keys()
-    assert releases.reason_to_wait(load_params()) is None
+    assert promotion.reason_to_wait(load_params()) is None
     assert " M params.yaml" in git.git("status", "--short")
 
 
@@ -197,7 +197,7 @@ def test_a_late_restriction_holds_for_every_push_and_dvc_gc_deletes_no_release(b
     assert not [stage for stage in stale() if stage.startswith(("train", "pretrain", "released"))]
     for folder in (".dvc/cache", remote):
         shutil.rmtree(folder)
-    releases.settle()
+    promotion.settle()
     assert contents(Path("models/released")) == released
 
 

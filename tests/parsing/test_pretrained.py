@@ -10,7 +10,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from gumun.base.errors import GumunError
 from gumun.base.morphemes import analyze
-from gumun.flows.workspace.hub import fetch_model, pin_revision
+from gumun.flows.system.hub import fetch_model, pin_revision
 from gumun.parsing.inputs.batches import collate
 from gumun.parsing.models.pretrained import choose_attention, load_encoder
 from gumun.parsing.settings import NetworkSettings, ParserSettings

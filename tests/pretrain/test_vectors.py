@@ -8,7 +8,7 @@ from building import Builder, write_jsonl
 from torch.nn.functional import normalize
 
 from gumun.corpus.settings import Source
-from gumun.corpus.shards import read_manifest
+from gumun.corpus.storage.shards import read_manifest
 from gumun.pretrain.settings import VectorSettings
 from gumun.pretrain.vectors import build, glove
 from gumun.pretrain.vectors.build import build_vectors, load_vectors

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from gumun.base.errors import GumunError
 from gumun.base.morphemes import SEPARATOR
 from gumun.corpus.settings import Source
-from gumun.corpus.shards import read_manifest
+from gumun.corpus.storage.shards import read_manifest
 from gumun.pretrain.data.packed import DOCUMENT, EOJEOL, SENTENCE, PackedCorpus
 from gumun.pretrain.data.packing import _held_out_start
 from gumun.pretrain.data.vocabulary import build_vocabulary, sampling_rates

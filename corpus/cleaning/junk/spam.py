@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 
-from gumun.corpus.cleaning.gates import scanner
 from gumun.corpus.cleaning.junk import lexicon
 from gumun.corpus.cleaning.junk.lexicon import terms
 from gumun.corpus.cleaning.junk.words import Spans
+from gumun.corpus.prefilter import scanner
 
 _INITIALS = "ㄱㄲㄴㄷㄸㄹㅁㅂㅃㅅㅆㅇㅈㅉㅊㅋㅌㅍㅎ"
 _FINALS = "ㄱㄲㄳㄴㄵㄶㄷㄹㄺㄻㄼㄽㄾㄿㅀㅁㅂㅄㅅㅆㅇㅈㅊㅋㅌㅍㅎ"

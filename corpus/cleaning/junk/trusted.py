@@ -15,7 +15,7 @@ from gumun.base.errors import GumunError, require
 from gumun.base.files import list_files
 from gumun.corpus.cleaning.junk.words import Codes, excerpt, mix
 from gumun.corpus.cleaning.rules import clean_texts
-from gumun.corpus.cleaning.settings import Cleaning
+from gumun.corpus.settings import Cleaning
 
 _MIN_CHARACTERS, _MAX_CHARACTERS = 20_000, 3_000_000
 _BITS = 22

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from gumun.corpus.cleaning.gates import scanner
 from gumun.corpus.cleaning.junk import model, shapes, spam
 from gumun.corpus.cleaning.junk.words import excerpt, split
-from gumun.corpus.cleaning.settings import Cleaning
+from gumun.corpus.prefilter import scanner
+from gumun.corpus.settings import Cleaning
 
 _SIGN, _SUBJECT, _OFFER, _MANGLED = range(4)
 

@@ -7,8 +7,6 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 from urllib.parse import quote, unquote
 
-from gumun.base.errors import require
-
 # Not `${NAME}`, which DVC would take for one of its own.
 REFERENCE = re.compile(r"\{env:([A-Za-z_][A-Za-z\d_]*)\}")
 HIDDEN = "[비밀]"
@@ -99,8 +97,7 @@ def expand(url: str) -> str:
     """The URL to ask for: each `{env:NAME}` gives way to that variable. Never store the result."""
 
     def value_of(reference: re.Match[str]) -> str:
-        value = os.environ.get(reference[1], "")
-        require(value, f"{url} needs the environment variable {reference[1]}; set it")
+        value = os.environ[reference[1]]
         is_one_value = url[: reference.start()].endswith(("=", ":"))
         escaped = quote(value, "%") if is_one_value else value
         _expanded.update({form: reference[0] for form in (value, escaped) if len(form) >= 4})

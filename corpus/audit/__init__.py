@@ -1,0 +1,1 @@
+"""Asking what happened to documents, and how two corpora differ."""

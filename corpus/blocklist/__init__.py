@@ -1,0 +1,1 @@
+"""Takedown requests, and the documents that they match."""

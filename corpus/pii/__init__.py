@@ -1,0 +1,1 @@
+"""Finding and masking personal data in documents."""

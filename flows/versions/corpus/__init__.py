@@ -1,0 +1,1 @@
+"""Versions of the corpus: naming, reading and restoring them, and takedowns."""
