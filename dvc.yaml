@@ -1,11 +1,13 @@
-# gumun's whole pipeline. What varies is in params.yaml.
+# gumun's whole pipeline, the same in every workspace. What varies is in params.yaml.
 #
 # A stage lists the params that it reads, and its pin in revisions.yaml, so that it goes stale only
-# for cause. DVC has no default for a key, so gumun comments out each line whose key params.yaml
-# leaves out. You may edit this file: `gumun upgrade` carries your edits over.
+# for cause. DVC has no default for a key, so `check` writes the optional sections and links the
+# optional files under ${inputs}. A stage that the workspace does not use writes empty outputs.
+# You may add stages of your own: `gumun upgrade` keeps them.
 vars:
   - remotes.yaml
   - stage: sh stage.sh
+  - inputs: .gumun/inputs
   - {sources: {}, downloads: {}, encoders: {}, vectors: {}, parsers: {}, silver: {}, exports: {}}
   - probe: {tasks: {}, encoders: {}}
 
@@ -15,8 +17,9 @@ stages:
     cmd: ${stage} check
     deps: [params.yaml]
     outs:
-      # Stands in for an input that is not used. `persist` keeps DVC's run cache from skipping this.
+      # `none` stands in for an unused input. `persist` keeps DVC's run cache from skipping this.
       - none: {cache: false, persist: true}
+      - ${inputs}/params.json: {cache: false, persist: true}
 
   download:
     foreach: ${downloads}
@@ -28,16 +31,23 @@ stages:
       outs:
         - downloads/${key}: {remote: "${remotes.treebank}"}
 
+  downloaded:
+    desc: Wait for the downloads, since DVC cannot see that a link leads to one.
+    cmd: ${stage} downloaded
+    deps: [none, downloads]
+    outs:
+      - ${inputs}/downloaded.json: {cache: false, persist: true}
+
   treebank:
     desc: Convert the treebank to CoNLL-U, and split it.
     cmd: ${stage} treebank
     deps:
-      - none
-      - ${treebank.train}
-      # - ${treebank.dev}
-      # - ${treebank.test}
+      - ${inputs}/downloaded.json
+      - ${inputs}/treebank.train
+      - ${inputs}/treebank.dev
+      - ${inputs}/treebank.test
     params:
-      - treebank
+      - ${inputs}/params.json: [treebank]
       - revisions.yaml: [treebank]
     outs:
       - data/treebank: {remote: "${remotes.treebank}"}
@@ -47,13 +57,12 @@ stages:
   lock:
     desc: Record the files of new sources. Only a refresh looks again at the others.
     cmd: ${stage} lock
-    deps:
-      - none
+    deps: ["${inputs}/sources.files"]
     params:
-      - sources
-      - format
+      - ${inputs}/params.json: [lock]
     outs:
       - sources.lock: {cache: false, persist: true}
+      - ${inputs}/digests.json: {cache: false, persist: true}
 
   clean:
     foreach: ${sources}
@@ -62,7 +71,7 @@ stages:
       cmd: ${stage} clean ${key}
       params:
         - sources.${key}
-        - sources.lock: ["sources.${key}.digest"]
+        - ${inputs}/digests.json: ["${key}"]
         - revisions.yaml: [clean]
       outs:
         - data/clean/${key}: {remote: "${remotes.corpus}"}
@@ -72,14 +81,13 @@ stages:
     desc: Remove copies, blocked documents and treebank sentences.
     cmd: ${stage} dedup
     deps:
-      - none
       - data/clean
       - blocklist.jsonl
-      - ${held_out}
-      # - data/held-out.npy
+      - data/held-out.npy
+      - ${inputs}/held_out
+      - ${inputs}/dedup.files
     params:
-      - dedup
-      - sources
+      - ${inputs}/params.json: [dedup]
       - revisions.yaml: [dedup]
     outs:
       - data/dedup: {remote: "${remotes.corpus}"}
@@ -88,11 +96,9 @@ stages:
   analyze:
     desc: Split documents into sentences and morphemes.
     cmd: ${stage} analyze
-    deps:
-      - data/dedup
-      # - ${dictionary}
+    deps: [data/dedup, "${inputs}/dictionary"]
     params:
-      # - dictionary
+      - ${inputs}/params.json: [analyze]
       - revisions.yaml: [analyze]
     outs:
       - data/analyzed: {remote: "${remotes.corpus}"}
@@ -101,36 +107,30 @@ stages:
   vocab:
     desc: Train byte-level BPE over morphemes.
     cmd: ${stage} vocab
-    deps:
-      - data/analyzed
-      # - ${vocab.frozen}
+    deps: [data/analyzed, "${inputs}/vocab.frozen"]
     params:
-      - vocab
+      - ${inputs}/params.json: [vocab]
       - revisions.yaml: [vocab]
     outs: [models/vocab]
     metrics: [metrics/vocab.json]
 
-  # draw:
-  #   desc: Draw the probe's sentences from the corpus, once, and keep them from week to week.
-  #   cmd: ${stage} draw
-  #   deps: [data/analyzed, blocklist.jsonl]
-  #   params:
-  #     - sources
-  #     # - probe.sentences
-  #     - revisions.yaml: [draw]
-  #   outs:
-  #     - data/probe/corpus.json: {remote: "${remotes.derived}", persist: true}
-  #     - metrics/tasks/corpus.json
+  draw:
+    desc: Draw the probe's sentences from the corpus, once, and keep them from week to week.
+    cmd: ${stage} draw
+    deps: [data/analyzed, blocklist.jsonl]
+    params:
+      - ${inputs}/params.json: [draw]
+      - revisions.yaml: [draw]
+    outs:
+      - data/probe/corpus.json: {remote: "${remotes.derived}", persist: true}
+      - metrics/tasks/corpus.json
 
   pack:
     desc: Tokenise the corpus into memory maps.
     cmd: ${stage} pack
-    deps:
-      - data/analyzed
-      - models/vocab
-      # - data/probe/corpus.json
+    deps: [data/analyzed, models/vocab, data/probe/corpus.json]
     params:
-      - pack
+      - ${inputs}/params.json: [pack]
       - revisions.yaml: [pack]
     outs:
       - data/packed: {remote: "${remotes.derived}"}
@@ -141,9 +141,7 @@ stages:
     do:
       desc: Pretrain an ALBERT or an ELECTRA.
       cmd: ${stage} pretrain ${key}
-      deps:
-        - data/packed
-        # - ${item.start_from}
+      deps: [data/packed, "${item.start_from}"]
       params:
         - encoders.${key}
         - revisions.yaml: [pretrain]
@@ -152,40 +150,31 @@ stages:
       plots:
         - plots/pretrain/${key}: {x: step}
 
-  # task:
-  #   foreach: ${probe.tasks}
-  #   do:
-  #     desc: Read one of your own tasks for the probe.
-  #     cmd: ${stage} task ${key}
-  #     deps:
-  #       - none
-  #       # - ${item.train}
-  #       # - ${item.test}
-  #     params:
-  #       - probe.tasks.${key}
-  #       - revisions.yaml: [task]
-  #     outs:
-  #       - data/probe/${key}.json: {remote: "${remotes.tasks}"}
-  #       - metrics/tasks/${key}.json
+  task:
+    foreach: ${probe.tasks}
+    do:
+      desc: Read one of your own tasks for the probe.
+      cmd: ${stage} task ${key}
+      deps: [none, "${item.train}", "${item.test}"]
+      params:
+        - probe.tasks.${key}
+        - revisions.yaml: [task]
+      outs:
+        - data/probe/${key}.json: {remote: "${remotes.tasks}"}
+        - metrics/tasks/${key}.json
 
-  # probe:
-  #   foreach: ${probe.encoders}
-  #   do:
-  #     desc: Score a frozen encoder by what a small head learns from it.
-  #     cmd: ${stage} probe ${key}
-  #     deps:
-  #       - data/probe
-  #       - ${item}
-  #       # - ${dictionary}
-  #     params:
-  #       - probe.encoders.${key}
-  #       # - probe.sentences
-  #       # - probe.tasks
-  #       # - probe.seed
-  #       # - dictionary
-  #       - revisions.yaml: [probe]
-  #     outs: ["data/probed/${key}.json"]
-  #     metrics: ["metrics/probe/${key}.json"]
+  probe:
+    foreach: ${probe.encoders}
+    do:
+      desc: Score a frozen encoder by what a small head learns from it.
+      cmd: ${stage} probe ${key}
+      deps: [data/probe, "${item}", "${inputs}/dictionary"]
+      params:
+        - probe.encoders.${key}
+        - ${inputs}/params.json: [probe]
+        - revisions.yaml: [probe]
+      outs: ["data/probed/${key}.json"]
+      metrics: ["metrics/probe/${key}.json"]
 
   glove:
     foreach: ${vectors}
@@ -198,13 +187,13 @@ stages:
         - revisions.yaml: [glove]
       outs: ["models/vectors/${key}", "metrics/glove/${key}.json"]
 
-  # bundled:
-  #   desc: Keep a copy of the bundled parser, so that a new gumun changes no parser's start.
-  #   cmd: ${stage} bundled
-  #   deps: [none]
-  #   params:
-  #     - revisions.yaml: [bundled]
-  #   outs: [bundled]
+  bundled:
+    desc: Keep a copy of the bundled parser, so that a new gumun changes no parser's start.
+    cmd: ${stage} bundled
+    params:
+      - ${inputs}/params.json: [bundled]
+      - revisions.yaml: [bundled]
+    outs: [bundled]
 
   train:
     foreach: ${parsers}
@@ -217,11 +206,10 @@ stages:
         - ${item.encoder}
         - ${item.vectors}
         - ${item.silver}
-        # - ${item.start_from}
-        # - ${dictionary}
+        - ${item.start_from}
+        - ${inputs}/dictionary
       params:
         - parsers.${key}
-        # - dictionary
         - revisions.yaml: [train]
       outs: ["models/parsers/${key}"]
       plots:
@@ -274,8 +262,7 @@ stages:
     cmd: ${stage} select
     deps: [metrics/parsers, models/parsers]
     params:
-      - select
-      - parsers
+      - ${inputs}/params.json: [select]
       - revisions.yaml: [select]
     outs: [models/parser]
     metrics: [metrics/selected.json]
@@ -283,19 +270,9 @@ stages:
   report:
     desc: Write the report, and both papers' tables.
     cmd: ${stage} report
-    deps:
-      - corpus.json
-      - data/clean
-      - data/evaluation
-      - metrics
-      - plots
-      # - releases.json
+    deps: [corpus.json, data/clean, data/evaluation, metrics, plots, "${inputs}/releases"]
     params:
-      - sources
-      - treebank
-      - encoders
-      - parsers
-      # - probe
+      - ${inputs}/params.json: [report]
       - revisions.yaml: [report]
     outs:
       - report: {remote: "${remotes.report}"}

@@ -30,9 +30,21 @@ class _Finder:
 
 
 def patch() -> None:
-    from gumun.flows.dvc.patches import patch_dvc
+    from gumun.flows.dvc.patches import patch_commands
 
-    patch_dvc()
+    patch_commands(_before_repro, _push_filter)
+
+
+def _before_repro() -> None:
+    from gumun.flows.workspace.upgrade import catch_up
+
+    catch_up()
+
+
+def _push_filter(repo: object) -> object:
+    from gumun.flows.versions.push import PushFilter
+
+    return PushFilter(repo)
 
 
 if __name__ == "_gumun_dvc":

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from gumun.base.errors import MISTAKE, GumunError, masked
+from gumun.base.errors import MISTAKE, GumunError, masked, status_of
 from gumun.commands import corpus, doctor, parse, runs, treebanks, upkeep, workspace
 
 app = typer.Typer(
@@ -56,13 +56,14 @@ def main() -> None:
     except GumunError as error:
         said = error.describe(stored=_is_in_a_flow(), terminal=sys.stderr.isatty())
         print(f"gumun: {said}", file=sys.stderr)
-        sys.exit(error.status)
+        sys.exit(status_of(error))
     except ModuleNotFoundError as error:
         fix = "the light install only parses; in a clone of gumun, run `pip install .`"
         print(f"gumun: this needs the library {error.name}: {fix}", file=sys.stderr)
         sys.exit(MISTAKE)
     except OSError as error:
-        sys.exit(masked(f"gumun: {error}"))
+        print(masked(f"gumun: {error}"), file=sys.stderr)
+        sys.exit(status_of(error))
     except Exception:
         sys.exit(masked(traceback.format_exc().rstrip()))
 

@@ -5,10 +5,13 @@ from dataclasses import fields, is_dataclass
 from typing import get_args, get_type_hints
 
 import pytest
+import yaml
 from building import ROOT, run
 
-from gumun.flows.config.params import Params, load_params, read_document
-from gumun.flows.workspace.fitting import fit_pipeline
+from gumun.flows.config import layout
+from gumun.flows.config.params import Params
+from gumun.flows.config.stage_inputs import linked_files
+from gumun.flows.config.stages import STAGES
 
 LAYERS = ["base", "corpus", "pretrain", "parsing", "flows", "commands"]
 # Every folder and module of a package. Each may import only those that stand before it.
@@ -122,9 +125,32 @@ def test_the_manual_names_every_param():
     assert not keys - named
 
 
-def test_the_checkout_s_pipeline_is_fitted_to_its_params():
-    pipeline, file = (ROOT / "dvc.yaml").read_text("utf-8"), ROOT / "params.yaml"
-    assert fit_pipeline(pipeline, read_document(file), load_params(file)) == pipeline
+def test_only_one_folder_imports_dvc():
+    for file in (ROOT / "gumun/flows").rglob("*.py"):
+        libraries = {name.partition(".")[0] for name in imports(file)}
+        assert file.parent.name == "dvc" or not libraries & {"dvc", "dvc_data"}, file
+
+
+def test_the_table_of_stages_agrees_with_dvc_yaml():
+    def names(items):
+        paths = (next(iter(item)) if isinstance(item, dict) else item for item in items)
+        return {path.replace("${inputs}", str(layout.STAGE_INPUTS)) for path in paths}
+
+    stages = yaml.safe_load((ROOT / "dvc.yaml").read_bytes())["stages"]
+    assert stages.keys() == STAGES.keys()
+    links = set(map(str, linked_files(Params(format=1))))
+    for kind, row in STAGES.items():
+        stage = stages[kind].get("do", stages[kind])
+        outs, params = [*stage["outs"], *stage.get("metrics", ())], stage.get("params", ())
+        assert stages[kind].get("foreach", "") == (row.each and f"${{{row.each}}}")
+        assert names(outs) == set(map(str, row.paths("${key}")))
+        assert {f"${{item.{edge}}}" for edge in row.edges} <= names(stage.get("deps", ()))
+        assert ({"revisions.yaml": [kind]} in params) == row.has_revisions
+        assert not row.reads or {"${inputs}/params.json": [kind]} in params
+        assert not row.remote or f"${{remotes.{row.remote}}}" in str(outs)
+        assert kind == "downloaded" or (ROOT / f"flows/stages/{kind}.py").exists()
+        links -= names(stage.get("deps", ()))
+    assert not links
 
 
 def test_the_light_install_says_what_a_pipeline_command_lacks():

@@ -99,12 +99,6 @@ class Blocklist:
         return replace(self, signatures=np.vstack([self.signatures, *signatures]))
 
 
-def start_blocklist(path: Path) -> None:
-    """Make one that blocks nothing, unless it exists. DVC would warn of a file with no bytes."""
-    if not path.exists():
-        path.write_bytes(b"\n")
-
-
 def read_blocklist(path: Path) -> Blocklist:
     return Blocklist.of(read_requests(path).values())
 

@@ -1,12 +1,14 @@
 """sources.lock: the exact files that a corpus is built from, and how they have changed since."""
 
+import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import yaml
 
-from gumun.base.atomic import write_atomically
+from gumun.base.atomic import write_if_changed
 from gumun.base.digests import digest, file_digest
 from gumun.base.errors import GumunError, masked, require
 from gumun.base.files import list_files, load_yaml, reading
@@ -14,8 +16,9 @@ from gumun.corpus.settings import Source
 from gumun.corpus.sources.locations import check_own_files, check_source, find_origin
 from gumun.corpus.sources.origin import File
 
-_FORMAT = 1
-_HEADER = "# Written by gumun. `gumun flow refresh` updates it.\n"
+# Format 1 is YAML, which is a hundred times as slow to read as format 2's JSON.
+_FORMAT = 2
+_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class Snapshot:
     files: tuple[File, ...]
     own_files: str = ""
 
-    @property
+    @cached_property
     def digest(self) -> str:
         own = [self.own_files] if self.own_files else []
         return f"xxh3:{digest([file.row() for file in self.files], *own)}"
@@ -37,7 +40,8 @@ class Snapshot:
     def with_own_files(self, source: Source) -> "Snapshot":
         """The same locked files, with the source's own files as they are now."""
         versions = [(path, _versions(Path(path).expanduser())) for path in source.own_files()]
-        return replace(self, own_files=f"xxh3:{digest(versions)}" if versions else "")
+        own_files = f"xxh3:{digest(versions)}" if versions else ""
+        return self if own_files == self.own_files else replace(self, own_files=own_files)
 
 
 Lock = dict[str, Snapshot]
@@ -75,46 +79,41 @@ def cover(lock: Lock, sources: Mapping[str, Source]) -> Lock:
     }
 
 
-def read_lock(path: Path) -> Lock:
-    """The lock at `path`; an empty one if there is no such file."""
+def read_lock(path: Path, only: str | None = None) -> Lock:
+    """The lock at `path`; an empty one if there is no such file. It may be of `only` one source."""
     if not path.exists():
         return {}
     fix = "restore it, or delete it to lock every source afresh"
     try:
-        stored = load_yaml(path.read_bytes())
-        require(stored["format"] == _FORMAT, f"{path} is of another version of gumun; {fix}")
+        text = path.read_bytes().decode("utf-8-sig")
+        start = f"\n {_json(only)}: "
+        if only and text.startswith(f'{{"format": {_FORMAT},') and start in text:
+            entries = {only: json.JSONDecoder().raw_decode(text, text.index(start) + len(start))[0]}
+        else:
+            stored = json.loads(text) if text.startswith("{") else load_yaml(text.encode())
+            require(stored["format"] <= _FORMAT, f"{path} is of another version of gumun; {fix}")
+            entries = stored["sources"]
         return {
             name: Snapshot(
                 entry["address"],
                 tuple(File(*file) for file in entry["files"]),
                 entry.get("own_files", ""),
             )
-            for name, entry in stored["sources"].items()
+            for name, entry in entries.items()
         }
-    except (yaml.YAMLError, AttributeError, KeyError, TypeError) as error:
+    except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError) as error:
         raise GumunError(f"{path} is damaged; {fix}") from error
 
 
 def write_lock(lock: Lock, path: Path) -> None:
-    """Write a line for each file. A lock that is already right is not touched."""
-    sources = {
-        name: {
-            "address": one.address,
-            "digest": one.digest,
-            "files": [list(file.row()) for file in one.files],
-        }
-        | ({"own_files": one.own_files} if one.own_files else {})
-        for name, one in sorted(lock.items())
-    }
-    text = _HEADER + yaml.dump(
-        {"format": _FORMAT, "sources": sources},
-        Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper),
-        allow_unicode=True,
-        default_flow_style=None,
-        width=10_000,
-    )
-    if not path.exists() or path.read_bytes() != text.encode():
-        write_atomically(path, text.encode())
+    """Write a line for each file, so that git shows what a refresh found."""
+    entries = []
+    for name, one in sorted(lock.items()):
+        head = {"address": one.address, "digest": one.digest, "own_files": one.own_files}
+        files = ",".join(f"\n  {_json(file.row())}" for file in one.files)
+        entries.append(f'\n {_json(name)}: {_json(head)[:-1]}, "files": [{files}\n ]}}')
+    text = f'{{"format": {_FORMAT}, "sources": {{{",".join(entries)}\n}}}}\n'
+    write_if_changed(path, text.encode())
 
 
 def _versions(path: Path) -> list[tuple[str, str]]:

@@ -6,15 +6,13 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from gumun.base.digests import file_digest
 from gumun.base.errors import GumunError, require
 from gumun.base.files import find_encoding
 from gumun.corpus.sources.locations import check_source
 from gumun.corpus.sources.lock import address_of, read_lock
 from gumun.flows.config import layout
-from gumun.flows.config.params import PARSER_SLOTS, Params
+from gumun.flows.config.params import PARSER_INPUTS, Params
 from gumun.flows.config.settings import Probe
-from gumun.flows.dvc.lockfile import RECORDS, read_records
 
 
 def check_references(params: Params) -> None:
@@ -25,7 +23,7 @@ def check_references(params: Params) -> None:
         params.schedule.next_runs()
         for key, location in _own_data(params):
             require_outside_outputs(key, location)
-        for key, value in _slots(params):
+        for key, value in _inputs(params):
             _check_path(key, Path(value), params)
         params.user_dictionary()
     except GumunError as error:
@@ -43,7 +41,7 @@ def require_outside_outputs(key: str, location: str) -> None:
         return
     pattern = os.path.expanduser(location.removeprefix("file://"))  # noqa: PTH111
     # A pattern may take in what the stages have made, which is no loss.
-    found = () if RECORDS.exists() else glob.iglob(pattern, recursive=True)  # noqa: PTH207
+    found = () if layout.LOCKFILE.exists() else glob.iglob(pattern, recursive=True)  # noqa: PTH207
     outputs = {output.resolve(): output for output in layout.OUTPUTS}
     for path in (Path(name).resolve() for name in chain([pattern], found)):
         for place in filter(outputs.__contains__, [path, *path.parents]):
@@ -58,10 +56,10 @@ def _own_data(params: Params) -> Iterator[tuple[str, str]]:
         yield from ((f"source {name}", path) for path in (source.location, *source.own_files()))
     yield from (("a file of dedup", path) for path in params.dedup.own_files())
     own = ("treebank.", "dictionary", "probe.tasks.")
-    yield from ((k, v) for k, v in _slots(params) if k.startswith(own) and v != "none")
+    yield from ((k, v) for k, v in _inputs(params) if k.startswith(own) and v != "none")
 
 
-def _slots(params: Params) -> Iterator[tuple[str, str]]:
+def _inputs(params: Params) -> Iterator[tuple[str, str]]:
     """Every key whose value dvc.yaml takes as a dependency."""
     for side in ("train", "dev", "test") if params.treebank else ():
         yield f"treebank.{side}", getattr(params.treebank, side)
@@ -77,7 +75,7 @@ def _slots(params: Params) -> Iterator[tuple[str, str]]:
             yield f"probe.tasks.{name}.train", task.train
             yield f"probe.tasks.{name}.test", task.test
     for name, parser in params.parsers.items():
-        yield from ((f"parsers.{name}.{key}", getattr(parser, key)) for key in PARSER_SLOTS)
+        yield from ((f"parsers.{name}.{key}", getattr(parser, key)) for key in PARSER_INPUTS)
     for name, silver in params.silver.items():
         yield f"silver.{name}.teacher", silver.teacher
     for name, export in params.exports.items():
@@ -86,7 +84,7 @@ def _slots(params: Params) -> Iterator[tuple[str, str]]:
 
 def _check_path(key: str, path: Path, params: Params) -> None:
     made_in = {
-        layout.FETCHED: ("downloads", list(params.downloads)),
+        layout.DOWNLOADED: ("downloads", list(params.downloads)),
         layout.ENCODERS: ("encoders", list(params.encoders)),
         layout.VECTORS: ("vectors", list(params.vectors)),
         layout.PARSERS: ("parsers", list(params.parsers)),
@@ -153,7 +151,10 @@ def _check_probe(params: Params, probe: Probe) -> None:
             f"probe.tasks.{name}.encoding {task.encoding!r} is unknown; use utf-8 or cp949",
         )
     for name, folder in probe.encoders.items():
-        require(layout.slot(folder), f"probe.encoders.{name} is none; name a folder, or remove it")
+        require(
+            layout.optional_path(folder),
+            f"probe.encoders.{name} is none; name a folder, or remove it",
+        )
 
 
 def _check_encoders(params: Params) -> None:
@@ -188,13 +189,13 @@ def _check_parsers(params: Params) -> None:
 
 def own_starts(params: Params) -> dict[str, Path]:
     """By parser, the folder that it starts from, where that is none that the workspace writes."""
-    written = {*layout.OUTPUTS, layout.BUNDLED}
+    written = set(layout.OUTPUTS)
     starts = {name: Path(parser.start_from) for name, parser in params.parsers.items()}
     return {name: path for name, path in starts.items() if not written & {path, *path.parents}}
 
 
 def check_starts(params: Params) -> None:
-    """A path that does not exist is left to the check of every slot."""
+    """A path that does not exist is left to the check of every input."""
     for name, parser in params.parsers.items():
         require(
             Path(parser.start_from) not in (layout.PARSERS / name, layout.SELECTED_PARSER),
@@ -204,11 +205,6 @@ def check_starts(params: Params) -> None:
     for name, folder in own_starts(params).items():
         if folder.exists():
             require_parser(folder, f"parsers.{name}.start_from")
-    require(
-        not params.starts_from_bundled or _bundled_is_ours(),
-        f"`start_from: bundled` would overwrite your {layout.BUNDLED} with gumun's own parser; "
-        "rename yours",
-    )
 
 
 def require_parser(folder: Path, named_by: str) -> None:
@@ -218,17 +214,4 @@ def require_parser(folder: Path, named_by: str) -> None:
         (folder / DESCRIPTION_FILE).is_file(),
         f"{named_by} is {folder}, which has no {DESCRIPTION_FILE}; "
         "give `bundled`, or a saved parser's folder",
-    )
-
-
-def _bundled_is_ours() -> bool:
-    """A stage that was killed may have left its copy with no record."""
-    if not os.path.lexists(layout.BUNDLED) or "bundled" in read_records():
-        return True
-    from gumun.parsing.storage.loading import BUNDLED
-
-    copies = list(layout.BUNDLED.glob("*"))
-    return layout.BUNDLED.is_dir() and all(
-        (BUNDLED / copy.name).is_file() and file_digest(BUNDLED / copy.name) == file_digest(copy)
-        for copy in copies
     )

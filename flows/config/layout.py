@@ -4,13 +4,15 @@ from pathlib import Path
 
 PARAMS = Path("params.yaml")
 PIPELINE = Path("dvc.yaml")
+LOCKFILE = Path("dvc.lock")
 STAGE_SCRIPT = Path("stage.sh")
 PINS = Path("revisions.yaml")
 SOURCES_LOCK = Path("sources.lock")
 BLOCKLIST = Path("blocklist.jsonl")
 REMOTES = Path("remotes.yaml")
+CORPUS_LEDGER = Path("corpus.json")
 RELEASES = Path("releases.json")
-# DVC wants a file for every dependency, so an empty slot in params.yaml names this one.
+# DVC wants a file for every dependency, so an unused input in params.yaml names this one.
 NONE = Path("none")
 # What `start_from: bundled` names: the workspace's copy of the bundled parser.
 BUNDLED = Path("bundled")
@@ -18,13 +20,15 @@ BUNDLED = Path("bundled")
 # Links to the data that `gumun init` was given.
 INPUTS = Path("inputs")
 
-FETCHED = Path("downloads")
-DOWNLOADS = Path("data/downloads")
+# What the `download` stage fetched, and the local copies of remote sources.
+DOWNLOADED = Path("downloads")
+SOURCE_COPIES = Path("data/downloads")
 CLEAN = Path("data/clean")
 DEDUPLICATED = Path("data/dedup")
 ANALYZED = Path("data/analyzed")
 PACKED = Path("data/packed")
 TREEBANK = Path("data/treebank")
+SIDES = ("train", "dev", "test")
 HELD_OUT = Path("data/held-out.npy")
 SILVER = Path("data/silver")
 EVALUATION = Path("data/evaluation")
@@ -56,6 +60,10 @@ LOCKS = STATE / "locks"
 PREFECT = STATE / "prefect"
 RUNS = STATE / "runs.json"
 PROGRAMS = STATE / "bin"
+# What dvc.yaml names in place of optional params and files; and a digest of each source's files.
+STAGE_INPUTS = STATE / "inputs"
+STAGE_PARAMS = STAGE_INPUTS / "params.json"
+DIGESTS = STAGE_INPUTS / "digests.json"
 # The remote `local`.
 RESTRICTED = STATE / "restricted"
 # Beside the text that it is about, since git ignores that folder and `.gumun` may be deleted.
@@ -63,12 +71,12 @@ RESTRICTIONS = Path(".dvc/cache/restrictions.json")
 
 # What the pipeline may delete, with all that lies in it.
 OUTPUTS = (
-    *(DOWNLOADS, CLEAN, DEDUPLICATED, ANALYZED, PACKED, TREEBANK, HELD_OUT, SILVER, EVALUATION),
+    *(SOURCE_COPIES, CLEAN, DEDUPLICATED, ANALYZED, PACKED, TREEBANK, HELD_OUT, SILVER),
     *(VOCABULARY, VECTORS, ENCODERS, PARSERS, EXPORTS, SELECTED_PARSER, RELEASED, PREVIOUS),
-    *(PROBE, PROBED, METRICS, PLOTS, REPORT, STATE, NONE),
+    *(EVALUATION, PROBE, PROBED, METRICS, PLOTS, REPORT, STATE, NONE, BUNDLED),
 )
 
 
-def slot(value: str) -> Path | None:
-    """The path that a slot of params.yaml names, or None where it says `none`."""
+def optional_path(value: str) -> Path | None:
+    """The path that a key of params.yaml names, or None where it says `none`."""
     return None if Path(value) == NONE else Path(value)

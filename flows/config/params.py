@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -31,9 +32,9 @@ from gumun.flows.config.settings import (
     ReleaseSettings,
     ScheduleSettings,
 )
+from gumun.flows.config.stages import STAGES
 from gumun.flows.config.validation import explain_mistake
 from gumun.parsing.settings import (
-    INPUTS,
     ExportSettings,
     ParserSettings,
     SilverSettings,
@@ -47,27 +48,7 @@ from gumun.pretrain.settings import (
     VocabSettings,
 )
 
-PARSER_SLOTS = (*INPUTS, "start_from")
-# The keys of each entry of a section that name an input, or say `none`.
-ITEM_SLOTS = {
-    "encoders": ("start_from",),
-    "parsers": PARSER_SLOTS,
-    "probe.tasks": ("train", "test"),
-}
-# The section of params.yaml that a stage reads, where that is not the stage's own name.
-SECTIONS = {
-    "download": "downloads",
-    "lock": "sources",
-    "clean": "sources",
-    "draw": "probe.sentences",
-    "pretrain": "encoders",
-    "task": "probe.tasks",
-    "probe": "probe.encoders",
-    "glove": "vectors",
-    "train": "parsers",
-    "label": "silver",
-    "export": "exports",
-}
+PARSER_INPUTS = STAGES["train"].edges
 
 
 def _locate(value: object, validate: Callable[[object], object]) -> object:
@@ -93,6 +74,7 @@ class Params(BaseModel):
     treebank: Section[TreebankSettings] | None = None
     held_out: str = "none"
     dictionary: str = "none"
+    analyze: bool = False
     dedup: Section[DedupSettings] = DedupSettings()
     vocab: Section[VocabSettings] = VocabSettings()
     pack: Section[PackSettings] = PackSettings()
@@ -116,7 +98,9 @@ class Params(BaseModel):
     def _hold_out_the_treebank(cls, keys: Any) -> Any:
         if not isinstance(keys, dict):
             return keys
-        return {"held_out": str(layout.HELD_OUT if keys.get("treebank") else layout.NONE), **keys}
+        if keys.get("held_out", str(layout.HELD_OUT)) != str(layout.HELD_OUT):
+            return keys
+        return {**keys, "held_out": str(layout.HELD_OUT if keys.get("treebank") else layout.NONE)}
 
     def scheduled_flows(self) -> tuple[str, ...]:
         return SCHEDULED_FLOWS if self.releases else ("refresh",)
@@ -124,6 +108,14 @@ class Params(BaseModel):
     @property
     def is_corpus_alone(self) -> bool:
         return not (self.treebank or self.parsers or self.encoders or self.vectors or self.probe)
+
+    @property
+    def analyzes(self) -> bool:
+        return bool(self.sources) and (self.analyze or not self.is_corpus_alone)
+
+    @property
+    def packs(self) -> bool:
+        return bool(self.sources and (self.treebank or self.encoders or self.vectors))
 
     @property
     def releases(self) -> bool:
@@ -140,7 +132,11 @@ class Params(BaseModel):
         return any(Path(parser.start_from) == layout.BUNDLED for parser in self.parsers.values())
 
     def user_dictionary(self) -> UserDictionary:
-        return UserDictionary.read(path) if (path := layout.slot(self.dictionary)) else NO_WORDS
+        return (
+            UserDictionary.read(path)
+            if (path := layout.optional_path(self.dictionary))
+            else NO_WORDS
+        )
 
     def treebank_settings(self) -> TreebankSettings:
         if not self.treebank:
@@ -159,7 +155,12 @@ class Params(BaseModel):
 
 def load_params(path: Path | None = None) -> Params:
     """Read and validate the params of the workspace."""
-    return validate_params(read_document(path))
+    return _validated(*_read_text(path))
+
+
+@lru_cache(maxsize=1)
+def _validated(text: str, path: Path) -> Params:
+    return validate_params(_parse(text, path))
 
 
 def edit_params(edit: Callable[[Any], object]) -> None:
@@ -171,28 +172,22 @@ def edit_params(edit: Callable[[Any], object]) -> None:
 
 def read_document(path: Path | None = None) -> Any:
     """The YAML as it is written, with its comments, for `write_document` to save again."""
+    return _parse(*_read_text(path))
+
+
+def _read_text(path: Path | None) -> tuple[str, Path]:
     path = path or params_in_force()
     require(path.is_file(), f"there is no {path} here: go to a workspace, or run `gumun init`")
+    return "\n".join(read_lines(path)), path
+
+
+def _parse(text: str, path: Path) -> Any:
     try:
-        return YAML().load("\n".join(read_lines(path)))
+        return YAML().load(text)
     except YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
         line = f", line {mark.line + 1}" if mark else ""
-        raise GumunError(f"{path}{line}: {str(problem).splitlines()[0]}; mend the YAML") from error
-
-
-def look_up(document: Any, key: str) -> Any:
-    """The value of a key with dots, as DVC names it. None if it is left out."""
-    for part in key.split("."):
-        document = document.get(part) if isinstance(document, dict) else None
-    return document
-
-
-def settings_of(document: Any, stage: str) -> Any:
-    """The section, or the entry of one, that a stage such as `train@small` reads."""
-    kind, _, name = stage.partition("@")
-    section = look_up(document, SECTIONS.get(kind, kind)) or {}
-    return section.get(name) if name else section
+        raise GumunError(f"{path}{line}: {str(problem).splitlines()[0]}; fix the YAML") from error
 
 
 def write_document(document: Any, path: Path = layout.PARAMS) -> None:

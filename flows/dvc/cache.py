@@ -1,11 +1,17 @@
-"""Folders in DVC's cache and its remote, by the hash that dvc.lock or a pointer gives them."""
+"""Folders in DVC's cache and remote, and those that DVC tracks outside the pipeline, by a pointer.
+
+`dvc repro` never touches a tracked folder. It is only ever exchanged for one that is whole, so a
+reader finds it at every moment.
+"""
 
 import json
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+import yaml
 
 from gumun.base.atomic import replace_folder, write_atomically
 from gumun.base.digests import file_md5
@@ -14,16 +20,11 @@ from gumun.flows.dvc.commands import open_repository
 from gumun.flows.dvc.lockfile import parse_yaml
 from gumun.flows.dvc.ownership import note_made
 
-
-class Stored(NamedTuple):
-    """The fields of a DVC pointer."""
-
-    md5: str
-    size: int
-    nfiles: int | None
+# A path with its hash and size, as dvc.lock and a pointer have them.
+Entry = dict[str, Any]
 
 
-def store(path: Path) -> Stored:
+def store(path: Path) -> Entry:
     """Copy into the cache what it lacks of a folder or a file."""
     from dvc_data.hashfile.transfer import transfer
 
@@ -33,12 +34,13 @@ def store(path: Path) -> Stored:
             note_made([built.oid])
         done = transfer(staging, repo.cache.local, {built.hash_info}, shallow=False)
     require(not done.failed, f"cannot copy {path} to DVC's cache; free some disk and rerun")
-    return Stored(built.oid, meta.size, meta.nfiles)
+    return _entry(path, meta, built)
 
 
-def hash_of(folder: Path) -> str:
+def entries_for(paths: Iterable[Path]) -> dict[Path, Entry]:
+    """Of those that exist."""
     with open_repository() as repo:
-        return str(_build(repo, folder)[2].oid)
+        return {path: _entry(path, *_build(repo, path)[1:]) for path in paths if path.exists()}
 
 
 def fetch(md5: str, folder: Path) -> None:
@@ -92,7 +94,12 @@ def _pull(repo: Any, oids: Iterable[str]) -> None:
 def _build(repo: Any, folder: Path) -> tuple[Any, Any, Any]:
     from dvc_data.hashfile.build import build
 
-    return build(repo.cache.local, str(folder.absolute()), repo.fs, "md5")
+    return build(repo.cache.local, str(folder.absolute()), repo.fs, "md5", ignore=repo.dvcignore)
+
+
+def _entry(path: Path, meta: Any, built: Any) -> Entry:
+    files = {"nfiles": meta.nfiles} if meta.nfiles is not None else {}
+    return {"path": str(path), "hash": "md5", "md5": built.oid, "size": meta.size, **files}
 
 
 def prepare_tracked(pointer: Path, folder: Path, contents: Iterable[tuple[Path, Path]]) -> None:
@@ -100,18 +107,15 @@ def prepare_tracked(pointer: Path, folder: Path, contents: Iterable[tuple[Path, 
     draft = _new_draft(folder)
     for place, source in contents:
         shutil.copytree(source, draft / place, dirs_exist_ok=True)
-    md5, size, files = store(draft)
+    entry = store(draft) | {"path": str(folder)}
     shutil.rmtree(draft)
     # `dvc add` would put the pointer beside the folder, where git ignores it.
-    text = (
-        f"outs:\n- path: {folder}\n  hash: md5\n  md5: {md5}\n  size: {size}\n  nfiles: {files}\n"
-    )
-    write_atomically(pointer, text.encode())
+    write_atomically(pointer, yaml.dump({"outs": [entry]}, sort_keys=False).encode())
 
 
 def restore_tracked(md5: str, folder: Path) -> None:
     """Make `folder` the stored one, and see that the cache has it. If that fails, it stays."""
-    if folder.is_dir() and hash_of(folder) == md5:
+    if folder.is_dir() and entries_for([folder])[folder]["md5"] == md5:
         store(folder)
         shutil.rmtree(_draft(folder), ignore_errors=True)
     else:

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from gumun.flows.config.layout import LOCKFILE
 from gumun.flows.dvc.cache import members
-from gumun.flows.dvc.lockfile import RECORDS, hashes, skim_records
+from gumun.flows.dvc.lockfile import hashes, skim_records
 from gumun.flows.dvc.ownership import HASH, POINTERS, made_here
 from gumun.flows.dvc.patches import STAGE_COMMAND
 from gumun.flows.system import git
@@ -28,7 +29,10 @@ class Named(NamedTuple):
 
 def named_outputs(repo: Any) -> Iterator[Named]:
     """Those of every commit, and of the workspace."""
-    for text in {*file_versions(f"*{RECORDS}"), RECORDS.read_bytes() if RECORDS.exists() else b""}:
+    for text in {
+        *file_versions(f"*{LOCKFILE}"),
+        LOCKFILE.read_bytes() if LOCKFILE.exists() else b"",
+    }:
         try:
             records = skim_records(text)
         except yaml.YAMLError:  # Committed with a conflict in it.
@@ -59,7 +63,7 @@ def find_garbage(
     refs = {"HEAD", *git.ask("for-each-ref", "--format=%(refname)").split()}
     refs |= set(git.ask("stash", "list", "--format=%H").split())
     for ref in refs - {f"refs/tags/{tag}" for tag in expired_tags}:
-        needed.update(HASH.findall(git.ask("grep", "md5", ref, "--", f"*{RECORDS}", "*.dvc")))
+        needed.update(HASH.findall(git.ask("grep", "md5", ref, "--", f"*{LOCKFILE}", "*.dvc")))
     # What others made, in any version, may have a file in common with ours.
     made = made_here()
     needed |= {out.md5 for out in named_outputs(repo) if not out.stage or out.md5 not in made}

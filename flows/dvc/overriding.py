@@ -8,16 +8,31 @@ import uuid
 from collections.abc import Collection
 from pathlib import Path
 
+from gumun.base.revisions import revision
+from gumun.flows.config import layout
+from gumun.flows.config.revisions import Pins
+from gumun.flows.config.stages import kind_of
 from gumun.flows.dvc.cache import store
-from gumun.flows.dvc.commands import open_repository, run_dvc
-from gumun.flows.dvc.lockfile import read_records, write_records
+from gumun.flows.dvc.commands import open_repository
+from gumun.flows.dvc.lockfile import editing_records
 
 
 def accept_outputs(stages: Collection[str]) -> None:
     """Record the outputs as they are for the inputs as they are, in dvc.lock alone."""
-    if stages:
-        run_dvc("commit", "--force", *stages)
-        forget_runs(stages)
+    with open_repository(wait=True) as repo:
+        for stage in stages:
+            repo.commit(stage, force=True)
+    forget_runs(stages)
+
+
+def accept_revision(kind: str) -> None:
+    """Pin the newest revision of a stage whose outputs it has already made."""
+    pins = Pins.read()
+    pins.revisions[kind] = revision(kind)
+    with editing_records() as records:
+        for record in (one for stage, one in records.items() if kind_of(stage) == kind):
+            record["params"][str(layout.PINS)] = {kind: revision(kind)}
+    pins.write()
 
 
 def record_outputs(stages: Collection[str], *, stale_for: Path | None = None) -> None:
@@ -25,31 +40,31 @@ def record_outputs(stages: Collection[str], *, stale_for: Path | None = None) ->
 
     A stage whose outputs differ then counts as not having read `stale_for`.
     """
-    records, changed = read_records(), []
-    for stage in records.keys() & set(stages):
-        for out in (out for out in records[stage]["outs"] if Path(out["path"]).exists()):
-            stored = store(Path(out["path"]))
-            if stored.md5 != out["md5"]:
-                out |= {key: value for key, value in stored._asdict().items() if value is not None}
-                changed.append(stage)
-        if stage in changed and stale_for:
-            deps = records[stage]["deps"]
-            deps[:] = [dep for dep in deps if dep["path"] != str(stale_for)]
-    if changed:
+    changed = set()
+    with editing_records() as records:
+        for stage in records.keys() & set(stages):
+            for out in (out for out in records[stage]["outs"] if Path(out["path"]).exists()):
+                if (stored := store(Path(out["path"])))["md5"] != out["md5"]:
+                    out |= stored
+                    changed.add(stage)
+            if stage in changed and stale_for:
+                deps = records[stage]["deps"]
+                deps[:] = [dep for dep in deps if dep["path"] != str(stale_for)]
         forget_runs(changed)
-        write_records(records)
 
 
 def redo(stages: Collection[str]) -> None:
     """Have these stages really run at the next build."""
-    if stages:
-        forget_runs(stages)
-        write_records({name: one for name, one in read_records().items() if name not in stages})
+    forget_runs(stages)
+    with editing_records() as records:
+        for stage in stages:
+            records.pop(stage, None)
 
 
 def forget_runs(stages: Collection[str]) -> None:
     """Take the stages out of the run cache, where an entry starts with the stage's command."""
-    endings = tuple(f" {stage.replace('@', ' ')}" for stage in stages)
+    if not (endings := tuple(f" {stage.replace('@', ' ')}" for stage in stages)):
+        return
     with open_repository() as repo:
         runs = Path(repo.stage_cache.cache_dir)
     commands = {

@@ -72,7 +72,7 @@ def build_tables(params: Params) -> list[Table]:
 def _every_parser(groups: Groups) -> Iterator[Sequence[str]]:
     for parser, names in groups.items():
         kind = [Path(parser.encoder).name, parser.network.scorer]
-        if start := layout.slot(parser.start_from):
+        if start := layout.optional_path(parser.start_from):
             kind = [f"as {start.name}"] * len(kind)
         loss = parser.training.loss if parser.training.epochs else ""
         yield (", ".join(names), *kind, loss, *_scores(names, "dev"), *_scores(names, "test"))

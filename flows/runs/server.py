@@ -12,11 +12,8 @@ from pathlib import Path
 
 from gumun.base.errors import GumunError, Interrupted
 from gumun.flows.config import layout
-from gumun.flows.system.locks import exclusive, is_held
+from gumun.flows.system.locks import SCHEDULE, SERVER, exclusive, is_held
 from gumun.flows.system.processes import tethered
-
-# The locks of `gumun schedule`, and of whoever runs the workspace's own server.
-SCHEDULE, SERVER = "schedule", "server"
 
 _HOST = "127.0.0.1"
 _START_SECONDS = 180
@@ -27,25 +24,34 @@ _QUIET = {
 }
 
 
-@contextmanager
-def open_server(port: int, *, serving: bool = False) -> Iterator[None]:
-    """Point Prefect at the user's own server, at that of a running schedule, or at a new one.
+def join_server(port: int) -> bool:
+    """Point Prefect at the user's own server, or at that of a running schedule, if there is one."""
+    if _join_configured():
+        return True
+    if not (is_held(SCHEDULE) and is_held(SERVER)):
+        return False
+    os.environ["PREFECT_HOME"] = str(layout.PREFECT.absolute())
+    _connect(port, lambda: is_held(SERVER))
+    return True
 
-    Only a server that is `serving` takes `port`, fires schedules and has a UI.
-    """
+
+@contextmanager
+def open_server(port: int) -> Iterator[None]:
+    """Point Prefect at the user's own server, or else at a new one on `port`."""
+    if _join_configured():
+        yield
+        return
+    os.environ["PREFECT_HOME"] = str(layout.PREFECT.absolute())
+    with exclusive(SERVER), _start(port):
+        yield
+
+
+def _join_configured() -> bool:
     for name, value in _QUIET.items():
         os.environ.setdefault(name, value)
     if url := os.environ.get("PREFECT_API_URL") or _configured_url():
         os.environ["PREFECT_API_URL"] = url
-        yield
-        return
-    os.environ["PREFECT_HOME"] = str(layout.PREFECT.absolute())
-    if not serving and is_held(SCHEDULE) and is_held(SERVER):
-        _connect(port, lambda: is_held(SERVER))
-        yield
-        return
-    with exclusive(SERVER), _start(_claim(port if serving else 0), serving):
-        yield
+    return bool(url)
 
 
 def _configured_url() -> str:
@@ -63,11 +69,11 @@ def _configured_url() -> str:
 
 
 @contextmanager
-def _start(port: int, serving: bool) -> Iterator[None]:
+def _start(port: int) -> Iterator[None]:
+    _require_free(port)
     print("Starting Prefect's server.", file=sys.stderr)
     layout.PREFECT.mkdir(parents=True, exist_ok=True)
     command = ["prefect", "server", "start", "--host", _HOST, "--port", str(port)]
-    command += [] if serving else ["--no-ui", "--no-scheduler"]
     env = {
         "PREFECT_API_URL": f"http://{_HOST}:{port}/api",
         "PREFECT_UI_STATIC_DIRECTORY": str(layout.PREFECT.absolute() / "ui"),
@@ -101,11 +107,9 @@ def _answers(port: int) -> bool:
         return False
 
 
-def _claim(port: int) -> int:
-    """`port` if it is free, or for 0 any that is."""
+def _require_free(port: int) -> None:
     try:
-        with socket.create_server((_HOST, port)) as probe:
-            return int(probe.getsockname()[1])
+        socket.create_server((_HOST, port)).close()
     except OSError:
         raise GumunError(
             f"port {port} is taken; change schedule.port, or set PREFECT_API_URL to join its server"

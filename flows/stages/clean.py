@@ -12,7 +12,7 @@ from gumun.flows.system.metrics import write_metrics
 
 
 def run(params: Params, name: str) -> None:
-    lock = read_lock(layout.SOURCES_LOCK)
+    lock = read_lock(layout.SOURCES_LOCK, only=name)
     require(name in lock, f"source {name} is not in {layout.SOURCES_LOCK}; run `dvc repro lock`")
     with reading_source(name, params.sources[name]), open_executor(params.executor) as pool:
         counts = clean_source(
@@ -21,7 +21,7 @@ def run(params: Params, name: str) -> None:
             lock[name].files,
             layout.CLEAN / name,
             cache=layout.CACHE,
-            downloads=layout.DOWNLOADS,
+            downloads=layout.SOURCE_COPIES,
             screen=Screen.read(layout.BLOCKLIST, params.dedup.similarity, layout.CACHE),
             pool=pool,
         )

@@ -13,7 +13,7 @@ def run(params: Params) -> None:
             [layout.CLEAN / name for name in params.sources],
             layout.DEDUPLICATED,
             params.dedup,
-            held_out=layout.slot(params.held_out),
+            held_out=layout.optional_path(params.held_out),
             blocklist=layout.BLOCKLIST,
             cache=layout.CACHE,
             pool=pool,

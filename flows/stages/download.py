@@ -11,7 +11,7 @@ from gumun.flows.system.hub import fetch_model
 
 
 def run(params: Params, name: str) -> None:
-    wanted, folder = params.downloads[name], layout.FETCHED / name
+    wanted, folder = params.downloads[name], layout.DOWNLOADED / name
     if wanted.model:
         fetch_model(wanted.model, wanted.revision, folder)
     elif wanted.url:

@@ -1,9 +1,10 @@
 """Make sources.lock cover the sources in params.yaml, without looking again at locked ones."""
 
-from gumun.corpus.sources.lock import cover, read_lock, write_lock
+from gumun.corpus.sources.lock import cover, read_lock
 from gumun.flows.config import layout
 from gumun.flows.config.params import Params
+from gumun.flows.config.stage_inputs import write_sources_lock
 
 
 def run(params: Params) -> None:
-    write_lock(cover(read_lock(layout.SOURCES_LOCK), params.sources), layout.SOURCES_LOCK)
+    write_sources_lock(cover(read_lock(layout.SOURCES_LOCK), params.sources))

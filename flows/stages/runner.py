@@ -4,77 +4,68 @@ import logging
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 from gumun.base.errors import Interrupted, require
 from gumun.flows.config import layout
-from gumun.flows.config.params import Params, read_document, settings_of, validate_params
-from gumun.flows.config.revisions import FORGOTTEN, Pins
-from gumun.flows.dvc.repair import keep_spare_records
-from gumun.flows.dvc.rewiring import make_unknown_inputs
-from gumun.flows.system.durations import timing
-from gumun.flows.system.locks import exclusive
-from gumun.flows.system.metrics import write_metrics
-from gumun.flows.versions.lineage import MODELS, note_maker
-
-# DVC cannot leave a single stage out. Without sources, these have only empty outputs to give.
-_CORPUS_OUTPUTS = {
-    "dedup": (layout.DEDUPLICATED, "corpus/dedup"),
-    "analyze": (layout.ANALYZED, "corpus/analyze"),
-    "vocab": (layout.VOCABULARY, "vocab"),
-    "pack": (layout.PACKED, "pack"),
-}
+from gumun.flows.config.revisions import NEEDS_UPGRADE, Pins
+from gumun.flows.config.stage_inputs import (
+    is_unused,
+    read_stage_params,
+    write_empty_outputs,
+    write_stage_inputs,
+)
+from gumun.flows.config.stages import STAGES, entry_of, fill_edges, kind_of
 
 
-def run_stage(stage: str, *names: str) -> None:
-    """Call `run` in flows/stages/STAGE.py, with the name of the item if it is one of several."""
-    module, whole_name = f"gumun.flows.stages.{stage}", "@".join([stage, *names])
-    require(stage.isidentifier() and find_spec(module), f"no stage {stage}; see `dvc stage list`")
-    params = validate_params(document := read_document())
-    require(not Pins.read().must_move, FORGOTTEN)
+def run_stage(kind: str, *names: str) -> None:
+    """Call `run` in flows/stages/KIND.py, with the name of the entry if it is one of several."""
+    require(kind in STAGES, f"no stage {kind}; see `dvc stage list`")
+    require(not Pins.read().needs_upgrade, NEEDS_UPGRADE)
+    # First, since an unused stage should not pay for the imports of the others.
+    if is_unused(kind):
+        write_empty_outputs(kind)
+        return
+    from gumun.flows.config.params import load_params
+    from gumun.flows.dvc.repair import keep_spare_records
+    from gumun.flows.system.durations import timing
+    from gumun.flows.system.locks import exclusive
+    from gumun.flows.versions.lineage import note_maker
+
+    params, stage = load_params(), "@".join([kind, *names])
+    run = import_module(f"gumun.flows.stages.{kind}").run
     _log_progress()
     if "LOCAL_RANK" in os.environ:  # One of torchrun's ranks, whose parent does the rest.
-        import_module(module).run(params, *names)
+        run(params, *names)
         return
-    make_unknown_inputs(whole_name)
-    takedowns = _takedowns()
+    write_stage_inputs(params)  # params.yaml may have been edited since `check`.
+    if not STAGES[kind].is_used(params):
+        write_empty_outputs(kind)
+        return
+    before = _what_dvc_records(stage)
     # Killing dvc leaves its stage running, so DVC's own lock is not enough.
-    with exclusive(whole_name), timing(whole_name):
-        _run(module, params, stage, *names)
-    # DVC records the params that it finds now, not those that ran.
-    if settings_of(read_document(), whole_name) != settings_of(document, whole_name):
-        raise Interrupted(f"{layout.PARAMS} changed {whole_name} while it ran; run it again")
-    if stage in ("clean", "dedup", "draw") and _takedowns() != takedowns:
-        raise Interrupted(f"{layout.BLOCKLIST} changed while {whole_name} ran; run it again")
+    with exclusive(stage), timing(stage):
+        run(params, *names)
+        note_maker(params, stage)
+    for name, value in _what_dvc_records(stage).items():
+        if value != before[name] and kind != "check":
+            raise Interrupted(f"{name} changed while {stage} ran; run it again")
     keep_spare_records()
 
 
-def _takedowns() -> bytes:
-    return layout.BLOCKLIST.read_bytes() if layout.BLOCKLIST.exists() else b""
+def _what_dvc_records(stage: str) -> dict[object, object]:
+    """DVC records the inputs that it finds after a stage, and not those that the stage read."""
+    from gumun.flows.config.params import read_document
 
-
-def _run(module: str, params: Params, stage: str, *names: str) -> None:
-    if stage in _CORPUS_OUTPUTS and not params.sources:
-        folder, metrics = _CORPUS_OUTPUTS[stage]
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / layout.NONE).touch()  # DVC warns of an empty folder at every turn.
-        write_metrics(metrics, {})
-    elif stage == "pretrain" and params.compute.processes * params.compute.nodes > 1:
-        from gumun.flows.stages.torchrun import start_ranks
-
-        start_ranks(names[0], params.compute)
-    else:
-        import_module(module).run(params, *names)
-    if stage in MODELS:
-        from gumun.flows.versions.lineage import write_lineage
-
-        write_lineage(params, stage, names[0])
-    else:
-        note_maker("@".join([stage, *names]))
+    fill_edges(document := read_document())
+    reads_blocklist = kind_of(stage) in ("clean", "dedup", "draw") and layout.BLOCKLIST.exists()
+    return {
+        layout.PARAMS: (entry_of(document, stage), read_stage_params().get(kind_of(stage))),
+        layout.BLOCKLIST: reads_blocklist and layout.BLOCKLIST.read_bytes(),
+    }
 
 
 def _log_progress() -> None:
-    """Where no progress bar shows, as in a flow's log, trainers report in lines."""
+    """Where no progress bar shows, as in a flow's log, long work reports in lines."""
     logger = logging.getLogger("gumun")
     logger.handlers, logger.propagate = [logging.StreamHandler()], False
     logger.setLevel(logging.WARNING if sys.stderr.isatty() else logging.INFO)

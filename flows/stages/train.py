@@ -15,7 +15,7 @@ from gumun.parsing.treebanks.reading import read_trees
 
 def run(params: Params, name: str) -> None:
     train, dev = (read_trees(layout.TREEBANK / f"{side}.conllu") for side in ("train", "dev"))
-    silver = layout.slot(params.parsers[name].silver)
+    silver = layout.optional_path(params.parsers[name].silver)
     trained = train_parser(
         params.parsers[name],
         train,

@@ -22,7 +22,7 @@ def run(params: Params) -> None:
 
 def _convert(params: Params) -> None:
     settings, report = params.treebank_settings(), Report()
-    paths = [layout.slot(side) for side in (settings.train, settings.dev, settings.test)]
+    paths = [layout.optional_path(side) for side in (settings.train, settings.dev, settings.test)]
     read = partial(read_treebank, encoding=settings.encoding, auxiliaries=settings.auxiliaries)
     given = Split(*(read([path], report) if path else [] for path in paths))
     split = split_treebank(

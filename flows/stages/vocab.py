@@ -7,6 +7,6 @@ from gumun.pretrain.data.vocabulary import build_vocabulary
 
 
 def run(params: Params) -> None:
-    frozen = layout.slot(params.vocab.frozen)
+    frozen = layout.optional_path(params.vocab.frozen)
     scores = build_vocabulary(layout.ANALYZED, layout.VOCABULARY, params.vocab, frozen=frozen)
     write_metrics("vocab", scores)

@@ -1,4 +1,7 @@
-"""How long each stage took last time. It is in no output, so that equal runs give equal files."""
+"""How far each stage's training has come, and how long the stage took last time.
+
+Times are in no output, so that equal runs give equal files.
+"""
 
 import json
 import time
@@ -10,12 +13,11 @@ from statistics import median
 from gumun.base.atomic import write_atomically
 from gumun.base.checkpoints import Run, list_runs
 from gumun.flows.config import layout
-from gumun.flows.config.params import SECTIONS
+from gumun.flows.config.stages import STAGES, row_of
 from gumun.flows.system.metrics import read_curve, read_json, read_metrics
 
 FORMAT = 1
 _FOLDER = layout.STATE / "durations"
-_TRAINERS = ("pretrain", "train")
 
 
 @contextmanager
@@ -61,8 +63,8 @@ def spell_duration(seconds: float) -> str:
 
 def present_run(stage: str) -> Run | None:
     """The training that `stage` last worked on, if it is one that keeps checkpoints."""
-    kind, _, name = stage.partition("@")
-    runs = list_runs(layout.CHECKPOINTS / SECTIONS[kind] / name) if kind in _TRAINERS else []
+    row, name = row_of(stage), stage.partition("@")[2]
+    runs = list_runs(layout.CHECKPOINTS / row.each / name) if row.has_checkpoints else []
     return runs[0] if runs else None
 
 
@@ -70,6 +72,7 @@ def checkpoint_roots() -> dict[str, Path]:
     """By stage, even one that params.yaml no longer has."""
     return {
         f"{kind}@{root.name}": root
-        for kind in _TRAINERS
-        for root in sorted((layout.CHECKPOINTS / SECTIONS[kind]).glob("*/"))
+        for kind, row in STAGES.items()
+        if row.has_checkpoints
+        for root in sorted((layout.CHECKPOINTS / row.each).glob("*/"))
     }

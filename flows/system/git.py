@@ -15,7 +15,7 @@ from gumun.flows.config.params_snapshot import params_in_force
 
 # Not .dvc/config, where `dvc remote modify` puts keys.
 PIPELINE_FILES = (
-    *("dvc.yaml", "dvc.lock", "stage.sh", "corpus.json"),
+    *(layout.PIPELINE, layout.LOCKFILE, layout.STAGE_SCRIPT, layout.CORPUS_LEDGER),
     *(layout.PARAMS, layout.PINS, layout.REMOTES, layout.SOURCES_LOCK, layout.BLOCKLIST),
     *(layout.RELEASES, layout.RELEASED_POINTER, layout.PREVIOUS_POINTER),
 )
@@ -71,7 +71,7 @@ def file_at(revision: str, path: str | Path) -> bytes:
 def git(*arguments: str, env: Mapping[str, str] = {}) -> str:
     done = _run(arguments, env)
     cause = done.stderr.strip().partition("\n")[0]
-    require(not done.returncode, f"git failed: {cause}; mend that and rerun")
+    require(not done.returncode, f"git failed: {cause}; fix that and rerun")
     return done.stdout
 
 

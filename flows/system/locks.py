@@ -15,6 +15,8 @@ from gumun.flows.config import layout
 
 # Held by whatever changes the workspace from outside a stage: a flow, or a command.
 WORKSPACE = "workspace"
+# Held by `gumun schedule`, and by whoever runs the workspace's own Prefect server.
+SCHEDULE, SERVER = "schedule", "server"
 CLAIMS = Path(".dvc/tmp/rwlock")
 
 
@@ -63,8 +65,10 @@ def is_held(name: str) -> bool:
         return True
 
 
-def held_locks() -> list[str]:
-    return [path.stem for path in sorted(layout.LOCKS.glob("*.lock")) if is_held(path.stem)]
+def writers() -> list[str]:
+    """The locks that are held by stages, and by whatever else changes the workspace."""
+    names = (path.stem for path in sorted(layout.LOCKS.glob("*.lock")))
+    return [name for name in names if name not in (SCHEDULE, SERVER) and is_held(name)]
 
 
 def _lock(name: str) -> FileLock:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import IO
 
-from gumun.flows.workspace.installation import PROGRAMS
+from gumun.flows.config.stage_inputs import PROGRAMS
 
 # A watcher in the child's process group ends that group once our end of its stdin closes, which
 # the kernel does even after a `kill -9`.
@@ -15,7 +15,11 @@ _TETHER = 'exec 3<&0; (read -r _ <&3; kill -TERM 0) >/dev/null 2>&1 & exec "$@" 
 
 @contextmanager
 def tethered(
-    command: Sequence[str], *, output: IO[str] | int | None = None, env: Mapping[str, str] = {}
+    command: Sequence[str],
+    *,
+    output: IO[str] | int | None = None,
+    env: Mapping[str, str] = {},
+    cwd: str | None = None,
 ) -> Iterator[subprocess.Popen[str]]:
     """Run one of this environment's programs. Leaving the block ends it, and all it started."""
     path = f"{PROGRAMS}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
@@ -24,7 +28,8 @@ def tethered(
         stdin=subprocess.PIPE,
         stdout=output,
         stderr=subprocess.STDOUT if output else None,
-        env={**os.environ, "PATH": path, **env},
+        env={**os.environ, **env, "PATH": path},
+        cwd=cwd,
         encoding="utf-8",
         errors="replace",
         start_new_session=True,

@@ -1,4 +1,8 @@
-"""lineage.json: what a model was made from. It names data by digest, and quotes none."""
+"""lineage.json: what a model was made from. It names data by digest, and quotes none.
+
+It has the revision and libraries that really made each input. A stage that makes no model notes
+those in its metrics file, which travels with its outputs through DVC's caches and remotes.
+"""
 
 import json
 from collections.abc import Collection, Iterator
@@ -13,8 +17,8 @@ from gumun.corpus.sources.lock import read_lock
 from gumun.corpus.storage.shards import MANIFEST
 from gumun.flows.config import layout
 from gumun.flows.config.layout import LINEAGE_FILE
-from gumun.flows.config.params import PARSER_SLOTS, SECTIONS, Params
-from gumun.flows.dvc.lockfile import kind_of
+from gumun.flows.config.params import PARSER_INPUTS, Params
+from gumun.flows.config.stages import kind_of, row_of, stage_names
 from gumun.flows.system.durations import checkpoint_roots, present_run
 from gumun.flows.system.metrics import MADE_WITH, read_json, read_metrics, write_json
 from gumun.parsing.settings import INPUTS
@@ -23,38 +27,27 @@ from gumun.pretrain.tokenization import TOKENIZER_FILE
 
 FORMAT = 1
 Lineage = dict[str, Any]
-_METRICS = {
-    "treebank": "treebank",
-    "clean": "corpus/clean/{}",
-    "dedup": "corpus/dedup",
-    "analyze": "corpus/analyze",
-    "vocab": "vocab",
-    "pack": "pack",
-    "draw": "tasks/corpus",
-    "task": "tasks/{}",
-    "probe": "probe/{}",
-    "label": "silver/{}",
-}
-MODELS = {
-    "pretrain": layout.ENCODERS,
-    "glove": layout.VECTORS,
-    "train": layout.PARSERS,
-    "export": layout.EXPORTS,
-}
 # Of an output that has no such note.
 _FIRST_RELEASE = {"revision": 1, "libraries": {}}
 
 
-def write_lineage(params: Params, stage: str, name: str) -> None:
-    """Describe the model that STAGE@NAME has just made, in its folder and on its card."""
-    describe = {"pretrain": _encoder, "glove": _vectors, "train": _parser, "export": _export}[stage]
-    parent, made = MODELS[stage], {MADE_WITH: maker_of_new_model(f"{stage}@{name}")}
+def note_maker(params: Params, stage: str) -> None:
+    """Record what made the outputs that a stage has just written."""
+    if row_of(stage).makes_model:
+        _write_lineage(params, stage)
+    elif row_of(stage).metrics:
+        write_json(_file(stage), read_json(_file(stage)) | {MADE_WITH: made_with(kind_of(stage))})
+
+
+def _write_lineage(params: Params, stage: str) -> None:
+    kind, _, name = stage.partition("@")
+    describe = {"pretrain": _encoder, "glove": _vectors, "train": _parser, "export": _export}[kind]
+    made = {MADE_WITH: _maker_of_new_model(stage)}
     lineage = {"format": FORMAT, "name": name, "code": _code(), **made, **describe(params, name)}
-    write_json(parent / name / LINEAGE_FILE, lineage)
-    card = parent / name / "README.md"
-    if stage == "train":
-        text = card.read_text(encoding="utf-8") + _credits(lineage)
-        card.write_text(text, encoding="utf-8")
+    write_json(_file(stage), lineage)
+    if kind == "train":
+        card = _file(stage).with_name("README.md")
+        card.write_text(card.read_text(encoding="utf-8") + _credits(lineage), encoding="utf-8")
 
 
 def _encoder(params: Params, name: str) -> Lineage:
@@ -83,7 +76,7 @@ def _parser(params: Params, name: str) -> Lineage:
     start = _input(params, settings.start_from)
     return {
         "params": {
-            key: value for key, value in asdict(settings).items() if key not in PARSER_SLOTS
+            key: value for key, value in asdict(settings).items() if key not in PARSER_INPUTS
         },
         "treebank": {
             "name": Path(treebank.train).name,
@@ -102,13 +95,13 @@ def _export(params: Params, name: str) -> Lineage:
     return {"parser": _input(params, params.exports[name].parser)}
 
 
-def _input(params: Params, slot: str) -> Lineage | None:
-    """The lineage of what a slot of params.yaml names, as far as it is known."""
-    if not (path := layout.slot(slot)):
+def _input(params: Params, value: str) -> Lineage | None:
+    """The lineage of the path that a key of params.yaml names, as far as it is known."""
+    if not (path := layout.optional_path(value)):
         return None
     if (path / LINEAGE_FILE).is_file():
         return dict(read_json(path / LINEAGE_FILE))
-    if path.parent == layout.FETCHED:
+    if path.parent == layout.DOWNLOADED:
         return {"name": path.name, **asdict(params.downloads[path.name])}
     if path.parent == layout.SILVER:
         silver = params.silver[path.name]
@@ -170,18 +163,12 @@ def _data(lineage: Lineage) -> Iterator[str]:
         yield f"hub model {markdown_code(lineage['model'])} at {markdown_code(lineage['revision'])}"
     for name, source in lineage.get("corpus", {}).get("sources", {}).items():
         yield f"source {markdown_code(name)}: {_licence(source)}"
-    for key in (*PARSER_SLOTS, "teacher", "parser"):
-        yield from _data(lineage[key]) if lineage.get(key) else ()
+    for key in filter(lineage.get, (*PARSER_INPUTS, "teacher", "parser")):
+        yield from _data(lineage[key])
 
 
 def _licence(data: Lineage) -> str:
     return markdown_text(data["licence"] or "licence not given")
-
-
-def note_maker(stage: str) -> None:
-    """After a stage has written its metrics."""
-    if kind_of(stage) in _METRICS:
-        write_json(_file(stage), read_json(_file(stage)) | {MADE_WITH: made_with(kind_of(stage))})
 
 
 def maker_of(stage: str) -> dict[str, Any]:
@@ -189,7 +176,7 @@ def maker_of(stage: str) -> dict[str, Any]:
     return dict(noted.get(MADE_WITH, _FIRST_RELEASE))
 
 
-def maker_of_new_model(stage: str) -> dict[str, Any]:
+def _maker_of_new_model(stage: str) -> dict[str, Any]:
     """A model's checkpoints know what trained it, over one or more sittings."""
     run = present_run(stage)
     *earlier, last = run.made_with if run and run.made_with else [made_with(kind_of(stage))]
@@ -198,10 +185,9 @@ def maker_of_new_model(stage: str) -> dict[str, Any]:
 
 def changed_libraries(params: Params) -> Iterator[str]:
     """A line for each library whose installed version did not make some output or checkpoint."""
-    kinds = ("clean", "label", *MODELS)
-    stages = [f"{kind}@{name}" for kind in kinds for name in getattr(params, SECTIONS[kind])]
-    stages += [f"probe@{name}" for name in params.probe.encoders] if params.probe else []
-    makers = [(stage, maker_of(stage)) for stage in ("dedup", "analyze", "vocab", "pack", *stages)]
+    every = stage_names(params.model_dump())
+    stages = [name for name in every if row_of(name).metrics or row_of(name).makes_model]
+    makers = [(stage, maker_of(stage)) for stage in stages]
     for stage in checkpoint_roots().keys() & stages:
         if (run := present_run(stage)) and not run.finished:
             makers += [(stage, dict(maker)) for maker in run.made_with]
@@ -215,7 +201,5 @@ def changed_libraries(params: Params) -> Iterator[str]:
 
 
 def _file(stage: str) -> Path:
-    kind, _, name = stage.partition("@")
-    if kind in MODELS:
-        return MODELS[kind] / name / layout.LINEAGE_FILE
-    return layout.METRICS / f"{_METRICS[kind].format(name)}.json"
+    paths = row_of(stage).paths(stage.partition("@")[2])
+    return paths[0] / LINEAGE_FILE if row_of(stage).makes_model else paths[-1]

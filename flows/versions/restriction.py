@@ -22,24 +22,15 @@ from gumun.base.digests import file_md5
 from gumun.base.errors import require
 from gumun.base.files import load_yaml
 from gumun.flows.config import layout
-from gumun.flows.config.params import edit_params, look_up, read_document, settings_of
+from gumun.flows.config.params import edit_params, read_document
+from gumun.flows.config.stages import STAGES, entry_of, kind_of, look_up, row_of
 from gumun.flows.dvc.configuration import require_patched_dvc
-from gumun.flows.dvc.lockfile import Record, hashes, kind_of, read_records, recorded_params
+from gumun.flows.dvc.lockfile import Record, hashes, read_records, recorded_settings
 from gumun.flows.dvc.patches import STAGE_COMMAND
 from gumun.flows.system import git
 from gumun.flows.system.git import file_versions
 
 FORMAT = 1
-# For each stage whose outputs hold text: its key in remotes.yaml, and the section that it reads.
-TEXT_STAGES = {
-    **dict.fromkeys(("clean", "dedup", "analyze"), ("corpus", "sources")),
-    **dict.fromkeys(("draw", "pack", "label"), ("derived", "sources")),
-    **dict.fromkeys(("treebank", "evaluate"), ("treebank", "treebank")),
-    "report": ("report", ""),
-    "task": ("tasks", "probe"),
-}
-# The stages whose params name all the text that they read.
-_READERS = ("clean", "dedup", "treebank", "task", "report")
 _FALSE = ("false", "no", "off", "n", "f", "0")
 _HEADER = """\
 # Written by gumun from the `restricted` flags in params.yaml: where `dvc push` sends text.
@@ -124,7 +115,7 @@ class Restrictions:
                 kind, record = kind_of(stage), records[stage]
                 # The report quotes only what was not restricted when it was written.
                 own = (one for one in _recorded(record) if kind != "report" or not one.flag)
-                reads = {} if kind in _READERS else hashes(record, "deps")
+                reads = {} if row_of(stage).names_its_text else hashes(record, "deps")
                 verdicts[stage] = all(map(self.clears, own)) and all(
                     is_cleared_input(Path(path), md5) for path, md5 in reads.items()
                 )
@@ -143,15 +134,15 @@ class Restrictions:
 
         def is_open(stage: str) -> bool:
             """Whether all that the stage could ever have read is unrestricted."""
-            section = TEXT_STAGES.get(kind_of(stage), ("", ""))[1]
-            return not (self.has_marks(section) if section else self.marks)
+            sections = row_of(stage).text_from
+            return not (any(map(self.has_marks, sections)) if sections else self.marks)
 
         texts = (stage for stage, record in records.items() if text_outputs(stage, record))
         return {stage for stage in texts if not is_cleared(stage)}
 
 
 # Who makes the text that later stages read, for a dvc.lock that has lost that stage's record.
-_MAKERS = {layout.DEDUPLICATED: "dedup", layout.ANALYZED: "analyze", layout.TREEBANK: "treebank"}
+_MAKERS = {row.paths()[0]: kind for kind, row in STAGES.items() if row.remote and not row.each}
 
 
 def text_outputs(stage: str, record: Record) -> dict[str, str]:
@@ -160,7 +151,7 @@ def text_outputs(stage: str, record: Record) -> dict[str, str]:
     if not str(record.get("cmd")).startswith(STAGE_COMMAND):
         return outputs
     plain = (str(layout.METRICS), str(layout.PLOTS), str(layout.HELD_OUT))
-    is_text = kind_of(stage) in TEXT_STAGES
+    is_text = bool(row_of(stage).remote)
     return {path: md5 for path, md5 in outputs.items() if is_text and not path.startswith(plain)}
 
 
@@ -173,12 +164,13 @@ def apply_restrictions() -> Restrictions:
     document = read_document(layout.PARAMS)
     # dvc.lock keeps the record of a source that is gone, whose outputs DVC no longer pushes.
     stages = (s for s in now.withheld(read_records(), _listed) if not _is_gone(s, document))
-    local = {TEXT_STAGES[kind][0] for kind in map(kind_of, stages) if kind in TEXT_STAGES}
+    local = {row_of(stage).remote for stage in stages}
     sections = {one.key.partition(".")[0] for one in now.inputs if now.restricts(one)}
-    lines = {
-        f"  {group}: '{'local' if group in local or section in sections else ''}'\n": None
-        for group, section in TEXT_STAGES.values()
-    }
+    # A report that is written from now on quotes nothing restricted.
+    rows = [row for kind, row in STAGES.items() if row.remote and kind != "report"]
+    local |= {row.remote for row in rows if sections.intersection(row.text_from)}
+    groups = ("corpus", "derived", "treebank", "report", "tasks")
+    lines = (f"  {group}: '{'local' if group in local else ''}'\n" for group in groups)
     write_if_changed(layout.REMOTES, (_HEADER + "".join(lines)).encode())
     require_patched_dvc(now.is_late)
     return now
@@ -203,7 +195,7 @@ def restore_flags() -> None:
 
 
 def _is_gone(stage: str, document: Any) -> bool:
-    return "@" in stage and settings_of(document, stage.replace("evaluate@", "train@")) is None
+    return "@" in stage and entry_of(document, stage) is None
 
 
 def _inputs(document: Any) -> Iterator[Input]:
@@ -223,7 +215,7 @@ def _inputs(document: Any) -> Iterator[Input]:
 
 def _recorded(record: Record) -> Iterator[Input]:
     document: dict[str, Any] = {}
-    for key, value in recorded_params(record, layout.PARAMS).items():
+    for key, value in recorded_settings(record).items():
         *sections, name = key.split(".")
         entry = document
         for section in sections:

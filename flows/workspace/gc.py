@@ -14,11 +14,10 @@ from gumun.flows.config import layout
 from gumun.flows.config.params import Params
 from gumun.flows.dvc import garbage
 from gumun.flows.dvc.cache import pointed_at
-from gumun.flows.dvc.commands import open_repository
-from gumun.flows.runs.server import SCHEDULE, SERVER
+from gumun.flows.dvc.commands import holding_dvc_lock, open_repository
 from gumun.flows.system import git
 from gumun.flows.system.durations import checkpoint_roots
-from gumun.flows.system.locks import WORKSPACE, exclusive, held_locks
+from gumun.flows.system.locks import WORKSPACE, exclusive, writers
 from gumun.flows.versions.corpus.ledger import kept_objects
 from gumun.flows.versions.corpus.purge import finish_purge
 from gumun.flows.versions.releases.ledger import Ledger
@@ -45,17 +44,12 @@ class Cleanup:
 
 def clean_up(params: Params, *, keep: int, cloud: bool = False, dry: bool = False) -> Cleanup:
     """Keep the current release and corpus, and the last `keep` of each, counting those."""
-    from dvc.lock import LockError
-
-    running = [name for name in held_locks() if name not in (SCHEDULE, SERVER)]
+    running = writers()
     releases, remote_files = _kept_releases(keep), 0
     with open_repository() as repo, ExitStack() as locks:
         if not running:
             locks.enter_context(exclusive(WORKSPACE))
-            try:
-                locks.enter_context(repo.lock)
-            except LockError:
-                running = ["dvc"]
+            running = [] if locks.enter_context(holding_dvc_lock(repo)) else ["dvc"]
         remote, oids = cloud and repo.cloud.get_remote_odb(command="gc --cloud"), set[str]()
         if not running:
             tags = [verdict.tag for verdict in Ledger.read().verdicts if verdict.tag]
@@ -64,7 +58,7 @@ def clean_up(params: Params, *, keep: int, cloud: bool = False, dry: bool = Fals
                 remote_files = 0 if dry else finish_purge(repo, params)
                 remote_files += garbage.delete_from_remote(remote, oids, dry=dry)
         places: dict[str, tuple[list[Path], list[Path]]] = {
-            "the corpus and treebank": ([Path("data"), layout.FETCHED], []),
+            "the corpus and treebank": ([Path("data"), layout.DOWNLOADED], []),
             "models": ([Path("models")], []),
             "checkpoints": ([layout.CHECKPOINTS], list(_old_checkpoints(params, running))),
             "gumun's caches": (
@@ -75,8 +69,9 @@ def clean_up(params: Params, *, keep: int, cloud: bool = False, dry: bool = Fals
             "Prefect's records": ([layout.PREFECT], []),
         }
         areas = list(_measure(places))
-        for path in () if dry else (path for _, unused in places.values() for path in unused):
-            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+        if not dry:
+            for path in (path for _, unused in places.values() for path in unused):
+                shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
     return Cleanup(areas, releases, running, remote_files)
 
 
@@ -110,9 +105,8 @@ def _unused_caches(params: Params) -> Iterator[Path]:
     if all((layout.METRICS / "silver" / f"{name}.json").exists() for name in params.silver):
         labelled = set(map(file_digest, layout.SILVER.glob("*/*.conllu")))
         for entry in Cache(layout.CACHE / "silver").entries():
-            yield from (
-                () if entry.digest in labelled else (entry.path.with_suffix(".json"), entry.path)
-            )
+            if entry.digest not in labelled:
+                yield from (entry.path.with_suffix(".json"), entry.path)
 
 
 def _measure(places: dict[str, tuple[list[Path], list[Path]]]) -> Iterator[Area]:

@@ -16,8 +16,8 @@ from gumun.flows.config import layout
 from gumun.flows.config.checks import check_references
 from gumun.flows.config.params import Params, validate_params, write_document
 from gumun.flows.system import git
-from gumun.flows.workspace.installation import TEMPLATES
-from gumun.flows.workspace.profiles import Inputs, Links, tailor_profile
+from gumun.flows.workspace.profiles import Inputs, Links, profile_params
+from gumun.flows.workspace.templates import TEMPLATES
 from gumun.flows.workspace.upgrade import upgrade
 
 FORMAT = 1
@@ -28,6 +28,7 @@ _DVC_FILES = (".dvc/config", ".dvc/.gitignore", ".dvcignore")
 _IGNORED = """
 # What the pipeline writes.
 /.gumun/
+/bundled
 /data/
 /downloads/
 /dvc_plots/
@@ -74,7 +75,7 @@ def create_workspace(folder: Path, profile: str, inputs: Inputs) -> Params:
         require(path.exists(), f"{path} does not exist; check the path")
     if inputs.dictionary:
         UserDictionary.read(inputs.dictionary)
-    document = tailor_profile(profile, inputs, links := Links(folder))
+    document = profile_params(profile, inputs, links := Links(folder))
     params = validate_params(document)
     request = digest(json.dumps(document), sorted(map(str, links.targets.values())))
     require(
@@ -87,8 +88,7 @@ def create_workspace(folder: Path, profile: str, inputs: Inputs) -> Params:
     ]
     uses_sample = profile == "sample" and any(str(path).startswith("sample/") for path in given)
     own = [*map(str, links.targets), *(["sample"] if uses_sample else [])]
-    bundled = [str(layout.BUNDLED)] if params.starts_from_bundled else []
-    claimed = _claim(folder, [*own, *bundled], earlier.claimed)
+    claimed = _claim(folder, own, earlier.claimed)
     _Attempt(request, claimed).write(folder)
 
     with chdir(folder):
@@ -97,7 +97,7 @@ def create_workspace(folder: Path, profile: str, inputs: Inputs) -> Params:
         for file in set(_DVC_FILES).intersection(own):
             if not Path(file).exists():
                 write_atomically(Path(file), TEMPLATES[file].read_bytes())
-        _ignore(_IGNORED + "".join(f"/{name}\n" for name in bundled))
+        _ignore(_IGNORED)
         if not layout.PARAMS.exists():  # If it does, its user may have edited it since.
             if uses_sample:
                 shutil.copytree(TEMPLATES["sample"], "sample", dirs_exist_ok=True)
@@ -107,7 +107,7 @@ def create_workspace(folder: Path, profile: str, inputs: Inputs) -> Params:
         if shutil.which("git") and not git.has_git():
             _start_repository()
         upgrade()
-        kind = "teaching" if inputs.start_from else profile
+        kind = "fine-tuning" if inputs.start_from else profile
         article = "an" if kind == "encoder" else "a"
         git.commit(f"Start {article} {kind} workspace", [*git.PIPELINE_FILES, *own])
         Path(_UNFINISHED).unlink()
@@ -116,7 +116,7 @@ def create_workspace(folder: Path, profile: str, inputs: Inputs) -> Params:
 
 def _claim(folder: Path, own: list[str], claimed: Collection[str]) -> list[str]:
     """The paths that init may write. A blocklist that the user has brought is no obstacle."""
-    written = [*git.PIPELINE_FILES, *layout.OUTPUTS, layout.FETCHED, *own]
+    written = [*git.PIPELINE_FILES, *layout.OUTPUTS, layout.DOWNLOADED, *own]
     names = [str(name) for name in written if name != layout.BLOCKLIST and str(name) not in claimed]
     in_the_way = [name for name in names if os.path.lexists(folder / name)]
     require(

@@ -16,7 +16,7 @@ from gumun.flows.config import layout
 from gumun.flows.config.checks import require_parser
 from gumun.flows.config.params import read_document
 from gumun.flows.system.hub import pin_revision
-from gumun.flows.workspace.installation import PROFILES
+from gumun.flows.workspace.templates import PROFILES
 from gumun.parsing.probe.settings import CORPUS_TASK
 from gumun.parsing.treebanks.reading import is_sejong_or_modu
 
@@ -70,8 +70,8 @@ class Links:
         return str(link)
 
 
-def tailor_profile(profile: str, inputs: Inputs, links: Links) -> Any:
-    document = _teaching(profile, inputs, links) if inputs.start_from else _read_profile(profile)
+def profile_params(profile: str, inputs: Inputs, links: Links) -> Any:
+    document = _fine_tuning(profile, inputs, links) if inputs.start_from else _read_profile(profile)
     if inputs.corpora:
         _use_corpora(document, inputs.corpora, links, capped=profile in ("cpu", "encoder"))
     if inputs.dictionary:
@@ -83,6 +83,8 @@ def tailor_profile(profile: str, inputs: Inputs, links: Links) -> Any:
     if profile == "encoder":
         _use_probe(document, inputs, links)
         return document
+    if profile == "treebank":
+        require(not inputs.corpora, "the treebank profile reads no corpus; leave out --corpus")
     if inputs.encoder:
         _use_encoder(document, inputs.encoder, links, every_row=profile == "paper")
     _use_treebank(document["treebank"], inputs, links)
@@ -94,11 +96,12 @@ def tailor_profile(profile: str, inputs: Inputs, links: Links) -> Any:
     parsers = document["parsers"].values()
     used = [*document["treebank"].values(), *(parser.get("encoder") for parser in parsers)]
     for name in list(downloads := document.get("downloads", {})):
-        if str(layout.FETCHED / name) not in used:
+        if str(layout.DOWNLOADED / name) not in used:
             del downloads[name]
     for section in [section for section, keys in document.items() if keys == {}]:
         del document[section]
     document["parsers"] = _unshared(document["parsers"])
+    document["treebank"].fa.set_block_style()
     return document
 
 
@@ -113,23 +116,19 @@ def name_for(location: str, taken: Iterable[str] = ()) -> str:
 def _read_profile(profile: str) -> Any:
     document = read_document(PROFILES / f"{profile}.yaml")
     document.pop("anchors", None)
-    if shared := [key for key, value in document.items() if value == "as in cpu.yaml"]:
-        cpu = read_document(PROFILES / "cpu.yaml")
-        document.update({key: cpu[key] for key in shared})
     return document
 
 
-def _teaching(profile: str, inputs: Inputs, links: Links) -> Any:
+def _fine_tuning(profile: str, inputs: Inputs, links: Links) -> Any:
     require(
-        profile in ("sample", "cpu", "gpu") and not (inputs.corpora or inputs.encoder),
+        profile in ("sample", "cpu", "gpu", "treebank") and not (inputs.corpora or inputs.encoder),
         "--start-from learns from trees alone; leave out --profile, --corpus and --encoder",
     )
     require(inputs.train, "--start-from needs --train: the trees to learn from")
-    document, start = _read_profile("teaching"), inputs.start_from or ""
+    document, start = _read_profile("fine-tuning"), inputs.start_from or ""
     if start != str(layout.BUNDLED):
         require_parser(Path(start).expanduser(), "--start-from")
         start = links.to(Path(start).expanduser())
-    document["treebank"].fa.set_block_style()
     for parser in document["parsers"].values():
         parser["start_from"] = start
     return document
@@ -141,8 +140,8 @@ def _use_probe(document: Any, inputs: Inputs, links: Links) -> None:
     require(inputs.train or not inputs.test, "--test needs --train: what the probe learns from")
     encoders = {name: str(layout.ENCODERS / name) for name in document["encoders"]}
     if inputs.encoder:
-        slot = _encoder_slot(document, inputs.encoder, links)
-        encoders[name_for(slot, encoders)] = slot
+        path = _encoder_path(document, inputs.encoder, links)
+        encoders[name_for(path, encoders)] = path
     document["probe"]["encoders"].update(encoders)
     if inputs.train:
         task: dict[str, object] = {}
@@ -179,21 +178,21 @@ def _use_corpora(document: Any, paths: Sequence[Path], links: Links, *, capped: 
 
 def _use_encoder(document: Any, encoder: str, links: Links, *, every_row: bool) -> None:
     """Fine-tune `encoder`, a folder or a hub's NAME[@REVISION], and pretrain nothing."""
-    slot = _encoder_slot(document, encoder, links)
+    path = _encoder_path(document, encoder, links)
     # The other profiles' parsers are tuned to their own small encoders.
     if not every_row:
         document["parsers"] = read_document(PROFILES / "hub-parsers.yaml")
         document.ca.comment = None
         document.yaml_set_start_comment(
-            f"A parser on the encoder {Path(slot).name}, with no corpus and no pretraining.\n"
+            f"A parser on the encoder {Path(path).name}, with no corpus and no pretraining.\n"
             "Every key is explained in gumun's docs/reference.md."
         )
     rows: dict[str, Any] = {}
     for name, parser in document["parsers"].items():
         if Path(parser["encoder"]).parent == layout.ENCODERS:
-            name = name.replace(Path(parser["encoder"]).name, name_for(slot))
+            name = name.replace(Path(parser["encoder"]).name, name_for(path))
         if parser["encoder"] != "none":
-            parser["encoder"] = slot
+            parser["encoder"] = path
         if all(dict(parser) != dict(earlier) for earlier in rows.values()):
             rows[name] = parser
     document["parsers"] = rows
@@ -204,13 +203,13 @@ def _use_encoder(document: Any, encoder: str, links: Links, *, every_row: bool) 
         document.pop(section, None)
 
 
-def _encoder_slot(document: Any, encoder: str, links: Links) -> str:
+def _encoder_path(document: Any, encoder: str, links: Links) -> str:
     if Path(encoder).is_dir():
         return links.to(Path(encoder))
     model, _, revision = encoder.partition("@")
     download = {"model": model, "revision": pin_revision(model, revision or None)}
     document.insert(1, "downloads", {**document.pop("downloads", {}), name_for(model): download})
-    return str(layout.FETCHED / name_for(model))
+    return str(layout.DOWNLOADED / name_for(model))
 
 
 def _unshared(node: Any, depth: int = 0) -> Any:

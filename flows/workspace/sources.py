@@ -10,7 +10,7 @@ from gumun.base.errors import require
 from gumun.corpus.cleaning.preview import Preview, is_given_on_application, preview_source
 from gumun.corpus.settings import Source
 from gumun.corpus.sources.locations import check_source
-from gumun.corpus.sources.lock import read_lock, take_snapshot, write_lock
+from gumun.corpus.sources.lock import read_lock, take_snapshot
 from gumun.flows.config import layout
 from gumun.flows.config.checks import check_references, require_outside_outputs
 from gumun.flows.config.params import (
@@ -21,8 +21,9 @@ from gumun.flows.config.params import (
 )
 from gumun.flows.config.revisions import pinned
 from gumun.flows.config.settings import NAME_PATTERN
+from gumun.flows.config.stage_inputs import write_sources_lock
+from gumun.flows.stages.check import prepare_workspace
 from gumun.flows.versions.restriction import apply_restrictions
-from gumun.flows.workspace.upgrade import refit
 
 
 def add_source(name: str, source: Source) -> list[Preview]:
@@ -40,9 +41,9 @@ def add_source(name: str, source: Source) -> list[Preview]:
     document = read_document()
     document.setdefault("sources", CommentedMap()).fa.set_block_style()
     document["sources"][name] = {"location": source.location, **given}
-    write_lock(read_lock(layout.SOURCES_LOCK) | {name: snapshot}, layout.SOURCES_LOCK)
+    write_sources_lock(read_lock(layout.SOURCES_LOCK) | {name: snapshot})
     write_document(document)
-    refit()
+    prepare_workspace()
     return first
 
 
@@ -56,8 +57,8 @@ def remove_source(name: str) -> None:
     check_references(validate_params(document))
     write_document(document)
     lock = read_lock(layout.SOURCES_LOCK)
-    write_lock({other: lock[other] for other in lock if other != name}, layout.SOURCES_LOCK)
-    refit()
+    write_sources_lock({other: lock[other] for other in lock if other != name})
+    prepare_workspace()
 
 
 def _drops_junk() -> bool:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from gumun.flows.config.params import Params
-from gumun.flows.config.revisions import FORGOTTEN, Pins
-from gumun.flows.dvc.commands import read_graph, stages_after, stale_stages
-from gumun.flows.dvc.lockfile import kind_of
-from gumun.flows.dvc.stale_reasons import explain_stale
-from gumun.flows.runs.server import SCHEDULE, SERVER
+from gumun.flows.config.revisions import NEEDS_UPGRADE, Pins
+from gumun.flows.config.stage_inputs import write_stage_inputs
+from gumun.flows.config.stages import row_of
+from gumun.flows.dvc.commands import read_graph, stages_after
+from gumun.flows.dvc.stale_reasons import Reason, stale_reasons
 from gumun.flows.system.durations import last_time, present_run
-from gumun.flows.system.locks import WORKSPACE, held_locks
+from gumun.flows.system.locks import SCHEDULE, WORKSPACE, is_held, writers
 from gumun.flows.versions.corpus.ledger import describe as describe_corpus
 from gumun.flows.versions.lineage import changed_libraries
 from gumun.flows.versions.releases.ledger import Ledger
@@ -17,22 +17,21 @@ from gumun.flows.versions.resume_marker import takedown_since, unfinished_traini
 from gumun.flows.versions.run_history import read_runs
 
 _LAST_RUNS = 5
-_COSTLY = ("pretrain", "probe", "glove", "train", "label")
 
 
 def describe_status(params: Params) -> dict[str, list[str]]:
     """The lines of each section that has any."""
-    locks, runs = held_locks(), read_runs()
-    running = [name for name in locks if name not in (WORKSPACE, SCHEDULE, SERVER)]
+    locks, runs = writers(), read_runs()
+    running = [name for name in locks if name != WORKSPACE]
     if WORKSPACE in locks and runs and not runs[-1].outcome:
         run = runs.pop()
         running.insert(0, f"flow {run.flow}, since {run.start.astimezone():%Y-%m-%d %H:%M}")
-    idle = "" if SCHEDULE in locks else " (once `gumun schedule` is running)"
+    idle = "" if is_held(SCHEDULE) else " (once `gumun schedule` is running)"
     sections = {
         "Release": list(_release()) or (["none yet"] if params.releases else []),
         "Corpus": describe_corpus() if params.sources else [],
         "Running": running or ["nothing"],
-        "Stale": ["not known during a run"] if running else list(_stale()) or ["nothing"],
+        "Stale": ["not known during a run"] if running else list(_stale(params)) or ["nothing"],
         "Notes": list(_notes(params, running=bool(running))),
         "Last runs": [
             f"{run.start.astimezone():%Y-%m-%d %H:%M}  {run.flow}: "
@@ -59,22 +58,24 @@ def _release() -> Iterator[str]:
         yield f"the last verdict: {ledger.verdicts[-1]}"
 
 
-def _stale() -> Iterator[str]:
+def _stale(params: Params) -> Iterator[str]:
     """Stages whose own inputs or outputs differ from dvc.lock, and the costly ones after them."""
-    if Pins.read().must_move:
-        yield f"not known: {FORGOTTEN}"
+    if Pins.read().needs_upgrade:
+        yield f"not known: {NEEDS_UPGRADE}"
         return
-    causes = explain_stale(stale_stages())
+    if not writers():
+        write_stage_inputs(params)
+    reasons = stale_reasons()
     # It runs at every edit of params.yaml, and always gives the same.
-    changed = causes.keys() - {"check"}
-    for stage, origin in stages_after(changed, read_graph()).items() if changed else ():
-        if kind_of(stage) in _COSTLY:
-            causes[stage] = f"if {origin} gives another result"
-    for stage, cause in causes.items():
-        cost = f" ({last_time([stage])})" if kind_of(stage) in _COSTLY else ""
-        run = present_run(stage)
-        saved = f"; a checkpoint has step {run.step:,}" if run and not run.finished else ""
-        yield f"{stage}: {cause}{saved if cause.endswith(('its end', 'missing')) else ''}{cost}"
+    if changed := reasons.keys() - {"check"}:
+        for stage, origin in stages_after(changed, read_graph()).items():
+            if row_of(stage).is_costly:
+                reasons[stage] = Reason(f"if {origin} gives another result", True)
+    for stage, (text, inputs_changed) in reasons.items():
+        if (run := present_run(stage)) and not (run.finished or inputs_changed):
+            text += f"; a checkpoint has step {run.step:,}"
+        cost = f" ({last_time([stage])})" if row_of(stage).is_costly else ""
+        yield f"{stage}: {text}{cost}"
 
 
 def _notes(params: Params, *, running: bool) -> Iterator[str]:

@@ -1,162 +1,109 @@
-"""Moving a workspace to the installed gumun, and keeping its dvc.yaml fitted to its params.
+"""Moving a workspace to the installed gumun, and what adopting a newer revision would cost.
 
 Every step can be done again, and revisions.yaml is written last, so a kill costs nothing.
 """
 
 import sys
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
 from pathlib import Path
 from textwrap import wrap
 
-from gumun.base.atomic import write_atomically, write_if_changed
-from gumun.base.errors import require
-from gumun.base.revisions import IMPROVEMENTS, revision
-from gumun.corpus.blocklist.matching import start_blocklist
+from gumun.base.atomic import write_atomically
+from gumun.base.errors import GumunError, require
+from gumun.base.revisions import revision
 from gumun.flows.config import layout
-from gumun.flows.config.params import load_params, read_document, validate_params
+from gumun.flows.config.params import load_params, read_document, write_document
 from gumun.flows.config.revisions import PIPELINE, Pins
+from gumun.flows.config.stage_inputs import linked_files, write_stage_inputs
+from gumun.flows.config.stages import fill_edges, kind_of, row_of
 from gumun.flows.dvc.commands import Graph, stages_after
 from gumun.flows.dvc.configuration import configure_dvc
-from gumun.flows.dvc.lockfile import hashes, kind_of, read_records
-from gumun.flows.dvc.ownership import start_noting
-from gumun.flows.dvc.repair import mend_dvc_files
+from gumun.flows.dvc.lockfile import hashes, read_records
+from gumun.flows.dvc.repair import repair_dvc_files
 from gumun.flows.system.durations import last_time
-from gumun.flows.system.locks import held_locks
-from gumun.flows.versions.corpus.ledger import start_ledger
-from gumun.flows.versions.releases.ledger import Ledger
-from gumun.flows.versions.restriction import apply_restrictions, restore_flags
-from gumun.flows.workspace import migrations
-from gumun.flows.workspace.fitting import fit_pipeline
-from gumun.flows.workspace.installation import TEMPLATES, link_programs
-from gumun.flows.workspace.merging import Conflict, blob_hash, carry_over, remember
-from gumun.flows.workspace.slots import fill_slots, forget_unset_keys
+from gumun.flows.system.locks import WORKSPACE, exclusive, writers
+from gumun.flows.workspace.templates import TEMPLATES, updated_pipeline
 
 EVERY_STAGE = "all"
 
 
-@dataclass(frozen=True)
-class Rewrite:
-    """`given` is gumun's own text of a file, and `text` that with the user's edits."""
+def planned_files(*, overwrite: bool = False) -> dict[Path, str]:
+    """The files that an upgrade would write, with their new text."""
+    from gumun.flows.workspace.migrations import is_outdated_script
 
-    name: str
-    given: str
-    text: str
-    overwritten: Conflict | None = None
-
-    @property
-    def is_needed(self) -> bool:
-        return not Path(self.name).exists() or Path(self.name).read_bytes() != self.text.encode()
-
-
-@dataclass(frozen=True)
-class Plan:
-    """`pins` are as they were before, and `changed` names the files that get another text."""
-
-    pins: Pins
-    rewrites: list[Rewrite]
-    changed: list[str]
+    pipeline, script, texts = layout.PIPELINE, layout.STAGE_SCRIPT, {}
+    for file in (pipeline, script):
+        if overwrite or not file.exists() or (file == script and is_outdated_script()):
+            texts[file] = TEMPLATES[str(file)].read_text(encoding="utf-8")
+    if pipeline not in texts and Pins.read().needs_upgrade:
+        named = [str(file) for files in linked_files(load_params()).values() for file in files]
+        texts[pipeline] = updated_pipeline(pipeline.read_text(encoding="utf-8-sig"), named)
+    ignored = Path(".gitignore").read_text("utf-8") if Path(".gitignore").exists() else ""
+    if Pins.read().needs_upgrade and f"/{layout.BUNDLED}" not in ignored:
+        texts[Path(".gitignore")] = f"{ignored.rstrip()}\n/{layout.BUNDLED}\n".lstrip()
+    return {
+        f: text for f, text in texts.items() if not f.exists() or f.read_bytes() != text.encode()
+    }
 
 
-def plan_upgrade(*, overwrite: bool = False) -> Plan:
-    """Writes nothing. Raises `Conflict`, unless told to `overwrite`."""
-    rewrites = list(_rewrites(pins := Pins.read(), overwrite))
-    return Plan(pins, rewrites, [rewrite.name for rewrite in rewrites if rewrite.is_needed])
+def upgrade(*, adopt: Collection[str] = (), overwrite: bool = False) -> Pins:
+    """Leave every stage as fresh as it was, but those in `adopt`. Returns the old pins."""
+    from gumun.flows.stages.check import prepare_workspace
+    from gumun.flows.workspace import migrations
 
-
-def upgrade(*, adopt: Collection[str] = (), overwrite: bool = False) -> Plan:
-    """Leave every output as fresh as it was, but those of the stages in `adopt`."""
     configure_dvc()
-    mend_dvc_files()
-    _require_idle()
-    plan, pins = plan_upgrade(overwrite=overwrite), Pins.read()
-    if pins.must_move:
-        pins.write()
-        migrations.pin_records(pins)
-    _apply(plan.rewrites, pins)
-    if pins.must_move:
-        migrations.finish_move()
-    pins.revisions |= {stage: revision(stage) for stage in adopt}
-    pins.pipeline = PIPELINE
-    pins.write()
-    return plan
-
-
-def _require_idle() -> None:
-    """The first pipeline's DVC would record a stage that is under way in the old manner."""
-    stages = [name for name in held_locks() if kind_of(name) in IMPROVEMENTS]
-    require(
-        not stages or not Pins.read().must_move,
-        f"{', '.join(stages)} is running; let it end, or stop it: it will resume",
-    )
+    repair_dvc_files()
+    pins, files = migrations.recover_pins(), planned_files(overwrite=overwrite)
+    if pins.needs_upgrade:
+        # DVC would record a stage that is under way in the old manner.
+        running = [name for name in writers() if row_of(name).outputs]
+        require(not running, f"{', '.join(running)} is running; let it end, or stop it to resume")
+        migrations.require_room()
+        if pins.pipeline:  # dvc.yaml is about to lose the signs of it.
+            pins.write()
+    with migrations.carrying_records(pins):
+        document = read_document()
+        if fill_edges(document) | migrations.keep_morphemes(document):
+            write_document(document)
+        for file, text in files.items():
+            if overwrite and file.exists() and file.name != ".gitignore":
+                write_atomically(Path(f"{file}.yours"), file.read_bytes())
+            write_atomically(file, text.encode())
+        prepare_workspace()
+    Pins(pins.revisions | {kind: revision(kind) for kind in adopt}, PIPELINE).write()
+    return pins
 
 
 def upgrade_unasked() -> None:
-    """For a flow, so that a schedule goes on when its user forgot. It adopts nothing."""
-    mend_dvc_files()
-    if Pins.read().pipeline != PIPELINE:
+    """So that a schedule goes on when its user forgot. It adopts nothing."""
+    repair_dvc_files()
+    if Pins.read().needs_upgrade:
         upgrade()
         print(
             "Ran `gumun upgrade`, which this workspace needed; it redid nothing.", file=sys.stderr
         )
 
 
-def refit() -> None:
-    """Follow a change of params.yaml. A workspace of the first gumun is left for `upgrade`."""
-    pins = Pins.read()
-    if pins.must_move:
-        apply_restrictions()
+def catch_up() -> None:
+    """Before a `dvc repro`, which sees neither a new gumun nor a new file in a linked folder."""
+    if writers():
         return
-    _apply(list(_rewrites(pins, False)), pins)
-    pins.pipeline = PIPELINE
-    pins.write()
+    if Pins.read().needs_upgrade:
+        with exclusive(WORKSPACE):
+            upgrade_unasked()
+    with suppress(GumunError):  # `check` will say what is wrong.
+        write_stage_inputs(load_params())
 
 
 def chosen_stages(names: Collection[str]) -> list[str]:
+    kinds = Pins.read().revisions
     for name in names:
         require(
-            name in (*IMPROVEMENTS, EVERY_STAGE),
-            f"{name} has no revisions; choose {EVERY_STAGE}, or from {', '.join(IMPROVEMENTS)}",
+            name in (*kinds, EVERY_STAGE),
+            f"{name} has no revisions; choose {EVERY_STAGE}, or from {', '.join(kinds)}",
         )
-    return [stage for stage in IMPROVEMENTS if stage in names or EVERY_STAGE in names]
-
-
-def _rewrites(pins: Pins, overwrite: bool) -> Iterator[Rewrite]:
-    params = validate_params(document := read_document())
-    for name in (str(layout.PIPELINE), "stage.sh"):
-        given = TEMPLATES[name].read_text(encoding="utf-8")
-        if name == str(layout.PIPELINE):
-            is_template = TEMPLATES[name].resolve() == Path(name).resolve()
-            given = fit_pipeline(given, document, params, whole=is_template)
-            if is_template:  # In a checkout, the file is gumun's own however it is edited.
-                yield Rewrite(name, given, given)
-                continue
-        try:
-            yield Rewrite(name, given, carry_over(name, pins.files.get(name), given))
-        except Conflict as conflict:
-            if not overwrite:
-                raise
-            yield Rewrite(name, given, given, conflict)
-
-
-def _apply(rewrites: Collection[Rewrite], pins: Pins) -> None:
-    link_programs()
-    start_blocklist(layout.BLOCKLIST)
-    start_ledger()
-    start_noting()
-    restore_flags()
-    if load_params().probe and not layout.RELEASES.exists():
-        Ledger().write()  # The report depends on it.
-    fill_slots()
-    forget_unset_keys()
-    for rewrite in rewrites:
-        file = Path(rewrite.name)
-        if rewrite.overwritten:
-            write_atomically(Path(f"{file}.yours"), file.read_bytes())
-        if pins.files.get(rewrite.name) != blob_hash(rewrite.given):
-            remember(rewrite.given)
-            pins.files[rewrite.name] = blob_hash(rewrite.given)
-        write_if_changed(file, rewrite.text.encode())
+    return [kind for kind in kinds if kind in names or EVERY_STAGE in names]
 
 
 def describe_newer(pins: Pins) -> Iterator[str]:

@@ -1,13 +1,14 @@
 """The errors that every package raises for what the user can mend."""
 
+import errno
 import re
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-# The exit statuses of a GumunError, and of one that is Interrupted.
-MISTAKE, TRY_AGAIN = 2, 75
+# The exit statuses of a GumunError, of one that a full disk caused, and of one that is Interrupted.
+MISTAKE, DISK_FULL, TRY_AGAIN = 2, 74, 75
 _INNERMOST_FRAME = re.compile(r'File "[^"]*?([^"/]+)", (line \d+), in .*\n(?:    .*\n)*+(?! )')
 
 
@@ -33,7 +34,7 @@ class GumunError(Exception):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker sends no `__cause__` along."""
-        return type(self), self.args, vars(self) | {"_quote": self.quote}
+        return type(self), self.args, vars(self) | {"_quote": self.quote, "status": status_of(self)}
 
     def describe(self, *, stored: bool, terminal: bool) -> str:
         """With its quote, unless the output is `stored`, or may be and the data is restricted."""
@@ -59,10 +60,27 @@ class Interrupted(GumunError):
     status = TRY_AGAIN
 
 
+class DiskFull(GumunError):
+    """No fault of the data that was being read."""
+
+    status = DISK_FULL
+
+
 class Unexpected(GumunError):
     """A fault of gumun or of a library, met while reading data. Its traceback is its quote."""
 
     status = 1
+
+
+def status_of(error: BaseException) -> int:
+    """The exit status for it, by what caused it."""
+    cause: BaseException | None = error
+    while cause:
+        numbers = (getattr(cause, "errno", None), getattr(cause, "status", None))
+        if numbers[0] in (errno.ENOSPC, errno.EDQUOT) or numbers[1] == DISK_FULL:
+            return DISK_FULL
+        cause = cause.__cause__
+    return error.status if isinstance(error, GumunError) else 1
 
 
 def require(condition: object, message: str) -> None:

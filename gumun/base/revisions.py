@@ -78,7 +78,7 @@ class MadeWith(TypedDict):
 
 def revision(stage: str) -> int:
     """The revision that runs: the code holds no earlier one."""
-    return 1 + len(IMPROVEMENTS[stage])
+    return 1 + len(IMPROVEMENTS.get(stage, ()))
 
 
 def made_with(stage: str) -> MadeWith:

@@ -44,9 +44,9 @@ def doctor(
     if preset:
         encoders = presets(preset, params.vocab.pieces)
     else:
-        frozen, encoders = layout.slot(params.vocab.frozen), {}
+        frozen, encoders = layout.optional_path(params.vocab.frozen), {}
         for name, settings in params.encoders.items():
-            if start_from := layout.slot(settings.start_from):
+            if start_from := layout.optional_path(settings.start_from):
                 encoders[name] = continued(settings.recipe(), start_from)
             else:
                 pieces = count_pieces(frozen) if frozen else params.vocab.pieces

@@ -94,7 +94,7 @@ def _find_by_url(url: str, clean: Path) -> list[str]:
         return found
     sources, lock = load_params().sources, read_lock(layout.SOURCES_LOCK)
     for name in untitled_sources(addresses, read_manifests(clean), sources):
-        pages = look_up_titles(addresses, name, sources[name], lock, layout.DOWNLOADS)
+        pages = look_up_titles(addresses, name, sources[name], lock, layout.SOURCE_COPIES)
         found += [one for address in pages.values() for one in find_by_url(address, clean)]
     return found
 

@@ -1,5 +1,6 @@
 """gumun flow, schedule, status and rollback."""
 
+from functools import partial
 from importlib import import_module
 from typing import Annotated
 
@@ -9,7 +10,7 @@ from gumun.base.errors import Interrupted, require
 
 app = Typer()
 flow = Typer(
-    help="Run a Prefect flow once, on the server at PREFECT_API_URL or else on one of its own.",
+    help="Run a flow once. It shows in Prefect's UI if `gumun schedule` or your own server runs.",
     no_args_is_help=True,
 )
 app.add_typer(flow, name="flow")
@@ -33,28 +34,21 @@ def refresh(
     ] = False,
 ) -> None:
     """Look for added, changed and withdrawn files, and rebuild the corpus. Trains nothing."""
-    from gumun.corpus.sources.lock import look_for_changes, read_lock, require_known
-    from gumun.flows.config import layout
+    from gumun.corpus.sources.lock import require_known
     from gumun.flows.config.params import load_params
-    from gumun.flows.runs.shortcut import refresh_if_idle
+    from gumun.flows.runs.corpus_refresh import preview_refresh
     from gumun.flows.system.locks import WORKSPACE, exclusive
     from gumun.flows.versions.resume_marker import end_training
 
-    sources, only = load_params().sources, tuple(source or ())
-    require_known(only, sources)
-    if not dry_run:
-        with exclusive(WORKSPACE):
-            if force:
-                end_training()
-            summary = refresh_if_idle(only)
-        if summary:
-            print(summary)
-        else:
-            _run("refresh", sources=only, confirm_shrink=confirm_shrink)
+    params, only = load_params(), tuple(source or ())
+    require_known(only, params.sources)
+    if dry_run:
+        print(*preview_refresh(params, only), sep="\n")
         return
-    _, changes = look_for_changes(read_lock(layout.SOURCES_LOCK), sources, only=only)
-    for name, change in changes.items():
-        print(f"{name}: {change}", *(f"  {line}" for line in change.files()), sep="\n")
+    if force:
+        with exclusive(WORKSPACE):
+            end_training()
+    _run("refresh", sources=only, confirm_shrink=confirm_shrink)
 
 
 @flow.command()
@@ -73,12 +67,12 @@ def schedule() -> None:
     """
     from gumun.flows.config.checks import check_references
     from gumun.flows.config.params import load_params
-    from gumun.flows.runs.server import SCHEDULE, open_server
-    from gumun.flows.system.locks import exclusive, is_held
+    from gumun.flows.runs.server import open_server
+    from gumun.flows.system.locks import SCHEDULE, exclusive, is_held
 
     check_references(params := load_params())
     require(not is_held(SCHEDULE), "this workspace is already being served; see `gumun status`")
-    with exclusive(SCHEDULE), open_server(params.schedule.port, serving=True):
+    with exclusive(SCHEDULE), open_server(params.schedule.port):
         from gumun.flows.runs.schedule import serve_schedules
 
         serve_schedules(params)
@@ -113,14 +107,21 @@ def rollback(
 def _run(name: str, **parameters: object) -> None:
     from gumun.flows.config.checks import check_references
     from gumun.flows.config.params import load_params
-    from gumun.flows.runs.server import open_server
+    from gumun.flows.runs import steps
+    from gumun.flows.runs.server import join_server
+    from gumun.flows.runs.tasks import Monitor, run_flow
+    from gumun.flows.system.locks import WORKSPACE, exclusive
 
     check_references(params := load_params())
-    with open_server(params.schedule.port):
-        from gumun.flows.runs.once import run_once
+    if join_server(params.schedule.port):
+        from gumun.flows.runs.prefect_flow import run_once
 
         flow = getattr(import_module(f"gumun.flows.runs.{name}"), name)
         state, message = run_once(flow, **parameters)
+    else:
+        with exclusive(WORKSPACE):
+            own_steps = partial(getattr(steps, f"{name}_steps"), **parameters)
+            state, message = run_flow(name, own_steps, Monitor())
     print(message)
     if state == "Incomplete":
         raise Interrupted("a source failed, and keeps its last state; see `gumun status`")

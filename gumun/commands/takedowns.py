@@ -123,11 +123,13 @@ def purge(
     from gumun.flows.config.params import load_params
     from gumun.flows.system.locks import WORKSPACE, exclusive
     from gumun.flows.versions.corpus.purge import purge_workspace
+    from gumun.flows.workspace.upgrade import upgrade_unasked
 
-    params = load_params()
+    load_params()
     with exclusive(WORKSPACE):
-        done = purge_workspace(params, cloud=cloud)
+        upgrade_unasked()
+        done = purge_workspace(load_params(), cloud=cloud)
     print(*done.lines(), sep="\n")
     if done.unreached:
-        raise Interrupted("a remote may still hold the text; mend that, and purge again")
+        raise Interrupted("a remote may still hold the text; fix that, and purge again")
     print("Next: gumun flow refresh", file=sys.stderr)

@@ -16,13 +16,13 @@ def upgrade(
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only say what would change.")] = False,
     overwrite: Annotated[
-        bool, Option("--overwrite", help="Set aside edits to dvc.yaml that cannot be kept.")
+        bool, Option("--overwrite", help="Set your edits to dvc.yaml and stage.sh aside.")
     ] = False,
 ) -> None:
     """Move this workspace to the installed gumun, and list the stages that have a newer revision.
 
-    Every output stays fresh until you adopt one. Your edits to dvc.yaml and stage.sh are carried
-    over. It also fits dvc.yaml to params.yaml, and mends a DVC file that a kill cut short.
+    Every output stays fresh until you adopt one. What you have added to dvc.yaml is kept. It also
+    repairs a DVC file that a kill cut short.
 
     \b
     Example:
@@ -31,27 +31,20 @@ def upgrade(
     from gumun.flows.config.checks import check_references
     from gumun.flows.config.params import load_params
     from gumun.flows.system.locks import WORKSPACE, exclusive
-    from gumun.flows.workspace import upgrade as moving
-    from gumun.flows.workspace.merging import Conflict
-    from gumun.flows.workspace.upgrade import describe_newer
+    from gumun.flows.workspace import upgrade as upgrading
+    from gumun.flows.workspace.migrations import recover_pins
 
-    params, stages = load_params(), moving.chosen_stages(adopt or ())
-    try:
-        if dry_run:
-            plan = moving.plan_upgrade(overwrite=overwrite)
-        else:
-            with exclusive(WORKSPACE):
-                plan = moving.upgrade(adopt=stages, overwrite=overwrite)
-    except Conflict as conflict:
-        print(conflict.diff)
-        raise
-    if plan.changed:
-        print(f"{'Would rewrite' if dry_run else 'Rewrote'} {', '.join(plan.changed)}.")
-    for rewrite in plan.rewrites:
-        if rewrite.overwritten:
-            print(f"{rewrite.overwritten.diff}Your {rewrite.name} goes to {rewrite.name}.yours.")
-    newer = plan.pins.newer()
-    sys.stdout.writelines(f"{line}\n" for line in describe_newer(plan.pins))
+    params, stages = load_params(), upgrading.chosen_stages(adopt or ())
+    files = upgrading.planned_files(overwrite=overwrite)
+    pins = recover_pins() if dry_run else None
+    if not pins:
+        with exclusive(WORKSPACE):
+            pins = upgrading.upgrade(adopt=stages, overwrite=overwrite)
+    if files:
+        yours = " Your text goes to NAME.yours." if overwrite else ""
+        print(f"{'Would rewrite' if dry_run else 'Rewrote'} {', '.join(map(str, files))}.{yours}")
+    newer = pins.newer()
+    sys.stdout.writelines(f"{line}\n" for line in upgrading.describe_newer(pins))
     if adopted := [stage for stage in newer if stage in stages]:
         print(f"{'Would adopt' if dry_run else 'Adopted'} {', '.join(adopted)}. Next: dvc repro")
     if len(adopted) < len(newer):

@@ -120,9 +120,11 @@ def rollback(
     from gumun.flows.system.locks import WORKSPACE, exclusive
     from gumun.flows.versions.corpus.rollback import roll_back
     from gumun.flows.versions.corpus.stats import spell_size, total
+    from gumun.flows.workspace.upgrade import upgrade_unasked
 
     load_params()
     with exclusive(WORKSPACE):
+        upgrade_unasked()
         now = roll_back(version)
     rebuilt = f", which is {now.origin} under today's takedowns and rules" if now.origin else ""
     print(f"The corpus is now {now.name}{rebuilt}: {spell_size(total(now.sizes))}.")

@@ -18,12 +18,16 @@ class Profile(StrEnum):
     paper = "paper"
     corpus = "corpus"
     encoder = "encoder"
+    treebank = "treebank"
 
 
 @app.command()
 def init(
     folder: Annotated[Path, Argument(metavar="DIR", help="Where to make the workspace.")],
-    profile: Annotated[Profile, Option(help="The data and models to start with.")] = Profile.sample,
+    profile: Annotated[
+        Profile | None,
+        Option(help="The data and models to start with. Default: sample, or treebank for --train."),
+    ] = None,
     corpus: Annotated[
         list[Path] | None, Option(help="A file or folder of text. May be repeated.")
     ] = None,
@@ -42,7 +46,7 @@ def init(
     ] = None,
     start_from: Annotated[
         str | None,
-        Option(metavar="PARSER", help="`bundled` or a parser's folder, to teach it --train."),
+        Option(metavar="PARSER", help="`bundled` or a parser's folder, to fine-tune on --train."),
     ] = None,
     dictionary: Annotated[
         Path | None, Option(help="A file of words to keep whole, one a line.")
@@ -58,15 +62,13 @@ def init(
     corpus   your text alone: cleaned, deduplicated and versioned, with no training
     encoder  cpu's encoder with no parser, judged by the probe; --train adds a task
              (labelled texts or trees), and --encoder a model to score beside it
+    treebank one parser for your --train, with no corpus and no encoder
 
     \b
     Examples:
       gumun init mine --profile cpu --corpus news/ --corpus reviews.jsonl --train sejong/
-      gumun init taught --start-from bundled --train fixed.conllu
+      gumun init tuned --start-from bundled --train fixed.conllu
     """
-    from contextlib import chdir
-
-    from gumun.flows.workspace.estimate import describe_cost
     from gumun.flows.workspace.init import create_workspace
     from gumun.flows.workspace.profiles import Inputs
 
@@ -79,12 +81,10 @@ def init(
         start_from=start_from,
         dictionary=dictionary,
     )
-    params = create_workspace(folder, profile, inputs)
+    default = Profile.treebank if train and not corpus else Profile.sample
+    params = create_workspace(folder, profile or default, inputs)
     step = "dvc repro" if params.sources or params.parsers else "gumun source add NAME LOCATION"
     print(f"Made a workspace. Next: cd {shlex.quote(str(folder))} && {step}", file=sys.stderr)
-    with chdir(folder):
-        if cost := describe_cost(params):
-            print(cost, file=sys.stderr)
 
 
 @app.command(hidden=True)

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 import sys
 from contextlib import chdir
 
@@ -16,9 +17,7 @@ from typer.testing import CliRunner
 from gumun.base.errors import GumunError
 from gumun.cli import app
 from gumun.corpus.storage.shards import iter_documents
-from gumun.flows.config.params import load_params
 from gumun.flows.dvc.commands import open_repository, stale_stages
-from gumun.flows.workspace.idle import nothing_to_refresh
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("corpus")]
 
@@ -64,13 +63,9 @@ class Workspace:
         rows = (line.split("\t") for line in self("corpus", "versions").splitlines())
         return {row[0]: row[-1] for row in rows}
 
-    def idle(self, *only):
-        with chdir(self.path):
-            return nothing_to_refresh(load_params(), only)
-
 
 @pytest.fixture(scope="module")
-def workspace(tmp_path_factory, prefect_server, warm):
+def workspace(tmp_path_factory, warm):
     workspace = Workspace(tmp_path_factory.mktemp("corpus"))
     write_jsonl(workspace.path / "news/may.jsonl", NEWS, date="5월", url="https://a.org/news")
     write_jsonl(workspace.path / "posts.jsonl", [*map(prose, range(100, 105)), "a secret reject"])
@@ -81,7 +76,7 @@ def workspace(tmp_path_factory, prefect_server, warm):
         for source in params["sources"].values():
             assert source["cleaning"]["drop_junk"]
             source["cleaning"]["skip"] = ["spun"]  # `prose` is random syllables.
-    workspace.run("dvc", "repro", cold=True)
+    assert "WARNING" not in workspace.run("dvc", "repro", cold=True).stderr
     return workspace
 
 
@@ -121,8 +116,10 @@ def test_a_refresh_names_a_version_warns_and_tells_of_a_failing_source(workspace
     assert "45 to 46 documents (corpus-2)" in said
     assert workspace.versions() == {"corpus-1": "", "corpus-2": "current"}
     assert "source posts has failed since 20" in workspace.gumun("status")
-    assert workspace.idle() is None
-    assert workspace.idle("news").endswith("46 to 46 documents (corpus-2)")
+    idle = workspace.run("gumun", "flow", "refresh", "--source", "news")
+    assert idle.stdout.startswith("news: unchanged\n")
+    assert idle.stdout.endswith("46 to 46 documents (corpus-2)\n")
+    assert not idle.stderr
     page = (workspace.path / "report/index.html").read_text("utf-8")
     assert ("<script>" in page, "a secret reject" in page) == (False, True)
     assert "&lt;script&gt;" in page
@@ -154,7 +151,9 @@ def test_a_takedown_holds_in_old_versions_and_after_a_rollback_without_files(wor
     allowed = sorted({*NEWS, *map(prose, range(100, 105))} - {SECRET})
     assert workspace.texts("--version", "corpus-1") == allowed
 
-    assert workspace.idle("news") is None
+    assert "dedup would run, since the takedowns changed" in workspace(
+        "flow", "refresh", "--dry-run"
+    )
     (workspace.path / "news").rename(workspace.path / "away")
     with editing(workspace.path) as params:
         params["sources"]["posts"]["restricted"] = True
@@ -190,3 +189,25 @@ def test_a_purged_document_returns_when_its_request_is_undone(workspace):
     assert [
         document["text"] for document in iter_documents(workspace.path / "data/clean/news")
     ] == NEWS
+
+
+def test_morphemes_are_analysed_only_if_asked_and_a_refresh_says_what_changed(workspace):
+    assert not list(workspace.path.glob("data/analyzed/*.parquet"))
+    write_jsonl(workspace.path / "posts.jsonl", map(prose, range(100, 105)))
+    workspace("flow", "refresh")
+    write_jsonl(workspace.path / "law.jsonl", map(prose, range(200, 203)))
+    workspace("source", "add", "1e3", "law.jsonl")
+    workspace("corpus", "block", "--text", NEWS[3])
+    workspace("corpus", "purge")
+    with editing(workspace.path) as params:
+        params["analyze"] = True
+        params["sources"]["posts"]["max_bytes"] = 10**6
+    planned = workspace("flow", "refresh", "--dry-run")
+    assert "clean@posts would run, since sources.posts.max_bytes went from its default" in planned
+    news, posts, law, _ = workspace("flow", "refresh").splitlines()
+    assert re.fullmatch(r"news: .*the takedowns changed.* bytes, 40 to 39 documents", news)
+    assert posts == "posts: unchanged"
+    assert re.fullmatch(r"1e3: new; 0 to .* bytes, 0 to 3 documents", law)
+    assert len(list(workspace.path.glob("data/analyzed/*.parquet"))) == 3
+    with chdir(workspace.path):
+        assert not stale_stages()

@@ -11,8 +11,9 @@ from typer.testing import CliRunner
 from gumun.cli import app
 from gumun.flows.config import layout
 from gumun.flows.config.params import load_params
+from gumun.flows.config.stage_inputs import is_empty_output
 from gumun.flows.dvc.commands import stages_for
-from gumun.flows.dvc.lockfile import read_records
+from gumun.flows.stages.check import prepare_workspace
 from gumun.flows.stages.runner import run_stage
 from gumun.flows.system import git
 from gumun.flows.system.metrics import read_json, read_metrics
@@ -21,7 +22,6 @@ from gumun.flows.versions.releases.gate import judge
 from gumun.flows.versions.releases.ledger import Ledger
 from gumun.flows.workspace.init import create_workspace
 from gumun.flows.workspace.profiles import Inputs
-from gumun.flows.workspace.upgrade import refit
 from gumun.parsing.probe.results import Outcome, Results
 from gumun.parsing.probe.tasks import Task
 from gumun.pretrain.data.packed import PackedCorpus
@@ -44,7 +44,7 @@ def remake(*stages):
 
 
 @pytest.fixture(scope="module", autouse=True)
-def workspace(tmp_path_factory, prefect_server, warm):
+def workspace(tmp_path_factory, warm):
     folder = tmp_path_factory.mktemp("encoder")
     create_workspace(folder, "encoder", Inputs(corpora=[ROOT / "sample/corpus/articles"]))
     with editing(folder) as params:
@@ -120,7 +120,7 @@ def test_new_text_leaves_the_items_and_a_new_task_scores_the_release_anew():
         params["probe"]["tasks"] = {"mood": {"train": "mood.tsv", "restricted": True}}
         params["probe"]["encoders"]["first"] = "models/released"
         params["release"]["margin"] = 100
-    refit()
+    prepare_workspace()
     assert "tasks: 'local'" in layout.REMOTES.read_text()
     remake(*stages_for())
     assert Task.read(layout.DRAWN).digest == drawn
@@ -155,9 +155,7 @@ def test_a_purge_reaches_the_probe():
 
 
 def test_without_drawn_sentences_the_corpus_is_packed_anew():
-    assert "pack" in read_records()
     with editing(HERE) as params:
         params["probe"]["sentences"] = 0
-    refit()
-    assert "draw" not in stages_for()
-    assert "pack" not in read_records()
+    assert {"draw", "pack"} <= ran(run("dvc", "repro", "pack"))
+    assert is_empty_output(layout.DRAWN)

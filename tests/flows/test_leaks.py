@@ -5,7 +5,7 @@ from pipeline_leaks import World
 
 
 @pytest.mark.slow
-def test_a_sequence_of_ordinary_commands_leaks_and_loses_nothing(tmp_path, prefect_server, warm):
+def test_a_sequence_of_ordinary_commands_leaks_and_loses_nothing(tmp_path, warm):
     world = World(tmp_path)
     world.prepare(packs=False)
     for step in (

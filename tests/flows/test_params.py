@@ -7,23 +7,26 @@ from unittest.mock import patch
 import pytest
 from building import ROOT, SMALL_PARAMS, contents, editing, free_port, prose, run, write_jsonl
 from servers import http_server
+from typer.testing import CliRunner
 
 from gumun.base.errors import GumunError
+from gumun.cli import app
 from gumun.corpus.settings import Source
 from gumun.flows.config import layout
 from gumun.flows.config.checks import check_references
 from gumun.flows.config.params import load_params, read_document, validate_params
 from gumun.flows.config.settings import ScheduleSettings
+from gumun.flows.config.stage_inputs import is_unused
+from gumun.flows.config.stages import fill_edges
 from gumun.flows.dvc.commands import stages_for
 from gumun.flows.report.papers import lee_row
-from gumun.flows.runs.server import open_server
+from gumun.flows.runs.server import join_server
 from gumun.flows.stages.runner import run_stage
-from gumun.flows.workspace.estimate import describe_cost
-from gumun.flows.workspace.fitting import fit_pipeline
 from gumun.flows.workspace.init import create_workspace
 from gumun.flows.workspace.profiles import Inputs
 from gumun.flows.workspace.sources import add_source, remove_source
-from gumun.flows.workspace.upgrade import upgrade
+from gumun.flows.workspace.templates import updated_pipeline
+from gumun.flows.workspace.upgrade import catch_up
 from gumun.parsing.treebanks.reading import read_trees
 from gumun.pretrain.settings import VectorSettings
 
@@ -102,10 +105,12 @@ def test_only_glove_s_vectors_stand_in_the_paper_s_glove_rows(tmp_path):
     assert lee_row(parser, counted) == ("Neighbours+PoS+Char", "ce")
 
 
-def test_only_a_long_run_gets_an_estimate(tmp_path):
-    inputs = Inputs(corpora=[CORPUS], train=[TREEBANK])
-    assert describe_cost(create_workspace(tmp_path / "a", "sample", Inputs())) is None
-    assert "one large GPU" in describe_cost(create_workspace(tmp_path / "b", "paper", inputs))
+def test_trees_alone_get_one_parser(tmp_path):
+    CliRunner().invoke(
+        app, ["init", str(tmp_path), "--train", str(TREEBANK)], catch_exceptions=False
+    )
+    params = load_params(tmp_path / layout.PARAMS)
+    assert (len(params.parsers), params.sources, params.encoders) == (1, {}, {})
 
 
 def test_a_profile_s_treebank_is_downloaded(workspace):
@@ -114,7 +119,7 @@ def test_a_profile_s_treebank_is_downloaded(workspace):
         download = f"downloads: {{klue: {{url: '{web.url}/a.tsv'}}}}"
         layout.PARAMS.write_text(SAMPLE + download, "utf-8")
         run_stage("download", "klue")
-    assert (layout.FETCHED / "klue/a.tsv").read_bytes() == b"trees"
+    assert (layout.DOWNLOADED / "klue/a.tsv").read_bytes() == b"trees"
 
 
 def test_adding_and_removing_a_source_keeps_the_rest_of_params(workspace):
@@ -168,30 +173,23 @@ def test_a_profile_is_written_so_that_experiments_can_change_it(tmp_path, profil
     inputs = Inputs(corpora=[CORPUS], train=[] if profile == "corpus" else [TREEBANK])
     create_workspace(tmp_path, profile, inputs)
     text = (tmp_path / layout.PARAMS).read_text("utf-8")
-    assert not re.search(r"[&*]\w|\.\./|\{\}|start_from|" + re.escape(str(ROOT)), text)
+    assert not re.search(r"[&*]\w|\.\./|\{\}|" + re.escape(str(ROOT)), text)
+    assert (tmp_path / layout.PIPELINE).read_bytes() == (ROOT / "dvc.yaml").read_bytes()
+    assert not fill_edges(read_document(tmp_path / layout.PARAMS))
     with chdir(tmp_path):
-        stages = stages_for()
-    assert stages[-1] == "report"
-    assert ("select" in stages) == (profile != "corpus")
-
-
-@pytest.mark.parametrize("profile", ["sample", "cpu", "gpu", "paper", "corpus", "encoder"])
-def test_a_profile_needs_no_mending_as_it_is_written(tmp_path, capsys, profile):
-    train = [] if profile in ("corpus", "encoder") else [TREEBANK]
-    create_workspace(tmp_path, profile, Inputs(corpora=[CORPUS], train=train))
-    assert "Wrote `none`" not in capsys.readouterr().err
+        assert stages_for()[-1] == "report"
+        assert is_unused("select") == (profile == "corpus")
 
 
 def test_params_for_an_encoder_show_that_job_alone(tmp_path, encoders):
     create_workspace(tmp_path, "sample", Inputs(encoder=str(encoders / "electra")))
     text = (tmp_path / layout.PARAMS).read_text("utf-8")
     assert text.startswith("# A parser on the encoder electra")
-    assert not re.search("none|sources|vocab|sample. profile", text)
+    assert not re.search("sources|vocab|sample. profile", text)
 
 
-def test_slots_and_sections_may_be_left_out(workspace):
+def test_edges_and_sections_may_be_left_out(workspace):
     layout.PARAMS.write_text(SMALL_PARAMS.replace("location: news", "location: sample/corpus"))
-    upgrade()
     assert {"pretrain@tiny", "train@small", "report"} < set(stages_for())
     assert load_params().held_out == str(layout.HELD_OUT)
     assert "treebank" in stages_for("dedup")
@@ -210,7 +208,8 @@ def test_a_cron_line_is_read_as_prefect_reads_it(cron):
 def test_the_server_of_the_user_s_prefect_profile_is_joined(workspace, tmp_path_factory):
     url, home = f"http://127.0.0.1:{free_port()}/api", tmp_path_factory.mktemp("prefect")
     (home / "profiles.toml").write_text(f'active = "a"\n[profiles.a]\nPREFECT_API_URL = "{url}"\n')
-    with patch.dict(os.environ, PREFECT_HOME=str(home)), open_server(0):
+    with patch.dict(os.environ, PREFECT_HOME=str(home)):
+        assert join_server(0)
         assert os.environ["PREFECT_API_URL"] == url
 
 
@@ -221,7 +220,7 @@ def test_the_encoder_profile_has_the_cpu_profile_s_encoder_and_no_parser(tmp_pat
     assert (params.encoders, params.vocab, params.sources) == (cpu.encoders, cpu.vocab, cpu.sources)
     assert params.probe.tasks["treebank"].restricted
     with chdir(tmp_path / "encoder"):
-        stages = stages_for()
+        stages = [stage for stage in stages_for() if not is_unused(stage)]
     assert {"task@treebank", "probe@electra", *(f"probe@{n}" for n in cpu.encoders)} < set(stages)
     assert stages.index("draw") < stages.index("pack")
     assert not {"treebank", "select"} & set(stages)
@@ -275,13 +274,18 @@ def test_the_cpu_profile_s_student_reads_whatever_sources_there_are(tmp_path):
         assert "label@text" in stages_for("train@specific-abstraction")
 
 
-def test_optional_stages_come_and_go_and_leave_the_pipeline_as_it_was(workspace):
-    before = layout.PIPELINE.read_text()
+def test_a_stage_of_the_user_s_with_one_of_our_names_is_refused():
+    with pytest.raises(GumunError, match=r"your stage vocab .* rename it"):
+        updated_pipeline("stages:\n  vocab: {cmd: python count.py}\n", [])
+
+
+def test_several_files_of_the_user_s_are_watched_and_a_new_one_is_seen(workspace):
+    write_jsonl(workspace / "tests/a.jsonl", [prose(0)])
+    write_jsonl(workspace / "b.jsonl", [prose(1)])
     with editing(workspace) as params:
-        params["probe"] = {"encoders": {"albert": "models/encoders/albert"}}
-        params["parsers"]["biaffine"]["start_from"] = "bundled"
-    upgrade()
-    assert {"draw", "probe@albert", "bundled", "select"} < set(stages_for("report", "select"))
-    used = layout.PIPELINE.read_text()
-    layout.PARAMS.write_text(SAMPLE, "utf-8")
-    assert fit_pipeline(used, read_document(), load_params()) == before
+        params["dedup"]["benchmarks"] = [{"location": "tests"}, {"location": "b.jsonl"}]
+    links = layout.STAGE_INPUTS / "dedup.files"
+    for count in (2, 3):
+        catch_up()
+        assert len({link.read_bytes() for link in links.iterdir()}) == count
+        write_jsonl(workspace / "tests/c.jsonl", [prose(2)])

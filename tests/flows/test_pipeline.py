@@ -180,7 +180,7 @@ def test_after_kill_9_the_next_run_ends_with_the_same_weights(installed):
     with subprocess.Popen(repro, cwd=workspace, env=cold, start_new_session=True) as dvc:
         wait_until(lambda: any(checkpoints.glob("*/*/*/step-*")))
         family = psutil.Process(dvc.pid).children(recursive=True)
-        # All at once: a DVC that outlives its stage starts to rewrite its lock (test_mending.py).
+        # All at once: a DVC that outlives its stage starts to rewrite its lock (test_repair.py).
         os.killpg(dvc.pid, signal.SIGKILL)
     assert dvc.returncode == -signal.SIGKILL
     wait_until(lambda: gone(family))

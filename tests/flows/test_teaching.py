@@ -11,15 +11,14 @@ from gumun import Parser
 from gumun.base.errors import GumunError
 from gumun.corpus.storage.shards import read_manifest
 from gumun.flows.config import layout
-from gumun.flows.config.checks import check_references
 from gumun.flows.config.params import load_params
 from gumun.flows.dvc.commands import read_graph, stages_for, stale_stages
+from gumun.flows.stages.check import prepare_workspace
 from gumun.flows.stages.runner import run_stage
 from gumun.flows.system.metrics import read_json, read_metrics
 from gumun.flows.versions.releases import promotion
 from gumun.flows.workspace.init import create_workspace
 from gumun.flows.workspace.profiles import Inputs
-from gumun.flows.workspace.upgrade import refit
 from gumun.parsing.storage.loading import BUNDLED
 
 TREES, HERE = [ROOT / "sample/treebank/notices.txt"], Path()
@@ -75,13 +74,13 @@ def test_the_user_s_own_folder_named_bundled_is_not_overwritten(tmp_path, monkey
     create_workspace(tmp_path, "sample", Inputs(train=TREES, start_from=str(BUNDLED)))
     monkeypatch.chdir(tmp_path)
     assert load_params().parsers["taught"].start_from == "inputs/bundled"
-    layout.BUNDLED.mkdir()
+    run_stage("bundled")
     Path("bundled/parser.json").write_text("mine")
-    for start, message in (("bundled", "rename yours"), ("models/parser", "waits for taught")):
+    for start, message in (("bundled", "move yours"), ("models/parser", "waits for taught")):
         with editing(HERE) as params:
             params["parsers"]["taught"]["start_from"] = start
         with pytest.raises(GumunError, match=message):
-            check_references(load_params())
+            run_stage("check")
 
 
 @pytest.mark.slow
@@ -89,7 +88,7 @@ def test_the_user_s_own_folder_named_bundled_is_not_overwritten(tmp_path, monkey
 def test_a_parser_that_starts_from_another_leaves_that_one_fresh(built):
     with editing(HERE) as params:
         params["parsers"]["more"] = {"start_from": "models/parsers/small"}
-    refit()
+    prepare_workspace()
     assert "train@small" in read_graph()["train@more"]
     assert stale_stages("train@small", "train@more", "pretrain@tiny").keys() == {"train@more"}
 
@@ -100,7 +99,7 @@ def test_a_dictionary_that_comes_changes_or_goes_redoes_what_reads_it(built):
     readers = {"analyze", "train@small"}
     with editing(HERE) as params:
         params["dictionary"] = "none"
-    refit()
+    prepare_workspace()
     assert stale_stages().keys() == {"check"}
     recipes = [promotion._recipe(load_params())]
 
@@ -111,8 +110,7 @@ def test_a_dictionary_that_comes_changes_or_goes_redoes_what_reads_it(built):
     with pytest.raises(GumunError, match=r"words\.txt, line 1"):
         run_stage("check")
     Path("words.txt").write_text(word, "utf-8")
-    with pytest.raises(GumunError, match="run this again"):
-        run_stage("check")
+    run_stage("check")
     assert stale_stages().keys() == {"check", *readers}
     run_stage("analyze")
     [shard] = read_manifest(layout.ANALYZED)
@@ -127,5 +125,5 @@ def test_a_dictionary_that_comes_changes_or_goes_redoes_what_reads_it(built):
     assert not stale_stages(*readers)
     with editing(HERE) as params:
         del params["dictionary"]
-    refit()
+    prepare_workspace()
     assert stale_stages(*readers).keys() == readers

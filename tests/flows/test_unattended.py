@@ -116,12 +116,14 @@ def test_a_schedule_releases_then_rests_and_catches_up_once(workspace):
     assert wait_until(lambda: gone(family), 60)
 
 
-def test_reproduce_starts_a_server_of_its_own_and_commits_only_the_pipeline(workspace):
+def test_reproduce_by_hand_starts_no_server_and_commits_only_the_pipeline(workspace):
     (workspace.path / "notes.txt").write_text("mine")
     workspace("git", "add", "notes.txt")
     with editing(workspace.path) as params:
         params["encoders"] = {"tiny": {"preset": "albert-tiny", "start_from": "none", "steps": 2}}
-    assert "selected only" in workspace("gumun", "flow", "reproduce").stdout
+    done = workspace("gumun", "flow", "reproduce")
+    assert "selected only" in done.stdout
+    assert "Prefect" not in done.stderr
     assert (workspace.path / "models/encoders/tiny/model.safetensors").exists()
     assert workspace("git", "status", "--short").stdout.splitlines() == ["A  notes.txt", "?? news/"]
 
@@ -161,7 +163,7 @@ def test_a_cancelled_run_leaves_no_orphan_and_a_server_restart_no_harm(workspace
     assert wait_until(lambda: gone(family), 30)
 
     flow, second = (workspace.start("flow", "pretrain") for _ in "ab")
-    wait_until(lambda: any(suppressed(training, one, "train@only") for one in (flow, second)))
+    wait_until(lambda: any(suppressed(training, one, "train only") for one in (flow, second)))
     server.stop()
     server.start()
     assert (flow.wait(), second.wait()) == (0, 0)

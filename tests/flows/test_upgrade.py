@@ -4,6 +4,7 @@ Every later release must open all of it, and redo none of it.
 """
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -72,13 +73,15 @@ def test_a_dry_run_changes_nothing_and_forgetting_loses_nothing(old):
     assert "Would rewrite dvc.yaml" in run("gumun", "upgrade", "--dry-run", "--adopt", "all").stdout
     assert contents(old) == everything
     assert "run `gumun upgrade`" in run("gumun", "status").stdout
-    assert len(run("dvc", "repro", status=255).stderr.strip().splitlines()) == 1
+    (old.parent / "_gumun_dvc.py").touch()
+    apart = os.environ | {"PYTHONPATH": str(old.parent)}
+    assert len(run("dvc", "repro", status=255, env=apart).stderr.strip().splitlines()) == 1
     run("gumun", "upgrade")
     assert results() == before
     assert set(stale()) <= UNFINISHED
 
 
-def test_a_flow_upgrades_by_itself_and_only_a_takedown_ends_the_resuming(old, prefect_server):
+def test_a_flow_upgrades_by_itself_and_only_a_takedown_ends_the_resuming(old):
     write_jsonl(old / "news/third.jsonl", map(prose, range(3)))
     lock, done = Path("sources.lock").read_bytes(), run("gumun", "flow", "refresh")
     assert "Ran `gumun upgrade`" in done.stderr

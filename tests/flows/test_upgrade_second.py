@@ -4,6 +4,7 @@ Every later release must open all of it, and redo none of it.
 """
 
 import json
+import os
 import pickle
 import shutil
 import sys
@@ -13,7 +14,11 @@ import pytest
 from building import ROOT, contents, editing, ran, run, stale
 
 from gumun import Parser, Sentence
+from gumun.base.revisions import revision
 from gumun.flows.config.params import load_params
+from gumun.flows.config.revisions import pinned
+from gumun.flows.system import git
+from gumun.flows.versions.lineage import maker_of
 from gumun.flows.versions.releases.promotion import reason_to_wait
 
 pytestmark = pytest.mark.slow
@@ -61,6 +66,48 @@ def test_without_an_upgrade_the_pretraining_goes_on():
     done = run("dvc", "repro", "pretrain@tiny")
     assert "resuming from step 25\n" in done.stderr
     assert ran(done) - {"check"} == {"pretrain@tiny"}
+
+
+def test_a_clone_with_no_data_upgrades_and_keeps_the_user_s_edits(tmp_path, monkeypatch):
+    text = Path("dvc.yaml").read_text("utf-8")
+    text = text.replace("    cmd: ${stage} pack\n", "    cmd: ${stage} pack\n    meta: mine\n")
+    Path("dvc.yaml").write_text(
+        f"{text}\n  mine:\n    cmd: wc -l params.yaml  # My own.\n", "utf-8"
+    )
+    git.commit("Add a stage", [*git.PIPELINE_FILES, "news"])
+    run("git", "clone", "--quiet", ".", tmp_path / "clone")
+    monkeypatch.chdir(tmp_path / "clone")
+    for name in {path.name for path in (tmp_path / "old").iterdir()} - set(os.listdir()):  # noqa: PTH208
+        if name not in (".gumun", "data", "models", "metrics", "plots", "report", "none"):
+            Path(name).symlink_to(tmp_path / "old" / name)
+    gumun("upgrade")
+    text = Path("dvc.yaml").read_text("utf-8")
+    assert "    meta: mine\n" in text
+    assert text.endswith("    cmd: wc -l params.yaml  # My own.\n")
+    shutil.copytree(tmp_path / "old/.dvc/cache", ".dvc/cache", dirs_exist_ok=True)
+    run("dvc", "checkout", "--allow-missing")
+    assert set(stale()) == {"pretrain@tiny", "report", "mine"}
+
+
+def test_what_was_stale_for_cause_stays_so_and_the_user_s_files_stay():
+    Path("bundled").mkdir()
+    Path("bundled/mine.txt").write_text("mine")
+    assert "move yours" in run("gumun", "upgrade", status=2).stderr
+    shutil.rmtree("bundled")
+    with editing(Path()) as params:
+        params["vocab"]["pieces"] += 1
+        params["parsers"]["small"]["training"]["epochs"] += 1
+        del params["dictionary"]
+    gumun("upgrade")
+    assert {"vocab", "analyze", "train@small"} <= set(stale())
+    assert not {"treebank", "dedup", "pack", "clean@news"} & set(stale())
+
+
+def test_a_refresh_cleans_by_the_newest_rules():
+    said = run("gumun", "flow", "refresh", "--force")
+    assert {"clean@news", "dedup"} <= ran(said)
+    assert maker_of("clean@news")["revision"] == pinned("clean") == revision("clean")
+    assert not [stage for stage in stale() if stage.startswith("clean")]
 
 
 def test_the_releases_the_corpus_versions_and_the_takedown_are_whole():

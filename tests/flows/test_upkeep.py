@@ -16,12 +16,12 @@ from gumun.base.errors import GumunError
 from gumun.cli import app
 from gumun.flows.config.params import load_params
 from gumun.flows.config.params_snapshot import freezing_params
-from gumun.flows.dvc.commands import run_dvc, stale_stages
-from gumun.flows.stages import dedup, select
+from gumun.flows.dvc.commands import reproduce, stale_stages
+from gumun.flows.stages import dedup, evaluate
 from gumun.flows.system import git, locks
 from gumun.flows.system.locks import exclusive
 from gumun.flows.versions.releases import promotion
-from gumun.flows.workspace.installation import TEMPLATES
+from gumun.flows.workspace.templates import TEMPLATES
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("built")]
 
@@ -65,25 +65,14 @@ def test_a_newer_revision_waits_until_it_is_adopted(built, monkeypatch):
     assert "a later gumun" in run("gumun", "status", cwd=built, status=2).stderr
 
 
-def test_edits_to_dvc_yaml_are_carried_over_or_shown(built, monkeypatch, tmp_path):
+def test_the_user_s_additions_to_dvc_yaml_stay_unless_they_are_overwritten(built):
     own = "\n  mine:\n    cmd: echo mine  # My own.\n"
-    Path("dvc.yaml").write_text(Path("dvc.yaml").read_text() + own)
-    shutil.copy(TEMPLATES["dvc.yaml"], later := tmp_path / "later.yaml")
-    monkeypatch.setitem(TEMPLATES, "dvc.yaml", later)
-    edit(later, "Tokenise the corpus", "Pack the corpus")
-    assert "Rewrote dvc.yaml" in gumun("upgrade")
-    assert "Pack the corpus" in Path("dvc.yaml").read_text()
-    assert Path("dvc.yaml").read_text().endswith(own)
-
-    edit(later, "Pack the corpus", "Press the corpus")
-    edit("dvc.yaml", "Pack the corpus", "Cram the corpus")
-    mine = Path("dvc.yaml").read_text()
-    with pytest.raises(GumunError, match="--overwrite"):
-        gumun("upgrade")
+    Path("dvc.yaml").write_text(mine := Path("dvc.yaml").read_text() + own)
+    assert "Rewrote" not in gumun("upgrade")
     assert Path("dvc.yaml").read_text() == mine
-    assert "-    desc: Cram the corpus" in gumun("upgrade", "--overwrite")
+    assert "Rewrote dvc.yaml" in gumun("upgrade", "--overwrite")
     assert Path("dvc.yaml.yours").read_text() == mine
-    assert "Press the corpus" in Path("dvc.yaml").read_text()
+    assert Path("dvc.yaml").read_bytes() == TEMPLATES["dvc.yaml"].read_bytes()
 
 
 def test_status_names_the_param_the_source_and_the_library(built):
@@ -108,7 +97,7 @@ def test_status_names_the_param_the_source_and_the_library(built):
     assert "but pretrain@tiny ran with 1.0" in status
 
 
-def test_a_slot_s_first_use_takes_one_run_and_retrains_no_other(built):
+def test_an_edge_s_first_use_takes_one_run_and_retrains_no_other(built):
     teacher = contents(Path("models/parsers/small"))
     with editing(HERE) as params:
         params["silver"]["more"] = {"teacher": "models/parsers/small", "sentences": {"news": 5}}
@@ -125,7 +114,7 @@ def test_a_flow_runs_and_commits_the_params_that_it_began_with(built):
     edit("params.yaml", "epochs: 1, learning", "epochs: 2, learning")
     with suppress(InterruptedError), freezing_params():
         edit("params.yaml", "epochs: 2, learning", "epochs: 3, learning")
-        run_dvc("repro", "select")
+        reproduce("select")
         tag = release()
         raise InterruptedError
     assert b"epochs: 2, learning" in git.file_at(tag, "params.yaml")
@@ -137,11 +126,10 @@ def test_a_flow_runs_and_commits_the_params_that_it_began_with(built):
 
 
 def test_a_stage_whose_params_change_under_it_is_not_recorded(built, monkeypatch):
-    monkeypatch.setattr(
-        select, "run", lambda _: edit("params.yaml", "\nvocab", "\nselect: small\nvocab")
-    )
-    with pytest.raises(GumunError, match="changed select while it ran"):
-        gumun("stage", "select")
+    change = ("params.yaml", "epochs: 1, learning", "epochs: 2, learning")
+    monkeypatch.setattr(evaluate, "run", lambda *_: edit(*change))
+    with pytest.raises(GumunError, match=r"params\.yaml changed while evaluate@small ran"):
+        gumun("stage", "evaluate", "small")
 
 
 def test_a_commit_leaves_out_dvc_s_config(built):
@@ -296,3 +284,21 @@ def test_an_experiment_changes_one_parser_in_a_copy(built):
     assert ran(done) == {"check", "train@small"}
     assert "epoch 2" in done.stderr
     assert load_params().parsers["small"].training.epochs == 1
+
+
+def test_an_optional_key_comes_and_goes_in_one_run(built):
+    pipeline = Path("dvc.yaml").read_bytes()
+    Path("words.txt").write_text("쿠팡이츠\n", "utf-8")
+    run("git", "add", "news", "words.txt")
+    git.commit("Run", [*git.PIPELINE_FILES, "news", "words.txt"])
+    done = run("dvc", "exp", "run", "--temp", "-S", "+dictionary=words.txt", "analyze")
+    assert "analyze" in ran(done)
+    with editing(HERE) as params:
+        params["held_out"] = "none"
+        del params["vocab"], params["parsers"]["small"]["silver"]
+        params["parsers"]["small"]["training"]["epochs"] = 2
+    assert ran(run("dvc", "repro", "dedup")) == {"check", "dedup"}
+    changes = run("dvc", "params", "diff")
+    assert ("vocab.pieces" in changes.stdout, ".gumun" in changes.stdout) == (True, False)
+    assert not changes.stderr
+    assert Path("dvc.yaml").read_bytes() == pipeline

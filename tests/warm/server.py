@@ -27,7 +27,13 @@ LIBRARIES = """
     transformers.models.albert.modeling_albert transformers.models.electra.modeling_electra
 """
 # Not the flows, since Prefect reads its settings as it is imported.
-OUR_MODULES = ("cli", "flows.dvc.runner", "flows.versions.lineage", "flows.report.contents")
+OUR_MODULES = (
+    "cli",
+    "flows.runs.steps",
+    "flows.workspace.migrations",
+    "flows.versions.lineage",
+    "flows.report.contents",
+)
 
 
 def load_gumun():
@@ -63,12 +69,8 @@ def run(caller):
     sys.path[:1] = path = environment["PYTHONPATH"].split(os.pathsep)
     forget_gumun_if_shadowed(path)
     try:
-        if "-m" in arguments[:2]:
-            sys.argv = arguments[arguments.index("-m") + 1 :]
-            runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
-        else:
-            sys.argv = arguments
-            runpy.run_path(sys.argv[0], run_name="__main__")
+        sys.argv = arguments
+        runpy.run_path(sys.argv[0], run_name="__main__")
     except SystemExit as stop:
         if not isinstance(stop.code, str):
             return stop.code or 0

@@ -16,5 +16,5 @@ def hand_over(address):
 
 
 _program = " ".join(sys.orig_argv[1:4]) + " "
-if any(name in _program for name in ("/gumun ", "/dvc ", " gumun.flows.dvc ")):
+if any(name in _program for name in ("/gumun ", "/dvc ")):
     hand_over(os.environ["WARM_SERVER"])

@@ -21,7 +21,6 @@ from gumun.flows.system import git
 from gumun.flows.system.metrics import read_json, read_metrics
 from gumun.flows.versions.corpus.stats import Figures, Sizes, spell_size, total
 
-LEDGER = Path("corpus.json")
 FORMAT = 1
 PREFIX = "corpus-"
 
@@ -58,7 +57,7 @@ class Failure:
 class CorpusLedger:
     """A rollback names its goal in `rolling_back` until it ends.
 
-    It leaves in `outdated` the sources whose shards today's step or revision would not give.
+    It leaves in `outdated` the sources whose shards today's step would not give.
     """
 
     current: str | None = None
@@ -69,23 +68,26 @@ class CorpusLedger:
 
     @classmethod
     def read(cls) -> "CorpusLedger":
-        if not LEDGER.exists():
+        if not layout.CORPUS_LEDGER.exists():
             return cls()
         try:
-            saved = read_json(LEDGER)
-            require(saved.pop("format") <= FORMAT, f"a later gumun wrote {LEDGER}; upgrade")
+            saved = read_json(layout.CORPUS_LEDGER)
+            require(
+                saved.pop("format") <= FORMAT,
+                f"a later gumun wrote {layout.CORPUS_LEDGER}; upgrade",
+            )
             failing = {name: Failure(**one) for name, one in saved.get("failing", {}).items()}
             versions = list(map(_version, saved.get("versions", ())))
             return cls(**saved | {"failing": failing, "versions": versions})
         except (AttributeError, KeyError, TypeError, ValueError) as error:
-            raise GumunError(f"{LEDGER} is damaged; restore it with git") from error
+            raise GumunError(f"{layout.CORPUS_LEDGER} is damaged; restore it with git") from error
 
     def write(self) -> None:
         """A line a version, so that git shows a refresh as one."""
         saved = {"format": FORMAT, **asdict(self)}
         lines = ",\n".join(json.dumps(one, ensure_ascii=False) for one in saved.pop("versions"))
         head = json.dumps(saved, ensure_ascii=False, indent=1).removesuffix("\n}")
-        write_if_changed(LEDGER, f'{head},\n "versions": [\n{lines}\n]}}\n'.encode())
+        write_if_changed(layout.CORPUS_LEDGER, f'{head},\n "versions": [\n{lines}\n]}}\n'.encode())
 
     def find(self, name: str | None = None) -> Version:
         """By its name or number, or else the current one."""
@@ -98,12 +100,6 @@ class CorpusLedger:
     def is_built(self) -> bool:
         """Whether dvc.lock has the current version. `dvc repro` builds without naming one."""
         return bool(self.current) and self.find().objects == built_objects(self.find().sources)
-
-
-def start_ledger() -> None:
-    """Make an empty one, unless it exists: the report's stage depends on it."""
-    if not LEDGER.exists():
-        CorpusLedger().write()
 
 
 def built_objects(sources: Mapping[str, object]) -> dict[str, str]:

@@ -22,9 +22,11 @@ from gumun.corpus.takedown.purge import Purged
 from gumun.corpus.takedown.search import Search, StoredFile
 from gumun.flows.config import layout
 from gumun.flows.config.params import Params
+from gumun.flows.config.stage_inputs import is_empty_output
+from gumun.flows.config.stages import kind_of
 from gumun.flows.dvc.cache import pointed_at
 from gumun.flows.dvc.commands import open_repository, read_graph, stages_after, stale_stages
-from gumun.flows.dvc.lockfile import hashes, kind_of, read_records
+from gumun.flows.dvc.lockfile import hashes, read_records
 from gumun.flows.dvc.object_search import TOKENIZER, TOKENS, Stores, decode_tokens
 from gumun.flows.dvc.overriding import record_outputs, redo
 from gumun.flows.system import git
@@ -34,13 +36,12 @@ from gumun.flows.versions.corpus.ledger import CorpusLedger, clean_stages
 from gumun.flows.versions.corpus.stats import counted
 from gumun.flows.versions.corpus.takedown import FETCHED_VERSIONS, cut_blocked
 from gumun.flows.versions.releases.ledger import Ledger
-from gumun.flows.workspace.upgrade import upgrade_unasked
 
 # There from a purge of the workspace until one of the remotes.
 _REMOTES_PENDING = layout.STATE / "purge-remotes"
 # Outputs that the next build makes again, and files of which a single one may go.
 _REBUILT = (layout.DEDUPLICATED, layout.ANALYZED, layout.PACKED, layout.SILVER, layout.REPORT)
-_COPIES = (layout.CACHE, layout.DOWNLOADS, layout.DRAWN, Path(".dvc/tmp"))
+_COPIES = (layout.CACHE, layout.SOURCE_COPIES, layout.DRAWN, Path(".dvc/tmp"))
 _SEARCHED = (Path("data"), layout.METRICS, layout.REPORT, layout.STATE, Path(".dvc/tmp"))
 _BLOBS_AT_ONCE, _SHOWN = 500, 10
 
@@ -92,7 +93,6 @@ def open_search(params: Params) -> Search:
 
 def purge_workspace(params: Params, *, cloud: bool = False) -> Outcome:
     """Erase blocked text from the workspace and DVC's cache, and with `cloud` from each remote."""
-    upgrade_unasked()
     wait_for_dvc(layout.BLOCKLIST, layout.CLEAN, layout.DRAWN, *_REBUILT)
     search, done = open_search(params), Outcome()
     with open_repository() as repo:
@@ -129,7 +129,7 @@ def finish_purge(repo: Any, params: Params) -> int:
 
 
 def _clear_workspace(search: Search, params: Params) -> list[str]:
-    """Delete what cutting documents out cannot mend. Returns the files that still hold text."""
+    """Delete what cutting documents out cannot fix. Returns the files that still hold text."""
     for folder in (FETCHED_VERSIONS, layout.RESTRICTED):
         shutil.rmtree(folder, ignore_errors=True)
     _delete_outdated()
@@ -153,7 +153,8 @@ def _delete_outdated() -> None:
     stale = stale_stages().keys() - {"check"}
     outdated = {*stale, *stages_after(stale, read_graph())}
     records = read_records()
-    stages = [s for s in outdated & records.keys() if kind_of(s) in ("pack", "label", "report")]
+    kinds = ("label", "report") if is_empty_output(layout.PACKED) else ("pack", "label", "report")
+    stages = [stage for stage in outdated & records.keys() if kind_of(stage) in kinds]
     for path in (Path(path) for stage in stages for path in hashes(records[stage], "outs")):
         if any(map(path.is_relative_to, _REBUILT)):
             shutil.rmtree(path, ignore_errors=True)

@@ -13,7 +13,7 @@ from ruamel.yaml import YAML
 from gumun.base.atomic import replace_folder, write_atomically
 from gumun.base.errors import GumunError, require
 from gumun.corpus.blocklist.matching import read_blocklist
-from gumun.corpus.sources.lock import Lock, cover, read_lock, write_lock
+from gumun.corpus.sources.lock import Lock, cover, read_lock
 from gumun.flows.config import layout
 from gumun.flows.config.checks import check_references
 from gumun.flows.config.params import (
@@ -23,11 +23,11 @@ from gumun.flows.config.params import (
     validate_params,
     write_document,
 )
-from gumun.flows.config.revisions import pinned
-from gumun.flows.dvc.commands import run_dvc
+from gumun.flows.config.stage_inputs import write_sources_lock, write_stage_inputs
+from gumun.flows.dvc.commands import reproduce
 from gumun.flows.dvc.overriding import accept_outputs, redo
 from gumun.flows.system import git
-from gumun.flows.system.metrics import MADE_WITH, write_json
+from gumun.flows.system.metrics import write_json
 from gumun.flows.versions.corpus.ledger import (
     PREFIX,
     CorpusLedger,
@@ -38,11 +38,10 @@ from gumun.flows.versions.corpus.ledger import (
     name_unnamed,
 )
 from gumun.flows.versions.corpus.reading import cleaned_folders, fetched
-from gumun.flows.versions.corpus.snapshot import Baseline
+from gumun.flows.versions.corpus.snapshot import CorpusSnapshot
 from gumun.flows.versions.corpus.takedown import cut_blocked
-from gumun.flows.versions.restriction import apply_restrictions
+from gumun.flows.versions.restriction import apply_restrictions, restore_flags
 from gumun.flows.versions.resume_marker import reason_to_defer
-from gumun.flows.workspace.upgrade import refit
 
 _SECTIONS = ("sources", "dedup")
 
@@ -54,7 +53,7 @@ def roll_back(name: str | None) -> Version:
         raise GumunError(reason)
     if name:
         CorpusLedger.read().find(name)
-    if not Baseline.exists():
+    if not CorpusSnapshot.exists():
         name_unnamed(load_params())
     ledger, before = CorpusLedger.read(), load_params()
     name = name or ledger.rolling_back or ledger.find().parent
@@ -71,24 +70,23 @@ def roll_back(name: str | None) -> Version:
         ledger.rolling_back = goal.name
         ledger.write()
         write_document(document)
-        refit()
+        restore_flags()
+        write_stage_inputs(params)
         layout.CLEAN.mkdir(parents=True, exist_ok=True)
         for source, figures in goal.sources.items():
             replace_folder(root / layout.CLEAN / source, layout.CLEAN / source)
             write_json(clean_metrics(source), figures.clean)
-    Baseline.drop()
+    CorpusSnapshot.drop()
     _remove_sources([source for source in before.sources if source not in params.sources])
     if read_blocklist(layout.BLOCKLIST):
         cut_blocked(params)
     accept_outputs(clean_stages(params.sources))
-    run_dvc("repro", "analyze")
-    ledger.outdated = [
-        s for s in lock if lock[s] != then[s] or _revision(goal, s) < pinned("clean")
-    ]
+    reproduce("analyze")
+    ledger.outdated = [name for name in lock if lock[name] != then[name]]
     version = _record(ledger, goal, params)
     if params.is_corpus_alone:
-        run_dvc("repro", "report")
-    refit()
+        reproduce()
+    apply_restrictions()
     git.commit(f"Roll the corpus back to {goal.name}")
     return version
 
@@ -121,11 +119,11 @@ def _stored(version: Version, file: Path) -> bytes:
 def _lock_if_usable(lock: Lock, params: Params) -> None:
     """A source whose files are gone passes the checks only once it is locked."""
     before = read_lock(layout.SOURCES_LOCK)
-    write_lock(lock, layout.SOURCES_LOCK)
+    write_sources_lock(lock)
     try:
         check_references(params)
     except GumunError:
-        write_lock(before, layout.SOURCES_LOCK)
+        write_sources_lock(before)
         raise
 
 
@@ -134,10 +132,6 @@ def _remove_sources(names: list[str]) -> None:
         shutil.rmtree(layout.CLEAN / name, ignore_errors=True)
         clean_metrics(name).unlink(missing_ok=True)
     redo(clean_stages(names))
-
-
-def _revision(version: Version, source: str) -> int:
-    return int(version.sources[source].clean.get(MADE_WITH, {}).get("revision", 1))
 
 
 def _record(ledger: CorpusLedger, goal: Version, params: Params) -> Version:

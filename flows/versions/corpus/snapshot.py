@@ -15,9 +15,11 @@ from gumun.corpus.export import allowed_table
 from gumun.corpus.sources.lock import Lock, read_lock, write_lock
 from gumun.flows.config import layout
 from gumun.flows.config.params import Params
-from gumun.flows.dvc.commands import run_dvc
-from gumun.flows.dvc.lockfile import Record, kind_of, read_records, write_records
-from gumun.flows.dvc.repair import mend_dvc_files
+from gumun.flows.config.stage_inputs import write_sources_lock
+from gumun.flows.config.stages import kind_of
+from gumun.flows.dvc.commands import check_out
+from gumun.flows.dvc.lockfile import Record, editing_records, read_records
+from gumun.flows.dvc.repair import repair_dvc_files
 from gumun.flows.system.metrics import read_json
 from gumun.flows.versions.corpus.ledger import CorpusLedger
 from gumun.flows.versions.corpus.reading import open_corpus
@@ -31,7 +33,7 @@ _WHOLE = ""
 
 
 @dataclass(frozen=True)
-class Baseline:
+class CorpusSnapshot:
     """`allowed` is `sizes` without what has been blocked since: a takedown is no shrinking."""
 
     sizes: Sizes
@@ -48,7 +50,7 @@ class Baseline:
         _LOCK.unlink(missing_ok=True)
 
     @classmethod
-    def take(cls, params: Params) -> "Baseline":
+    def take(cls, params: Params) -> "CorpusSnapshot":
         """That of a refresh that was cut short, or else a new one."""
         if not cls.exists():
             _save(params)
@@ -79,12 +81,13 @@ class Baseline:
 
     def restore(self, locked: Lock, params: Params) -> None:
         was_cut = any(map(purged_for, params.sources))
-        write_lock(locked, layout.SOURCES_LOCK)
-        write_records(read_records() | self.records)
+        write_sources_lock(locked)
+        with editing_records() as records:
+            records |= self.records
         # A source that is new has nothing to go back to, and is merely stale.
         stages = ["dedup", *(f"clean@{name}" for name in params.sources)]
         with suppress(GumunError):
-            run_dvc("checkout", "--force", "--allow-missing", *stages)
+            check_out(stages)
         if was_cut and blocked_since_build():
             cut_blocked(params)
         if total(measure(layout.DEDUPLICATED)).text_bytes >= total(self.allowed).text_bytes:
@@ -92,13 +95,13 @@ class Baseline:
 
 
 def _save(params: Params) -> None:
-    mend_dvc_files()
+    repair_dvc_files()
     ledger = CorpusLedger.read()
     sizes = allowed = measure(layout.DEDUPLICATED)
     if not sizes and ledger.current:  # A fresh clone, or a build that died.
         sizes = allowed = ledger.find().sizes
     elif sizes and blocked_since_build():
-        with suppress(GumunError):  # A damaged shard is the build's to mend.
+        with suppress(GumunError):  # A damaged shard is the build's to repair.
             allowed = _without_blocked(sizes, params)
     stages = ("lock", "clean", "dedup")
     records = {name: one for name, one in read_records().items() if kind_of(name) in stages}

@@ -89,17 +89,6 @@ def spell_change(before: Size, after: Size) -> str:
     )
 
 
-def summarize(changes: Mapping[str, object], before: Sizes, after: Sizes, version: str) -> str:
-    """A line for each source that was looked at or changed in size, and one for the corpus."""
-    lines = []
-    for name in {**changes, **after}:
-        sizes = before.get(name, Size()), after.get(name, Size())
-        resized = [spell_change(*sizes)] if sizes[0] != sizes[1] else []
-        if said := [*([str(changes[name])] if name in changes else []), *resized]:
-            lines.append(f"{name}: {'; '.join(said)}")
-    return "\n".join([*lines, f"corpus: {spell_change(total(before), total(after))} ({version})"])
-
-
 def reject_jumps(before: Mapping[str, Figures], after: Mapping[str, Figures]) -> Iterator[str]:
     """A warning for each source that loses far more than it did."""
     for name in sorted(before.keys() & after.keys()):

@@ -14,6 +14,7 @@ from gumun.corpus.takedown.block import Corpus
 from gumun.corpus.takedown.purge import Purged, purge
 from gumun.flows.config import layout
 from gumun.flows.config.params import Params
+from gumun.flows.config.stage_inputs import is_empty_output
 from gumun.flows.dvc.lockfile import hashes, read_records
 from gumun.flows.dvc.overriding import forget_runs, redo
 from gumun.flows.system.locks import wait_for_dvc
@@ -29,7 +30,7 @@ def cleaned_corpus(params: Params) -> Corpus:
     return Corpus(
         clean=layout.CLEAN,
         cache=layout.CACHE,
-        downloads=layout.DOWNLOADS,
+        downloads=layout.SOURCE_COPIES,
         sources=params.sources,
         lock=read_lock(layout.SOURCES_LOCK),
         similarity=params.dedup.similarity,
@@ -45,10 +46,10 @@ def cut_blocked(params: Params) -> Purged:
         clean=layout.CLEAN,
         derived=[layout.DEDUPLICATED, layout.ANALYZED],
         cache=layout.CACHE,
-        downloads=layout.DOWNLOADS,
+        downloads=layout.SOURCE_COPIES,
         announce=_count_purged,
     )
-    if layout.DRAWN.exists():
+    if not is_empty_output(layout.DRAWN):
         from gumun.parsing.probe.corpus_task import purge_absent_items
 
         purge_absent_items(layout.ANALYZED, layout.DRAWN)
@@ -111,7 +112,7 @@ def _tell_undone(number: int, params: Params) -> str:
         for other, matches in zip(others, theirs, strict=True)
         if rows & {match[:2] for match in matches} or signatures & set(others[other].minhashes)
     ]
-    still = f"; request {', '.join(holding)} still blocks some of its documents" * bool(holding)
+    still = f"; request {', '.join(holding)} still blocks some of its documents" if holding else ""
     loose = [str(other) for other, one in others.items() if one.subject[0] == "signature"]
     if loose and not (undone.date or holding or own):  # Format 1 does not say whose each is.
         still = f"; its documents' signatures may be among requests {', '.join(loose)}"

@@ -14,6 +14,7 @@ from gumun.flows.config import layout
 from gumun.flows.config.checks import own_starts
 from gumun.flows.config.params import Params, edit_params
 from gumun.flows.config.revisions import Pins
+from gumun.flows.config.stages import STAGES
 from gumun.flows.dvc.cache import pointed_at, prepare_tracked, restore_tracked
 from gumun.flows.system import git
 from gumun.flows.versions.releases.gate import candidate, candidate_digest, evidence, judge
@@ -21,10 +22,6 @@ from gumun.flows.versions.releases.ledger import Ledger, Verdict
 
 _TAG = "release-"
 _ENCODERS = Path("encoders")
-# Those before them count by how much of the corpus they change.
-_DECISIVE = (
-    *("analyze", "vocab", "pack", "pretrain", "glove", "train", "label", "select", "bundled"),
-)
 
 
 def reason_to_wait(params: Params) -> str | None:
@@ -165,7 +162,8 @@ def _recipe(params: Params) -> str:
     sides = ("train", "dev") if params.treebank else ()
     treebank = [file_digest(layout.TREEBANK / f"{side}.conllu") for side in sides]
     pins = Pins.read().revisions
-    adopted = [(stage, pins[stage]) for stage in _DECISIVE if pins[stage] > 1]
+    decisive = [kind for kind, row in STAGES.items() if row.decides_release]
+    adopted = [(kind, pins[kind]) for kind in decisive if pins[kind] > 1]
     return digest(settings, treebank, *adopted, *_optional_inputs(params))
 
 

@@ -25,7 +25,7 @@ vocab: {pieces: 24000, exact: false, sample_bytes: 40000000}
 pack: {held_out_share: 0.01}
 
 encoders:
-  mini: {preset: albert-slim}
+  mini: {preset: albert-slim, start_from: none}
 
 # A narrow window gives vectors that tell how a morpheme is used, and not what it is about.
 vectors:
@@ -45,6 +45,7 @@ parsers:
     encoder: models/encoders/mini
     vectors: models/vectors/counted
     silver: none
+    start_from: none
     features: *features
     network: {scorer: biaffine, lstm_layers: 1, lstm_width: 160, arc_width: 128, label_width: 64, dropout: 0.4, distances: true}
     training: {loss: auto, epochs: 14, most_steps: 2500, batch: 16, learning_rate: 0.004, averaging: 0.99}
@@ -52,6 +53,7 @@ parsers:
     encoder: models/encoders/mini
     vectors: models/vectors/counted
     silver: data/silver/text
+    start_from: none
     features: *features
     network: {scorer: specific-abstraction, lstm_layers: 1, lstm_width: 160, arc_width: 96, transformer_layers: 1, attention_heads: 4, dropout: 0.4, distances: true}
     training: {loss: auto, soft_targets: true, gold_repeats: 4, epochs: 4, most_steps: 2500, batch: 32, learning_rate: 0.004, averaging: 0.99}

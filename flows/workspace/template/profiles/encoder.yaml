@@ -2,11 +2,20 @@
 # Every key is explained in gumun's docs/reference.md.
 format: 1
 
-sources: as in cpu.yaml
-dedup: as in cpu.yaml
-vocab: as in cpu.yaml
-pack: as in cpu.yaml
-encoders: as in cpu.yaml
+sources:
+  wikipedia:
+    location: https://dumps.wikimedia.org/kowiki/latest/kowiki-latest-pages-articles.xml.bz2
+    licence: CC BY-SA 4.0
+    cleaning: {drop_junk: true}
+    max_bytes: 60000000
+
+dedup: {similarity: 0.75, repeated_lines: 10}
+vocab: {pieces: 24000, exact: false, sample_bytes: 40000000}
+pack: {held_out_share: 0.01}
+
+encoders:
+  mini: {preset: albert-slim, start_from: none}
+
 probe:
   sentences: 3000
   encoders: {}
