@@ -102,25 +102,24 @@ class Parser:
 def _read_dictionary(words: Words | None) -> UserDictionary:
     if isinstance(words, str | os.PathLike):
         return UserDictionary.read(Path(words).expanduser())
-    pairs = words.items() if isinstance(words, Mapping) else words
-    return UserDictionary.of(() if pairs is None else pairs)
+    return UserDictionary.of(() if words is None else words)
 
 
 def _sentences_of_each(
     texts: Iterable[str], find: Callable[[str], list[Unparsed]], on_error: OnError | None
 ) -> Iterator[list[Unparsed]]:
     for index, text in enumerate(texts):
-        fault: Exception
+        failure: Exception
         if isinstance(text, str):
             try:
                 yield find(text)
                 continue
             except GumunError as error:
-                fault = GumunError(f"the text at index {index}: {error}")
+                failure = GumunError(f"the text at index {index}: {error}")
         else:
-            fault = TypeError(f"the text at index {index} is a {type(text).__name__}, not a str")
+            failure = TypeError(f"the text at index {index} is a {type(text).__name__}, not a str")
         if on_error is None:
-            fault.add_note("To parse the other texts, give on_error a function, such as print.")
-            raise fault
-        on_error(index, fault)
+            failure.add_note("To parse the other texts, give on_error a function, such as print.")
+            raise failure
+        on_error(index, failure)
         yield []

@@ -80,7 +80,7 @@ class Job:
 
 
 def parse_lines(lines: Iterable[str], job: Job, *, workers: int, typed: bool) -> Iterator[Output]:
-    """One output for each line. Lines that are `typed` are answered one by one."""
+    """One output for each line. Lines `typed` at a terminal are answered one by one."""
     _load_once(job.model)  # A bad model is reported before any input is awaited.
     release = folder_version(job.model)
     numbered = (((number, line), len(line)) for number, line in enumerate(lines, start=1))
@@ -101,7 +101,7 @@ def parse_lines(lines: Iterable[str], job: Job, *, workers: int, typed: bool) ->
 
 
 def least_confident(outputs: Iterable[Output], count: int) -> list[Line]:
-    """The `count` distinct sentences that are, the least first. Holds no more than those."""
+    """The `count` least confident distinct sentences, lowest first. Holds only those in memory."""
     kept: list[tuple[float, int, int, Sentence]] = []  # Negated, so the first to go is on top.
     texts: set[str] = set()
     for output in outputs:

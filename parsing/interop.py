@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
     from spacy.vocab import Vocab
 
-# Of a dict. One without a version has the layout of the first.
+# The format of `to_dict`. A dict without a version is read as version 1.
 VERSION = 1
 _ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "|": r"\p", "\\": "\\\\"}
 _CHARACTERS = {escape: character for character, escape in _ESCAPES.items()}
@@ -25,13 +25,13 @@ _BREAKS = re.compile(r"[\t-\r\x1c-\x1e\x85\u2028\u2029]")
 
 
 def to_dict(text: str, words: Sequence[Word]) -> dict[str, Any]:
-    """Only of what JSON and Arrow can hold."""
+    """Uses only types that JSON and Arrow can hold."""
     rows = [word._asdict() | {"morphemes": list(map(list, word.morphemes))} for word in words]
     return {"version": VERSION, "text": text, "words": rows}
 
 
 def from_dict(stored: Mapping[str, Any]) -> tuple[str, tuple[Word, ...]]:
-    """Refuses what is no tree, since a walk over it might never end."""
+    """Refuses heads that do not form a tree, since a walk over them might never end."""
     try:
         version = stored.get("version") or VERSION
         require(version <= VERSION, "a later gumun wrote this sentence; upgrade gumun")
@@ -68,8 +68,8 @@ def from_conllu(text: str) -> Iterator[tuple[str, tuple[Word, ...]]]:
     for table in read_tables(re.split(r"\r?\n", text.removeprefix("\ufeff"))):
         try:
             yield _sentence(*read_sentence(table, Report()))
-        except ValueError as fault:
-            raise GumunError(f"CoNLL-U, line {table.line}: {fault}; mend that sentence") from None
+        except ValueError as error:
+            raise GumunError(f"CoNLL-U, line {table.line}: {error}; fix that sentence") from None
 
 
 def _sentence(tree: Tree, miscs: Sequence[str]) -> tuple[str, tuple[Word, ...]]:

@@ -19,7 +19,7 @@ from gumun.parsing.treebanks.tree import Tree
 
 Labeller = Callable[[Indices], Indices]
 Scored = tuple[list[int], Scores, Indices, Labeller]
-# Decoders are quickest on more eojeols at once than fit a network's caches.
+# Decoders are fastest on larger batches than a network, which must stay within the CPU's cache.
 _DECODED_AT_ONCE = 4096
 
 
@@ -28,10 +28,10 @@ class Backend(Protocol):
 
     @property
     def batch_cost(self) -> int:
-        """How many eojeols or pieces it is best given at once."""
+        """The best batch size, in eojeols or pieces."""
 
     def score(self, batch: Batch[Array]) -> tuple[Scores, Labeller]:
-        """Each head's log-probability [sentences, words, heads], and what labels chosen heads."""
+        """Log-probabilities [sentences, words, heads], and a function to label chosen heads."""
 
 
 class Arcs(NamedTuple):
@@ -57,20 +57,20 @@ class Predictor:
         results: dict[int, Arcs] = {}
         for numbers, scores, lengths, label in self.scored(examples, cost=_DECODED_AT_ONCE):
             heads = self.decode(scores, lengths)
-            shares = self.confidences(scores, lengths, heads) if confidences else scores[:, :0, 0]
+            probabilities = (
+                self.confidences(scores, lengths, heads) if confidences else scores[:, :0, 0]
+            )
             columns = (
                 np.where(heads == np.arange(heads.shape[1]), 0, heads + 1).tolist(),
                 np.array(self.indexer.lexicon.labels, object)[label(heads)].tolist(),
-                shares.astype(float).round(4).tolist(),
+                probabilities.astype(float).round(4).tolist(),
             )
-            for number, n, own, labels, sure in zip(
-                numbers, lengths.tolist(), *columns, strict=True
-            ):
-                results[number] = Arcs(own[:n], labels[:n], sure[:n])
+            for number, length, *padded in zip(numbers, lengths.tolist(), *columns, strict=True):
+                results[number] = Arcs(padded[0][:length], padded[1][:length], padded[2][:length])
         return [results[number] for number in range(len(examples))]
 
     def scored(self, examples: Sequence[Example], *, cost: int = 0) -> Iterator[Scored]:
-        """Batches of examples: their numbers, arc scores and lengths, and what labels heads."""
+        """For each batch: its examples' indices, arc scores and lengths, and its labeller."""
         for numbers in batches_by_cost(examples, cost=max(cost, self.backend.batch_cost)):
             some = [examples[number] for number in numbers]
             scores, label = self._score(some)
@@ -95,8 +95,8 @@ class Predictor:
 
     def confidences(self, scores: Scores, lengths: Indices, heads: Indices) -> Scores:
         """The marginal probability of each of `heads`. Returns [sentences, words]."""
-        shares = self.marginals(scores, lengths)
-        return np.take_along_axis(shares, heads[..., None], axis=2)[..., 0]
+        probabilities = self.marginals(scores, lengths)
+        return np.take_along_axis(probabilities, heads[..., None], axis=2)[..., 0]
 
     def marginals(self, scores: Scores, lengths: Indices) -> Scores:
         """The calibrated probability of every arc. Returns [sentences, words, heads]."""
@@ -105,7 +105,7 @@ class Predictor:
         return marginals(scores / self.temperature, lengths)
 
     def _score(self, examples: Sequence[Example]) -> tuple[Scores, Labeller]:
-        """What the backend gives for several of its batches, as if for one."""
+        """Score the examples in the backend's batches, and join the results into one batch."""
         words = max(map(len, examples))
         scores, labellers = np.zeros((len(examples), words, words), np.float32), []
         for rows in batches_by_cost(examples, cost=self.backend.batch_cost):

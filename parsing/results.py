@@ -19,7 +19,7 @@ __all__ = ["Predicate", "Sentence", "Span", "Word"]
 
 
 class _Words:
-    """Keeps the rows that it is given, and makes words that know their tree when first asked."""
+    """A descriptor that stores plain rows, and makes `Word`s of them on first access."""
 
     def __set__(self, sentence: "Sentence", rows: Iterable[Row]) -> None:
         vars(sentence)["words"] = tuple(rows)
@@ -51,7 +51,7 @@ class Sentence:
 
     @property
     def confidence(self) -> float:
-        """The mean of its words': the share of its heads that are expected to be right."""
+        """The mean of its words' confidences: the expected share of correct heads."""
         return sum(row[-1] for row in self._links.rows) / len(self._links.rows)
 
     @cached_property
@@ -61,7 +61,7 @@ class Sentence:
 
     @cached_property
     def predicates(self) -> tuple[Predicate, ...]:
-        """Those of all its clauses, in order."""
+        """The predicate of each clause, in order."""
         return find_predicates(self._links, self.words)
 
     @property

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from gumun.base.errors import require
+from gumun.base.errors import require, require_shares
 
 Slot = Literal["content", "functional", "first", "inner", "opening", "closing"]
 Scorer = Literal["biaffine", "bilinear", "specific-abstraction", "non-autoregressive", "pointer"]
@@ -48,7 +48,7 @@ class FeatureSettings:
     def __post_init__(self) -> None:
         _require_at_least(0, self, "morpheme_width", "tag_width", "character_width")
         _require_at_least(1, self, "encoder_layers")
-        _require_share(self, "morpheme_dropout")
+        _require_below_one(self, "morpheme_dropout")
         require(self.slots, "slots must name at least one morpheme of the eojeol")
 
 
@@ -72,7 +72,7 @@ class NetworkSettings:
         _require_at_least(0, self, "projection_width", "lstm_layers")
         _require_at_least(1, self, "lstm_width", "arc_width", "label_width")
         _require_at_least(1, self, "transformer_layers", "attention_heads")
-        _require_share(self, "dropout", "transformer_dropout")
+        _require_below_one(self, "dropout", "transformer_dropout")
         require(
             self.scorer != "pointer" or self.lstm_layers,
             "the pointer network reads a BiLSTM: set lstm_layers to 1 or more",
@@ -110,7 +110,7 @@ class TrainingSettings:
     def __post_init__(self) -> None:
         _require_at_least(1, self, "patience", "batch", "gold_repeats")
         _require_at_least(0, self, "epochs", "mgp_steps", "seed")
-        _require_share(self, "averaging")
+        _require_below_one(self, "averaging")
         require(self.most_steps is None or self.most_steps > 0, "most_steps must be above 0")
         for name in ("margin", "learning_rate", "encoder_learning_rate", "clip"):
             require(getattr(self, name) > 0, f"{name} must be above 0")
@@ -168,7 +168,7 @@ class ParserSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class SilverSettings:
-    """Corpus text for a `teacher` to parse: so many `sentences` in all, or of each source."""
+    """Corpus text for a `teacher` to parse. `sentences` is a total, or a count by source."""
 
     teacher: str
     sentences: int | dict[str, int]
@@ -181,13 +181,13 @@ class SilverSettings:
     def __post_init__(self) -> None:
         _require_at_least(1, self, "min_eojeols")
         _require_at_least(self.min_eojeols, self, "max_eojeols")
-        _require_share(self, "min_confidence")
+        _require_below_one(self, "min_confidence")
         counts = [self.sentences] if isinstance(self.sentences, int) else self.sentences.values()
         require(min(counts, default=0) > 0, "ask for 1 or more of each source")
 
     @property
     def sources(self) -> list[str]:
-        """Those that `sentences` names; none stands for all."""
+        """The sources that `sentences` names. An empty list means all."""
         return [] if isinstance(self.sentences, int) else list(self.sentences)
 
 
@@ -199,7 +199,7 @@ class ExportSettings:
     min_agreement: float = 0.98
 
     def __post_init__(self) -> None:
-        require(0 <= self.min_agreement <= 1, "min_agreement must be from 0 to 1")
+        require_shares(self, "min_agreement")
 
 
 def _require_at_least(least: int, settings: object, *names: str) -> None:
@@ -207,6 +207,6 @@ def _require_at_least(least: int, settings: object, *names: str) -> None:
         require(getattr(settings, name) >= least, f"{name} must be {least} or more")
 
 
-def _require_share(settings: object, *names: str) -> None:
+def _require_below_one(settings: object, *names: str) -> None:
     for name in names:
         require(0 <= getattr(settings, name) < 1, f"{name} must be from 0 to below 1")

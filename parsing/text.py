@@ -102,7 +102,7 @@ def _within_limits(sentence: Unparsed) -> Unparsed:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """A group's many tuples hold no cycle, yet would set off searches of the whole heap for one."""
+    """Parsing makes many tuples without cycles, which would trigger needless full collections."""
     if not gc.isenabled():  # By the caller, or by another thread, which will undo it.
         yield
         return

@@ -86,7 +86,7 @@ class Word(_Fields):
 
 @dataclass(frozen=True)
 class Links:
-    """A sentence as its words see it. It holds no word that holds it, so no cycle is made."""
+    """The tree that a sentence's words share. It holds only rows, to avoid reference cycles."""
 
     text: str
     rows: tuple[Row, ...]
@@ -113,10 +113,10 @@ class Links:
 
     def gap(self, left: Word, right: Word) -> str:
         """The text between two words, or a space where other words come between."""
+        if right.id != left.id + 1:
+            return " "
         origin = self.rows[0][2]
-        return (
-            self.text[left.end - origin : right.start - origin] if right.id == left.id + 1 else " "
-        )
+        return self.text[left.end - origin : right.start - origin]
 
     @cached_property
     def children(self) -> list[list[int]]:

@@ -16,7 +16,7 @@ from gumun.pretrain.settings import ComputeSettings
 
 # Options of glibc's mallopt.
 _TRIM_THRESHOLD, _MMAP_MAX = -1, -4
-CPU_TOKENS, MOST_GPU_TOKENS = 2048, 65_536
+CPU_TOKENS, MAX_GPU_TOKENS = 2048, 65_536
 # The weight, its gradient, LAMB's two moments and its direction, and a copy in bf16.
 _BYTES_PER_PARAMETER = 22
 # Generous counts of the numbers that a forward pass keeps: for a token in a layer, in widths of
@@ -49,7 +49,7 @@ def autocast(compute: ComputeSettings, device: torch.device) -> torch.autocast:
 
 @contextmanager
 def choose_kernels(compute: ComputeSettings) -> Iterator[None]:
-    """The context for a whole training. With `deterministic`, a GPU repeats its bits too."""
+    """The context for a whole training. With `deterministic`, a GPU's results are bit-exact."""
     if not compute.deterministic or torch.are_deterministic_algorithms_enabled():
         yield
         return
@@ -101,7 +101,7 @@ def micro_batch_tokens(
         return CPU_TOKENS
     memory = torch.cuda.get_device_properties(device).total_memory
     fitting = tokens_that_fit(objective, recipe, choose_dtype(compute, device), memory)
-    return min(MOST_GPU_TOKENS, fitting)
+    return min(MAX_GPU_TOKENS, fitting)
 
 
 def tokens_that_fit(objective: nn.Module, recipe: Recipe, dtype: torch.dtype, memory: int) -> int:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gumun.base.boundaries.logistic import STEPS_A_NAT, Model
+from gumun.base.boundaries.logistic import WEIGHT_SCALE, Model
 
 BATCH, RATE, CAUTION = 8192, 0.3, 1.0
 
@@ -63,6 +63,6 @@ class Examples(NamedTuple):
         return bias, weights[slots]
 
     def _model(self, bias: float, weights: NDArray) -> Model:
-        steps = np.round(weights * STEPS_A_NAT).astype(int).tolist()
+        steps = np.round(weights * WEIGHT_SCALE).astype(int).tolist()
         tables = [{key: steps[i] for key, i in own.items() if steps[i]} for own in self.names]
-        return Model(round(bias * STEPS_A_NAT), tables)
+        return Model(round(bias * WEIGHT_SCALE), tables)

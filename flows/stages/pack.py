@@ -9,9 +9,9 @@ from gumun.pretrain.data.packing import pack
 
 
 def run(params: Params) -> None:
-    sift = OverlapFilter.of(layout.DRAWN) if params.draws else None
+    overlaps = OverlapFilter.of(layout.DRAWN) if params.draws else None
     with open_executor(params.executor) as executor:
         counts = pack(
-            layout.ANALYZED, layout.VOCABULARY, layout.PACKED, params.pack, executor, sift=sift
+            layout.ANALYZED, layout.VOCABULARY, layout.PACKED, params.pack, executor, overlaps
         )
     write_metrics("pack", counts)

@@ -1,1 +1,1 @@
-"""What all three libraries stand on: errors, files, digests, checkpoints and the text path."""
+"""What every package uses: errors, files, digests, checkpoints and text processing."""

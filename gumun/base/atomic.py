@@ -1,26 +1,39 @@
-"""Writes after which a reader, or the run after a crash, finds all that was written or none."""
+"""Atomic writes: a reader, or the run after a crash, finds the whole file or the old one."""
 
 import ctypes
 import shutil
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gumun.base.errors import GumunError
 
-# AT_FDCWD and RENAME_EXCHANGE, of Linux's renameat2.
-_HERE, _EXCHANGE = -100, 2
+# Arguments of Linux's renameat2.
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+
+
+@contextmanager
+def replacing(path: Path, draft: Path) -> Iterator[None]:
+    """The block writes `draft`, which then replaces `path`. A failure removes the draft."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield
+        draft.replace(path)
+    except BaseException:
+        with suppress(OSError):
+            draft.unlink()
+        raise
 
 
 def write_atomically(path: Path, data: bytes) -> None:
+    """Safe against a kill, and against other writers. It does not wait for the disk."""
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(data)
-        draft.replace(path)
+        with replacing(path, draft):
+            draft.write_bytes(data)
     except OSError as error:
-        if draft.exists():
-            draft.unlink()
-        raise GumunError(f"cannot write {path}: {error.strerror}; mend that and rerun") from error
+        raise GumunError(f"cannot write {path}: {error.strerror}; fix that and rerun") from error
 
 
 def write_if_changed(path: Path, data: bytes) -> None:
@@ -44,4 +57,6 @@ def replace_folder(draft: Path, folder: Path) -> None:
 
 def _exchange(one: Path, other: Path) -> bool:
     rename = getattr(ctypes.CDLL(None), "renameat2", None)
-    return bool(rename and rename(_HERE, bytes(one), _HERE, bytes(other), _EXCHANGE) == 0)
+    return bool(
+        rename and rename(_AT_FDCWD, bytes(one), _AT_FDCWD, bytes(other), _RENAME_EXCHANGE) == 0
+    )

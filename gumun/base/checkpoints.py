@@ -1,4 +1,4 @@
-"""A model's checkpoints, ROOT/KEY/step-N.pt, beside a run.json that says whose they are.
+"""A model's checkpoints, ROOT/KEY/step-N.pt, beside a run.json that describes their run.
 
 Each is whole or absent, even after a power cut. Only reading or writing one imports torch.
 """
@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+from gumun.base.atomic import replacing
 from gumun.base.errors import GumunError, require
 from gumun.base.revisions import MadeWith, made_with
 
@@ -27,10 +28,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class KeyedSettings:
-    """Which fields of a settings class go into a key. Every field must be in one list.
+    """Which fields of a settings class go into a checkpoint's key. Each must be in one list.
 
-    `first` is frozen. A new setting goes in `later`, with the value at which training is as it
-    was without it, and is left out of a key while it has that value.
+    Never change `first`. A new setting goes in `later`, with the value that gives the old
+    behaviour. It is left out of the key while it has that value, so old checkpoints still resume.
     """
 
     first: tuple[str, ...]
@@ -103,7 +104,7 @@ def list_runs(root: Path) -> list[Run]:
 
 
 class Checkpoints:
-    """The checkpoints of one run. Other runs' are never read, and go only past `set_aside_gb`."""
+    """The checkpoints of one run. Other runs' are never read, and are pruned to `set_aside_gb`."""
 
     def __init__(self, root: Path, identity: Identity, *, kept: int, set_aside_gb: float) -> None:
         self.folder, self._identity = root / identity.key, identity
@@ -118,7 +119,7 @@ class Checkpoints:
         return 0, None
 
     def resume(self) -> State | None:
-        """Load, and make this the model's present run. Of several ranks, one alone calls it."""
+        """Load, and make this the model's current run. Only the first rank calls it."""
         (step, state), runs = self.load(), list_runs(self.folder.parent)
         if not state:
             self._record |= {"finished": False, "made_with": []}
@@ -128,6 +129,7 @@ class Checkpoints:
             self._report_set_aside(runs[0])
         if state:
             log.info("resuming from step %d", step)
+        if self._record["made_with"]:
             self._report_versions()
         return state
 
@@ -135,7 +137,7 @@ class Checkpoints:
         """Write a checkpoint of steps that this process trained, then prune the oldest."""
         import torch
 
-        self._keep_to_limit()
+        self._prune_set_aside()
         if (own := made_with(self._identity.stage)) not in self._record["made_with"]:
             self._write_record(made_with=[*self._record["made_with"], own])
         newest = self.folder / f"step-{step:09}.pt"
@@ -144,13 +146,13 @@ class Checkpoints:
         self._keep([path for path in _newest_first(self.folder) if path <= newest][: self._kept])
 
     def finish(self) -> None:
-        """Keep the last checkpoint alone, from which a needless rerun makes the model again."""
+        """Keep only the last checkpoint, from which a rerun writes the model without training."""
         self._write_record(finished=True)
         self._keep(_newest_first(self.folder)[:1])
-        self._keep_to_limit()
+        self._prune_set_aside()
 
-    def take_over(self, file: Path, step: int) -> None:
-        """Move in a checkpoint of this run that lies elsewhere."""
+    def import_file(self, file: Path, step: int) -> None:
+        """Move a checkpoint of this run into its folder."""
         self.folder.mkdir(exist_ok=True)
         file.replace(self.folder / f"step-{step:09}.pt")
 
@@ -181,14 +183,14 @@ class Checkpoints:
             return {"the stage's revision": made["revision"], **made["libraries"]}
 
         now = versions(made_with(self._identity.stage))
-        for earlier in map(versions, self._record["made_with"][-1:]):
-            differing = [name for name in earlier if now.get(name, earlier[name]) != earlier[name]]
-            if changes := [f"{n} was {earlier[n]} and is now {now[n]}" for n in differing]:
-                log.warning("versions differ from the checkpoint's: %s", "; ".join(changes))
+        earlier = versions(self._record["made_with"][-1])
+        differing = [name for name in earlier if name in now and now[name] != earlier[name]]
+        if changes := [f"{n} was {earlier[n]} and is now {now[n]}" for n in differing]:
+            log.warning("versions differ from the checkpoint's: %s", "; ".join(changes))
 
-    def _keep_to_limit(self) -> None:
+    def _prune_set_aside(self) -> None:
         aside = [run for run in list_runs(self.folder.parent) if run.folder != self.folder]
-        # A finished run has given its model, while another's work is nowhere else.
+        # Finished runs go first: their models exist, while an unfinished run's work is only here.
         aside.sort(key=lambda run: run.finished)
         while sum(run.bytes for run in aside) > self._set_aside_gb * 1e9:
             (run := aside.pop()).remove()
@@ -244,17 +246,14 @@ def _step_of(path: Path) -> int:
 
 
 def _write(path: Path, write: Callable[[IO[bytes]], object]) -> None:
+    """Synced to the disk. The draft has one name, so kills leave no pile of large files."""
     draft = path.with_name("partial")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
+        with replacing(path, draft), draft.open("wb") as file:
             write(file)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
     except (OSError, RuntimeError) as error:  # torch turns a failed write into the latter.
-        with suppress(OSError):
-            draft.unlink()
         raise GumunError(
             f"cannot write a checkpoint in {path.parent}: free some disk space and run again; "
             "the earlier checkpoints are intact"

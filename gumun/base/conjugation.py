@@ -1,4 +1,4 @@
-"""What a row of morphemes can be written as: Korean's irregular stems, and its contractions."""
+"""The ways to spell a sequence of morphemes: Korean's irregular stems and contractions."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -41,7 +41,7 @@ _SHORTENED = {"것": ["거"], "무엇": ["뭐", "무어"], "뭣": ["뭐"]}
 
 
 @lru_cache(maxsize=1 << 12)
-def letters(text: str) -> tuple[str, str, str]:
+def last_jamo(text: str) -> tuple[str, str, str]:
     """The initial, vowel and final of the last character, or blanks unless it is a syllable."""
     if not "가" <= text[-1:] <= "힣":
         return "", "", ""
@@ -56,8 +56,8 @@ def syllable(initial: str, vowel: str, final: str = "") -> str:
 
 
 def attach(left: str, form: str) -> str:
-    """The two in a row, where a lone consonant closes an open syllable: 가 and ㄴ다 give 간다."""
-    initial, vowel, final = letters(left)
+    """Join two forms. A lone consonant closes an open syllable: 가 and ㄴ다 give 간다."""
+    initial, vowel, final = last_jamo(left)
     if vowel and not final and form[:1] in _FINALS:
         return left[:-1] + syllable(initial, vowel, form[:1]) + form[1:]
     return left + form
@@ -73,7 +73,7 @@ def spellings(morphemes: Iterable[tuple[str, str]], before: str = "") -> set[str
 
 
 def spells(text: str, morphemes: Sequence[tuple[str, str]], before: str = "") -> bool:
-    """Whether `text` is among the `spellings`. The first way that fits at each joint mostly is."""
+    """Whether `text` is among the `spellings`. A greedy match settles most cases first."""
     left, previous = before, ""
     for form, tag in morphemes:
         plain = attach(left, form)
@@ -85,7 +85,7 @@ def spells(text: str, morphemes: Sequence[tuple[str, str]], before: str = "") ->
 
 def _joined(left: str, previous: str, form: str, tag: str) -> Iterator[str]:
     yield attach(left, form)
-    if tag == "VCP" and form == "이" and not letters(left)[2]:
+    if tag == "VCP" and form == "이" and not last_jamo(left)[2]:
         yield left
     if not previous:
         return
@@ -97,9 +97,9 @@ def _joined(left: str, previous: str, form: str, tag: str) -> Iterator[str]:
         for short in _SHORTENED.get(end, ()):
             yield from _joined(head + short, previous, form, tag)
     if form in ("는", "를") and tag[0] == "J":
-        yield attach(left, letters(form)[2])
-    if tag[0] == "E" and letters(left)[1] and (previous in STEMS or previous == "EP"):
-        initial, vowel, final = letters(form[0])
+        yield attach(left, last_jamo(form)[2])
+    if tag[0] == "E" and last_jamo(left)[1] and (previous in STEMS or previous == "EP"):
+        initial, vowel, final = last_jamo(form[0])
         if initial == "ㅇ" and vowel in "ㅏㅓㅕ":
             # ㅅ for ㅆ, as in 햇다, is the commonest slip of the keyboard.
             finals = (final, "ㅅ") if final == "ㅆ" else (final,)
@@ -111,7 +111,7 @@ def _joined(left: str, previous: str, form: str, tag: str) -> Iterator[str]:
 
 def _with_vowel(stem: str, final: str) -> Iterator[str]:
     """A stem and 아 or 어, closed by `final`."""
-    head, (initial, vowel, own) = stem[:-1], letters(stem)
+    head, (initial, vowel, own) = stem[:-1], last_jamo(stem)
     opened = head + syllable(initial, vowel)
 
     def ending(left: str, initial: str, vowels: str) -> list[str]:
@@ -134,8 +134,8 @@ def _with_vowel(stem: str, final: str) -> Iterator[str]:
 
 def _with_consonant(stem: str, form: str) -> Iterator[str]:
     """A stem and any other ending, which may lose the 으 that links the two."""
-    head, (initial, vowel, own) = stem[:-1], letters(stem)
-    opened, first = head + syllable(initial, vowel), letters(form[0])
+    head, (initial, vowel, own) = stem[:-1], last_jamo(stem)
+    opened, first = head + syllable(initial, vowel), last_jamo(form[0])
     linked = first[:2] == ("ㅇ", "ㅡ")
     short = first[2] + form[1:] if linked else form
     if not own:
@@ -154,5 +154,5 @@ def _with_consonant(stem: str, form: str) -> Iterator[str]:
         yield attach(opened, "ㄹ") + form
     if stem[-1] == "하" and first[0] in _ASPIRATED:
         yield head + syllable(_ASPIRATED[first[0]], *first[1:]) + form[1:]
-        if letters(head)[2] in ("ㄱ", "ㅂ", "ㅅ"):
+        if last_jamo(head)[2] in ("ㄱ", "ㅂ", "ㅅ"):
             yield head + form

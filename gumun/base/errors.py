@@ -1,4 +1,4 @@
-"""The errors that every package raises for what the user can mend."""
+"""The errors that every package raises for problems that the user can fix."""
 
 import re
 import traceback
@@ -28,15 +28,15 @@ class GumunError(Exception):
 
     @property
     def quote(self) -> str:
-        """Its own, or that of the error which it was raised from."""
+        """The text quoted from the data by this error, or by the error that caused it."""
         return next((error._quote for error in self._causes() if error._quote), "")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A worker sends no `__cause__` along."""
+        """Pickling drops `__cause__`, so its quote is copied into this error."""
         return type(self), self.args, vars(self) | {"_quote": self.quote}
 
     def describe(self, *, stored: bool, terminal: bool) -> str:
-        """With its quote, unless the output is `stored`, or may be and the data is restricted."""
+        """The message and its quote. A quote is never `stored`; a restricted one needs a tty."""
         if not self.quote:
             return str(self)
         if stored or (any(error.restricted for error in self._causes()) and not terminal):
@@ -54,13 +54,13 @@ class GumunError(Exception):
 
 
 class Interrupted(GumunError):
-    """A failure that may pass by itself, such as a broken connection. A flow retries it."""
+    """A transient failure, such as a broken connection. A flow retries it."""
 
     status = TRY_AGAIN
 
 
 class Unexpected(GumunError):
-    """A fault of gumun or of a library, met while reading data. Its traceback is its quote."""
+    """A bug in gumun or in a library, met while reading data. Its traceback is its quote."""
 
     status = 1
 

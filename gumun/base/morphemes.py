@@ -88,7 +88,7 @@ def _words(nodes: list[Node]) -> Iterator[Analysis]:
 
 
 def _as_line(eojeols: Sequence[str]) -> tuple[str, list[int] | None]:
-    """The sentence for MeCab, and how many words each eojeol makes of it, unless one each."""
+    """The sentence for MeCab, and how many words each eojeol becomes: None if always one."""
     line = " ".join(eojeols)
     if normalize(line) == line and line.split() == list(eojeols):
         return line, None

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 from heapq import nlargest
 
-from gumun.base.conjugation import letters
+from gumun.base.conjugation import last_jamo
 from gumun.base.text import normalize
 
 Span = tuple[int, int]
@@ -56,14 +56,14 @@ def _align(units: Sequence[tuple[str, str]], text: str) -> list[int]:
     for character, tag in units:
         # Endings fuse with what precedes them, and an unwritten copula or 하 with what follows.
         fuses = previous in ("VCP", "XSV", "XSA") or (
-            tag[:1] in "EJ" and letters(character)[0] in ("ㅇ", "")
+            tag[:1] in "EJ" and last_jamo(character)[0] in ("ㅇ", "")
         )
         steps = {0: -0.5 if fuses else -1.5, 1: 0.0, 2: -2.0, 3: -3.0}
         best: dict[int, tuple[float, int]] = {}
         for source, score in beam.items():
             for step, cost in steps.items():
                 if 0 <= (place := source + step) < len(text):
-                    new = score + cost + _likeness(character, text[place]), -source
+                    new = score + cost + _similarity(character, text[place]), -source
                     best[place] = max(new, best.get(place, new))
         kept = nlargest(_BEAM, best, key=best.__getitem__)
         beam, previous = {place: best[place][0] for place in kept}, tag
@@ -74,8 +74,8 @@ def _align(units: Sequence[tuple[str, str]], text: str) -> list[int]:
     return found[::-1]
 
 
-def _likeness(character: str, written: str) -> float:
-    own, theirs = letters(character), letters(written)
+def _similarity(character: str, written: str) -> float:
+    own, theirs = last_jamo(character), last_jamo(written)
     if character == written:
         return 3
     if character == theirs[2]:

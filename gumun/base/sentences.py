@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from gumun.base.boundaries import marks
 from gumun.base.boundaries.enclosures import PLAINLY_CLOSED, enclosure_edges
-from gumun.base.boundaries.endings import MIN_UNMARKED_ODDS, own_odds
+from gumun.base.boundaries.endings import MIN_UNMARKED_ODDS, word_odds
 from gumun.base.boundaries.gaps import QUOTES_QUESTION, QUOTES_STATEMENT, Gap
 from gumun.base.boundaries.lines import Line, Span, read_lines
 
@@ -55,16 +55,16 @@ def find_cuts(line: str, longest: int = sys.maxsize) -> list[int]:
     prose = line.endswith(_ENDS_OF_PROSE)
     cuts: list[int] = []
     edges, start, seen = None, 0, 0
-    for place in (marks.PLACES_IN_PROSE if prose else marks.PLACES).finditer(line):
+    for place in (marks.CANDIDATES_IN_PROSE if prose else marks.CANDIDATES).finditer(line):
         stop, resume = place.span()
         if resume == len(line) or stop - start > longest:
             break
         if "가" <= line[stop] <= "힣":
             stop += 1
         between = line[stop:resume]
-        if between == " " and own_odds(line[max(stop - 3, 0) : stop]) < MIN_UNMARKED_ODDS:
+        if between == " " and word_odds(line[max(stop - 3, 0) : stop]) < MIN_UNMARKED_ODDS:
             continue
-        # Most sentences end in a word, a stop and a space, which need little thought.
+        # Most sentences end in a word, a stop and a space, so they skip the model.
         plain = between in _PLAIN and _SYLLABLES.match(line, stop - 2)
         if edges is None and not (plain and PLAINLY_CLOSED.fullmatch(line, seen, stop)):
             edges = enclosure_edges(line)
@@ -83,7 +83,7 @@ def find_cuts(line: str, longest: int = sys.maxsize) -> list[int]:
 
 
 def _outside_enclosures(gap: Gap, edges: list[int]) -> Gap:
-    """The gap, told which enclosure it closes. If it lies in one, it resumes before it stops."""
+    """The gap, with the enclosure that it closes. Inside an enclosure, its `resume` is -1."""
     index = bisect_right(edges, gap.resume)
     if index % 2:
         # In 끝났다."관객은, the mark that looked like a closing one opens the next sentence.

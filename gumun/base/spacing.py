@@ -15,16 +15,16 @@ from gumun.base.boundaries.logistic import Model
 from gumun.base.dictionary import NO_WORDS, UserDictionary
 from gumun.base.mecab.tagger import load_tagger
 
-# The log odds that a space needs, by the length of the eojeol as typed. A writer who typed short
+# The log odds needed to add a space, by the length of the eojeol as typed. A writer who typed short
 # ones probably meant them, and compounds may be written either way.
-_NEEDED = (6.0, 6.0, 6.0, 5.0, 4.0, 3.0, 2.5, 2.0, 1.5, 1.0, 0.5, 0.0)
+_THRESHOLDS = (6.0, 6.0, 6.0, 5.0, 4.0, 3.0, 2.5, 2.0, 1.5, 1.0, 0.5, 0.0)
 # A hashtag, or a web address that has Hangul in it.
 _ADDRESS = re.compile(r"^[#@]|(?:://|www\.)[!-~]{0,200}[/=?#][가-힣]")
 PATH = Path(__file__).parent / "boundaries" / "spaces.json.gz"
 WIDTH = 19
 
 # Only beside Hangul: numbers, foreign words, emoticons and accents are never taken apart.
-_PLACE = re.compile(
+_CANDIDATE = re.compile(
     r"""(?<=.)(?<![#@])(?=[가-힣])|(?<=[가-힣])(?=[A-Za-z0-9“‘「『《〈"'])
     | (?<=[가-힣][.,?!])(?=[A-Za-z0-9“‘「『《〈"'])""",
     re.VERBOSE,
@@ -46,20 +46,20 @@ def restore_spaces(line: Line, dictionary: UserDictionary = NO_WORDS) -> Line:
         return line
     forms = line.normal.split(" ")
     ends = list(accumulate(map(len, forms)))
-    needed = [_needed(form, alone=len(forms) == 1) for form in forms]
+    thresholds = [_threshold(form, alone=len(forms) == 1) for form in forms]
     cuts, index = [], 0
     for place, odds in odds_of_spaces("".join(forms), dictionary):
         while ends[index] < place:
             index += 1
-        if place < ends[index] and odds > needed[index]:
+        if place < ends[index] and odds > thresholds[index]:
             cuts.append(place + index)
     return line.cut(cuts)
 
 
-def _needed(form: str, *, alone: bool) -> float:
+def _threshold(form: str, *, alone: bool) -> float:
     if _ADDRESS.search(form):
         return float("inf")
-    return _NEEDED[-1 if alone else min(len(form), len(_NEEDED) - 1)]
+    return _THRESHOLDS[-1 if alone else min(len(form), len(_THRESHOLDS) - 1)]
 
 
 def odds_of_spaces(text: str, dictionary: UserDictionary) -> Iterator[tuple[int, float]]:
@@ -69,8 +69,8 @@ def odds_of_spaces(text: str, dictionary: UserDictionary) -> Iterator[tuple[int,
 
 
 def features(text: str, dictionary: UserDictionary) -> Iterator[tuple[int, tuple[str, ...]]]:
-    """No place is inside one of the user's words."""
-    places = {found.start() for found in _PLACE.finditer(text)}
+    """Each candidate position and its features. None is inside a word of the user dictionary."""
+    places = {found.start() for found in _CANDIDATE.finditer(text)}
     shapes = f"^^^{text}$$$"
     for kind, shape in _SHAPES:
         shapes = kind.sub(shape, shapes)
@@ -87,35 +87,25 @@ def features(text: str, dictionary: UserDictionary) -> Iterator[tuple[int, tuple
                 continue
             if place == start:
                 tags = lasts[index], lasts[index + 1], firsts[index], firsts[index + 1]
-                reading = _reading(previous, form, *tags)
+                tagged = _tag_features(previous, form, *tags)
             else:
                 head, tail = form[: place - start], form[place - start :]
                 tags = lasts[index + 1], "~", firsts[index], firsts[index + 1]
-                reading = _reading(head, tail, *tags)
-            yield place, (*_runs(shapes[place : place + 6]), *reading)
+                tagged = _tag_features(head, tail, *tags)
+            yield place, (*_ngrams(shapes[place : place + 6]), *tagged)
         start, previous = end, form
 
 
-def _runs(six: str) -> tuple[str, ...]:
-    """The runs of up to four characters round the middle of six."""
-    return (
-        six[2],
-        six[3],
-        six[1:3],
-        six[2:4],
-        six[3:5],
-        six[:3],
-        six[1:4],
-        six[2:5],
-        six[3:],
-        six[1:5],
-    )
+def _ngrams(six: str) -> tuple[str, ...]:
+    """The character n-grams around the middle of six characters, up to four long."""
+    pairs, triples = (six[1:3], six[2:4], six[3:5]), (six[:3], six[1:4], six[2:5], six[3:])
+    return six[2], six[3], *pairs, *triples, six[1:5]
 
 
-def _reading(
+def _tag_features(
     left: str, right: str, outer: str, last: str, first: str, beyond: str
 ) -> tuple[str, ...]:
-    """Of the forms on both sides, and of two tags on each."""
+    """Features of the morphemes on both sides of a position, and of two tags on each side."""
     pair = f"{last} {first}"
     return (
         pair,

@@ -1,4 +1,4 @@
-"""Normalising and eojeol splitting: the first step of the one text path."""
+"""Unicode normalisation and eojeol splitting, shared by the corpus, training and parsing."""
 
 import re
 import sys

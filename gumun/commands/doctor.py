@@ -33,13 +33,13 @@ def doctor(
         Encoder,
         continued,
         count_pieces,
-        examine,
         presets,
+        run_doctor,
     )
     from gumun.pretrain.settings import ComputeSettings
 
     if not layout.PARAMS.exists():
-        raise Exit(int(not examine(presets(preset or [DEFAULT_PRESET]), ComputeSettings())))
+        raise Exit(int(not run_doctor(presets(preset or [DEFAULT_PRESET]), ComputeSettings())))
     params = load_params()
     if preset:
         encoders = presets(preset, params.vocab.pieces)
@@ -51,4 +51,4 @@ def doctor(
             else:
                 pieces = count_pieces(frozen) if frozen else params.vocab.pieces
                 encoders[name] = Encoder(settings.recipe(), pieces)
-    raise Exit(int(not examine(encoders, params.compute)))
+    raise Exit(int(not run_doctor(encoders, params.compute)))

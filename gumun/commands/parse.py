@@ -36,7 +36,7 @@ _BY_SUFFIX = {".json": Format.json, ".jsonl": Format.json, ".csv": Format.csv, "
 @app.command()
 def parse(
     file: Annotated[
-        Path | None, Argument(metavar="[FILE]", help="Text, perhaps compressed. Default: stdin.")
+        Path | None, Argument(metavar="[FILE]", help="Text, plain or compressed. Default: stdin.")
     ] = None,
     model: Annotated[
         Path | None, Option(metavar="DIR", help="A parser's folder. Default: the bundled one.")
@@ -61,7 +61,7 @@ def parse(
         bool, Option("--restore-spaces", help="Find the eojeols of text that lacks spaces.")
     ] = False,
     predicates: Annotated[
-        bool, Option("--predicates", help="Add who did what to JSON. CSV always holds that.")
+        bool, Option("--predicates", help="Add predicates to JSON. CSV always has them.")
     ] = False,
     least_confident: Annotated[
         int | None, Option(metavar="N", min=1, help="Write only the N least confident sentences.")

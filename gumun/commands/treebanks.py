@@ -43,9 +43,7 @@ def convert(
 
 @app.command()
 def score(
-    gold: Annotated[
-        Path, Argument(metavar="GOLD", help="The right trees, in any treebank format.")
-    ],
+    gold: Annotated[Path, Argument(metavar="GOLD", help="The gold trees, in any treebank format.")],
     predicted: Annotated[Path, Argument(metavar="PREDICTED", help="The same sentences, parsed.")],
     json: Annotated[bool, Option("--json", help="Print JSON, with scores by label too.")] = False,
     against: Annotated[

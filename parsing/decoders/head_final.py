@@ -31,7 +31,7 @@ def decode_head_final(scores: Scores, lengths: Indices) -> Indices:
 
 
 def _best_spans(arcs: Scores) -> Scores:
-    """[first word, last word, sentences], as `arcs` is: numpy's inner loops are then long."""
+    """Each span's best score: [first word, last word, sentences], for long inner loops in numpy."""
     words = len(arcs)
     best = np.full_like(arcs, -np.inf)
     best[np.arange(words), np.arange(words)] = 0

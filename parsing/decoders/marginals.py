@@ -1,4 +1,4 @@
-"""The probability of each arc: the share, by weight, of all well-formed trees that hold it.
+"""Arc marginals: the probability of each arc, summed over all well-formed trees.
 
 Both public functions return [sentences, words, heads], laid out as the scores are.
 """
@@ -8,15 +8,15 @@ import numpy as np
 from gumun.parsing.decoders import Indices, Scores
 
 TILE = 256
-# The least probability that is kept: the product of two is then never subnormal, which is slow.
+# The floor of a probability: a product of two is then never subnormal, which would be slow.
 TINY = 1e-150
-# The least score under a word's best. So `_UNSCALED_ROWS` such arcs on end do not underflow.
+# The floor of a score, relative to the word's best, so `_UNSCALED_ROWS` arcs cannot underflow.
 WORST_ARC = -80
 _UNSCALED_ROWS, _ROWS = 8, 64
 
 
 def head_final_marginals(scores: Scores, lengths: Indices) -> Scores:
-    """Weigh every span, by the recursion of `decode_head_final`; then take its gradient."""
+    """Inside-outside, over the recursion of `decode_head_final`."""
     sentences, words, _ = scores.shape
     weights, marginals = _weights(scores, lengths), np.zeros_like(scores)
     if words <= TILE:
@@ -30,7 +30,7 @@ def head_final_marginals(scores: Scores, lengths: Indices) -> Scores:
 
 
 def _weights(scores: Scores, lengths: Indices) -> Scores:
-    """[words, heads, sentences]. The root and the padding make a chain, which changes no share."""
+    """Returns [words, heads, sentences]. Padding is chained to the root, which changes nothing."""
     words, heads = np.arange(scores.shape[1])[:, None, None], np.arange(scores.shape[1])[:, None]
     allowed = (words < heads) & (heads <= np.maximum(words + 1, lengths - 1))
     arcs = np.ascontiguousarray(scores.transpose(1, 2, 0))
@@ -75,10 +75,10 @@ def spanning_marginals(scores: Scores, lengths: Indices) -> Scores:
         laplacian = np.diag(weights.sum(1)) - weights
         laplacian[:, 0] = roots
         gradient = np.linalg.inv(laplacian).T
-        root_shares = roots * gradient[:, 0]
+        root_marginals = roots * gradient[:, 0]
         gradient[:, 0] = 0
-        shares = weights * (np.diagonal(gradient)[:, None] - gradient)
-        marginals[sentence, :words, :words] = shares + np.diag(root_shares)
+        arc_marginals = weights * (np.diagonal(gradient)[:, None] - gradient)
+        marginals[sentence, :words, :words] = arc_marginals + np.diag(root_marginals)
     return marginals.clip(0, 1)
 
 

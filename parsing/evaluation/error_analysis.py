@@ -1,4 +1,4 @@
-"""Where a parser errs: the analyses of Lee et al. (2020), and scores by label. Rows for plots."""
+"""Error analysis: the breakdowns of Lee et al. (2020) and scores by label, as rows for plots."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence

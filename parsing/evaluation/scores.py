@@ -10,7 +10,7 @@ from gumun.base.errors import require
 from gumun.base.text import normalize
 from gumun.parsing.treebanks.tree import Tree
 
-# The head and the label on the side that lacks a word. Also a head that the other side lacks.
+# For a word that the gold or the predicted tree lacks, and for a head that is such a word.
 NO_HEAD, NO_LABEL = -1, ""
 _KLUE_LABELS = {
     *("NP", "NP_AJT", "VP", "NP_SBJ", "VP_MOD", "NP_OBJ", "AP", "NP_CNJ"),
@@ -57,21 +57,17 @@ def pair_arcs(gold: Sequence[Tree], predicted: Sequence[Tree]) -> list[list[Arc]
     cover the same characters, as in the CoNLL 2018 script.
     """
     sentences = []
-    for number, (right, guess) in enumerate(zip(gold, predicted, strict=False), start=1):
-        if right.forms == guess.forms:
-            rows = zip(
-                right.forms, right.heads, right.labels, guess.heads, guess.labels, strict=True
-            )
-            sentences.append(
-                [Arc(word, len(right), *row) for word, row in enumerate(rows, start=1)]
-            )
+    for number, (tree, other) in enumerate(zip(gold, predicted, strict=False), start=1):
+        if tree.forms == other.forms:
+            rows = zip(tree.forms, tree.heads, tree.labels, other.heads, other.labels, strict=True)
+            sentences.append([Arc(word, len(tree), *row) for word, row in enumerate(rows, start=1)])
             continue
         require(
-            _characters(right.text) == _characters(guess.text),
-            f"sentence {number} differs: {right.text[:60]!r} and {guess.text[:60]!r}; "
+            _characters(tree.text) == _characters(other.text),
+            f"sentence {number} differs: {tree.text[:60]!r} and {other.text[:60]!r}; "
             "parse the gold sentences in order, one a line, with --lines",
         )
-        sentences.append(_aligned_arcs(right, guess))
+        sentences.append(_aligned_arcs(tree, other))
     require(
         len(gold) == len(predicted),
         f"there are {len(gold)} gold sentences and {len(predicted)} predicted; parse them all",
@@ -79,20 +75,20 @@ def pair_arcs(gold: Sequence[Tree], predicted: Sequence[Tree]) -> list[list[Arc]
     return sentences
 
 
-def _aligned_arcs(right: Tree, guess: Tree) -> list[Arc]:
-    gold_words = {span: word for word, span in enumerate(_spans(right), start=1)}
-    as_gold = [0, *(gold_words.get(span, NO_HEAD) for span in _spans(guess))]
+def _aligned_arcs(gold: Tree, parsed: Tree) -> list[Arc]:
+    gold_words = {span: word for word, span in enumerate(_spans(gold), start=1)}
+    as_gold = [0, *(gold_words.get(span, NO_HEAD) for span in _spans(parsed))]
     found, extra = {}, []
     for word, form, head, label in zip(
-        as_gold[1:], guess.forms, guess.heads, guess.labels, strict=True
+        as_gold[1:], parsed.forms, parsed.heads, parsed.labels, strict=True
     ):
         if word == NO_HEAD:
-            extra.append(Arc(word, len(right), form, NO_HEAD, NO_LABEL, as_gold[head], label))
+            extra.append(Arc(word, len(gold), form, NO_HEAD, NO_LABEL, as_gold[head], label))
         else:
             found[word] = as_gold[head], label
-    rows = enumerate(zip(right.forms, right.heads, right.labels, strict=True), start=1)
+    rows = enumerate(zip(gold.forms, gold.heads, gold.labels, strict=True), start=1)
     missing = NO_HEAD, NO_LABEL
-    return [Arc(word, len(right), *row, *found.get(word, missing)) for word, row in rows] + extra
+    return [Arc(word, len(gold), *row, *found.get(word, missing)) for word, row in rows] + extra
 
 
 def _spans(tree: Tree) -> list[tuple[int, int]]:
@@ -110,7 +106,7 @@ def attachment_scores(gold: Sequence[Tree], predicted: Sequence[Tree]) -> tuple[
 
 
 def uas_and_las(arcs: Sequence[Arc]) -> tuple[float, float]:
-    """F1s, which are plain shares where both sides have the same words."""
+    """As F1s, which equal accuracies when both sides have the same words."""
     attached, labelled = sum(arc.attached for arc in arcs), sum(arc.labelled for arc in arcs)
     words = sum(arc.sides for arc in arcs) / 2
     return percent(attached, words), percent(labelled, words)

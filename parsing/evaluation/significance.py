@@ -1,4 +1,4 @@
-"""Whether one parser's lead over another is more than noise."""
+"""Significance of the difference between two parsers, by a paired bootstrap."""
 
 from collections.abc import Sequence
 from statistics import fmean, stdev
@@ -11,7 +11,7 @@ from gumun.parsing.treebanks.tree import Tree
 
 
 class Difference(NamedTuple):
-    """A lead in points, its 95% interval, and the two-sided p of there being none."""
+    """A difference in points, its 95% confidence interval, and its two-sided p-value."""
 
     lead: float
     low: float
@@ -39,7 +39,7 @@ def paired_bootstrap(
     Each is one run or several, such as seeds, whose right arcs are averaged.
     """
     ours, theirs = (
-        np.mean([_right_arcs(gold, run) for run in runs], 0) for runs in (first, second)
+        np.mean([_correct_arcs(gold, run) for run in runs], 0) for runs in (first, second)
     )
     random = np.random.default_rng(seed)
     draws = (random.integers(len(gold), size=len(gold)) for _ in range(samples))
@@ -58,7 +58,7 @@ def _scores(counts: np.ndarray) -> np.ndarray:
     return 100 * np.array(right) / words
 
 
-def _right_arcs(gold: Sequence[Tree], predicted: Sequence[Tree]) -> np.ndarray:
+def _correct_arcs(gold: Sequence[Tree], predicted: Sequence[Tree]) -> np.ndarray:
     """[sentences, 3]: the right heads, those with the right label, and the words of a side."""
     return np.array(
         [

@@ -25,11 +25,11 @@ _COORDINATING = {"고", "며", "으며", "면서", "으면서", "거나", "지�
 _SEQUENTIAL = {"어", "아", "여", "려고", "으려고"}
 _TOPIC_MARKS = {("은", "JX"), ("는", "JX"), ("ㄴ", "JX")}
 # 밥을 먹은 뒤 is a clause like 밥을 먹고.
-_TIMES = {"뒤", "후", "다음", "채", "끝", "데"}
+_TIME_NOUNS = {"뒤", "후", "다음", "채", "끝", "데"}
 
 
 def find_predicates(links: Links, words: Sequence[Word]) -> tuple[Predicate, ...]:
-    """In the order of the text."""
+    """The sentence's predicates, in the order of the text."""
     require_phrase_labels(words)
     nodes = find_nodes(words)
     clauses = set(filter(_is_predicate, nodes))
@@ -45,7 +45,7 @@ def find_predicates(links: Links, words: Sequence[Word]) -> tuple[Predicate, ...
 
 
 def _is_predicate(node: Node) -> bool:
-    """A noun is one if it has a subject or an object, as in a headline or 연기가 최고."""
+    """A noun is a predicate too if it has a subject or an object, as in 연기가 최고."""
     functions = {child.function for child in node.children}
     if node.is_filler:
         return False
@@ -93,7 +93,7 @@ def _predicate(links: Links, node: Node, clauses: set[Node]) -> Predicate:
 
 
 def _role(child: Node, head: Node, *, is_clause: bool) -> str | None:
-    """Other clauses, conjunctions such as 그러나, and marks have none."""
+    """The child's role, or None for other clauses, conjunctions such as 그러나, and marks."""
     if child.is_filler or child.ending.tag == "MAJ":
         return None
     if child.function in ("SBJ", "OBJ", "CMP", "AJT"):
@@ -107,13 +107,13 @@ def _role(child: Node, head: Node, *, is_clause: bool) -> str | None:
 
 
 def _ends_in_negation(word: Word) -> bool:
-    """Not the nouns of 방 안 and 못을 박다. The adverb negates the next word, whatever its head."""
+    """Whether it ends in the adverb 안 or 못, as opposed to the nouns of 방 안 and 못을 박다."""
     form, tag = word.morphemes[-1] if word.morphemes else ("", "")
     return form in _NEGATIONS and (tag == "MAG" or (word.label == "AP" and tag != "IC"))
 
 
 def _is_negated_within(node: Node) -> bool:
-    """As 안좋다 and 이해못한다 are, where the lemma has left the adverb out."""
+    """Whether the eojeol has a negating adverb that its lemma omits: 안좋다, 이해못한다."""
     word = node.words[0]
     morphemes = [morpheme for morpheme in word.morphemes if not is_mark(morpheme)]
     if node.stem is None or not (stem := morphemes.index(node.stem)):
@@ -131,13 +131,13 @@ def share_arguments(nodes: Sequence[Node], predicates: dict[Node, Predicate]) ->
 
     Joined clauses name their subject once, and a tree can give it to only one of them.
     """
-    joined = [(node, outer) for node in predicates if (outer := _outer(node, nodes, predicates))]
-    handed_on: set[Node] = set()
+    joined = [(node, outer) for node in predicates if (outer := _governor(node, nodes, predicates))]
+    inherited: set[Node] = set()
     for node, outer in joined:
-        takes = outer in handed_on or not predicates[outer].subject
-        if takes and _carries_on(node, outer, predicates[node]):
+        takes = outer in inherited or not predicates[outer].subject
+        if takes and _shares_subject(node, outer, predicates[node]):
             predicates[outer] = replace(predicates[outer], subject=predicates[node].subject)
-            handed_on.add(outer)
+            inherited.add(outer)
     for node, outer in reversed(joined):
         own, subject = predicates[node], predicates[outer].subject
         if not own.subject and subject and subject.start < own.span.start:
@@ -147,7 +147,7 @@ def share_arguments(nodes: Sequence[Node], predicates: dict[Node, Predicate]) ->
         predicates[node] = own
 
 
-def _outer(node: Node, nodes: Sequence[Node], predicates: dict[Node, Predicate]) -> Node | None:
+def _governor(node: Node, nodes: Sequence[Node], predicates: dict[Node, Predicate]) -> Node | None:
     """The clause that `node` is joined to: by an ending, by 기 위해, or by a noun of time."""
     if node.head is None or node.ending.form in ("게", "도록"):  # A causer is not who acts.
         return None
@@ -155,13 +155,13 @@ def _outer(node: Node, nodes: Sequence[Node], predicates: dict[Node, Predicate])
     if head in predicates:
         is_argument = node.function in ("SBJ", "OBJ", "CMP") or node.ending.tag in ("ETM", "ETN")
         return None if is_argument else head
-    timed = head.words[0].content in _TIMES and head.function == "AJT"
+    timed = head.words[0].content in _TIME_NOUNS and head.function == "AJT"
     if head.head is not None and (timed or (head.stem and head.function in ("", "AJT"))):
         return nodes[head.head] if nodes[head.head] in predicates else None
     return None
 
 
-def _carries_on(node: Node, outer: Node, predicate: Predicate) -> bool:
+def _shares_subject(node: Node, outer: Node, predicate: Predicate) -> bool:
     """Whether its subject is the next clause's too. That of 비가 와서 집에 있었다 is not."""
     if not predicate.subject:
         return False

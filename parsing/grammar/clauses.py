@@ -1,4 +1,4 @@
-"""A tree seen as clauses: each chain of auxiliaries is one node, and ㅋㅋ heads nothing."""
+"""A tree as clauses: each chain of auxiliaries is one node, and fillers (ㅋㅋ) head nothing."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -53,7 +53,7 @@ class Node:
         return self.is_state or (unsure and all(one.function != "OBJ" for one in self.children))
 
     def ids(self) -> list[int]:
-        """Those of its words, and of all the words under it."""
+        """The ids of its words, and of all the words under it."""
         nodes = [self]
         for node in nodes:
             nodes += node.children
@@ -61,7 +61,7 @@ class Node:
 
 
 def noun_span(links: Links, ids: Sequence[int], head: int) -> Span:
-    """A phrase whose root is not a mere 등, nor the end of a note, as in 리세(본명 권리세)가."""
+    """A noun phrase. Its root skips 등, and a note in brackets as in 리세(본명 권리세)가."""
     word = links.word(head)
     earlier = [id for id in ids if id < head]
     if word.form.count(")") > word.form.count("("):
@@ -118,7 +118,7 @@ def _chained(words: Sequence[Word]) -> Iterator[Node]:
 
 
 def _is_misread_noun(words: Sequence[Word], place: int) -> bool:
-    """The analyser finds verbs in names, such as 문재+이+ㄴ, where the parser knows better."""
+    """Whether MeCab found a verb in a name (문재+이+ㄴ) that the parser labelled as a noun."""
     word = words[place]
     final = word.head == 0 or not has_letters(words[word.head - 1].form)
     sure = any(morpheme.tag in ("EP", "EF", "ETN") for morpheme in word.morphemes)
@@ -126,7 +126,7 @@ def _is_misread_noun(words: Sequence[Word], place: int) -> bool:
 
 
 def _bypass_fillers(nodes: Sequence[Node]) -> None:
-    """The last word must be the root, so 좋았어요 ㅋㅋ gives ㅋㅋ what belongs to 좋았어요."""
+    """Reattach a filler's dependents to the word before it: in 좋았어요 ㅋㅋ, ㅋㅋ is the root."""
     stand_ins: dict[int | None, int] = {}
     before = None
     for place, node in enumerate(nodes):
@@ -154,7 +154,7 @@ def _lift_arguments(nodes: Sequence[Node]) -> None:
 
 
 def _is_plain_noun(node: Node, head: Node) -> bool:
-    """Unlike the 발표 of 예산안을 발표, or of 예산안을 발표 중이다."""
+    """Whether a noun takes no arguments, unlike 발표 in 예산안을 발표 or 예산안을 발표 중이다."""
     if node.stem or not node.words[0].morphemes or not is_noun(node.words[0].morphemes[0]):
         return False
     if node.ending.tag.startswith("J"):

@@ -1,4 +1,4 @@
-"""Who did what: one predicate of a sentence, with its arguments."""
+"""One predicate of a sentence, with its arguments."""
 
 from dataclasses import dataclass
 from typing import Any

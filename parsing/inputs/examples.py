@@ -89,7 +89,7 @@ def build_lexicon(
     *,
     at_least: int = 2,
 ) -> Lexicon:
-    """The lexicon of what the training sentences hold `at_least` so many times."""
+    """The lexicon of the items that occur `at_least` times in the training sentences."""
     eojeols = list(chain.from_iterable(sentences))
     morphemes, places = fill_slots(eojeols)
     used = [morphemes[place] for row in places.tolist() for place in set(row)]
@@ -107,7 +107,7 @@ def _ending(analysis: Analysis) -> str:
 
 
 def fill_slots(eojeols: Sequence[Analysis]) -> tuple[list[Morpheme], Indices]:
-    """The distinct morphemes, ABSENT among them, and the place among them of each slot's.
+    """The distinct morphemes (with ABSENT), and the index among them of each slot's morpheme.
 
     A slot names a morpheme that stands for its eojeol. In `"먹었다고도,` they are: content 먹,
     functional 도, first 먹, inner 다고, opening `"`, closing `,`.

@@ -25,7 +25,7 @@ class Index:
 
     @classmethod
     def count(cls, items: Iterable[str], *, at_least: int) -> "Index":
-        """Index the items seen often enough. The rarer ones teach the UNKNOWN embedding."""
+        """Index the items seen often enough. The rarer ones train the UNKNOWN embedding."""
         return cls(sorted(item for item, seen in Counter(items).items() if seen >= at_least))
 
     def __or__(self, other: "Index") -> "Index":

@@ -99,22 +99,22 @@ class EojeolFeatures(nn.Module):
 
 
 class SlotFeature(nn.Module):
-    """The embeddings of one field of a batch. Training hides a share of the ids as unknown."""
+    """The embeddings of one field of a batch. Training replaces some ids by UNKNOWN."""
 
-    def __init__(self, field: str, embedding: nn.Embedding, hidden_share: float = 0.0) -> None:
+    def __init__(self, field: str, embedding: nn.Embedding, id_dropout: float = 0.0) -> None:
         super().__init__()
-        self.field, self.embedding, self.hidden_share = field, embedding, hidden_share
+        self.field, self.embedding, self.id_dropout = field, embedding, id_dropout
 
     def forward(self, batch: Batch[Tensor]) -> Tensor:
         ids = getattr(batch, self.field)
-        if self.training and self.hidden_share:
-            hidden = torch.rand(ids.shape, device=ids.device) < self.hidden_share
-            ids = ids.masked_fill(hidden, UNKNOWN)
+        if self.training and self.id_dropout:
+            dropped = torch.rand(ids.shape, device=ids.device) < self.id_dropout
+            ids = ids.masked_fill(dropped, UNKNOWN)
         return self.embedding(ids).flatten(2)
 
 
 class CharacterCNN(nn.Module):
-    """The strongest response of each filter to any three characters in a row."""
+    """A convolution over three characters, max-pooled over each eojeol."""
 
     def __init__(self, characters: int, width: int) -> None:
         super().__init__()
@@ -130,7 +130,7 @@ class CharacterCNN(nn.Module):
 
 
 def _embedding(entries: int, width: int) -> nn.Embedding:
-    """Started small, so that what a few examples teach is not lost in the random start."""
+    """Initialised small, so that the few updates of a rare entry outweigh its random start."""
     embedding = nn.Embedding(entries, width, padding_idx=PADDING)
     with torch.no_grad():
         embedding.weight *= 0.2

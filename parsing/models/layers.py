@@ -9,15 +9,15 @@ from gumun.parsing.settings import NetworkSettings
 class Dropout(nn.Module):
     """Dropout with one mask for all the eojeols of a sentence (Gal and Ghahramani 2016)."""
 
-    def __init__(self, share: float) -> None:
+    def __init__(self, rate: float) -> None:
         super().__init__()
-        self.share = share
+        self.rate = rate
 
     def forward(self, states: Tensor) -> Tensor:
         """states: [sentences, eojeols, width]."""
         if not self.training:
             return states
-        return states * nn.functional.dropout(torch.ones_like(states[:, :1]), self.share)
+        return states * nn.functional.dropout(torch.ones_like(states[:, :1]), self.rate)
 
 
 class LSTM(nn.Module):
@@ -62,7 +62,7 @@ class BiLSTM(nn.Module):
         return states.transpose(0, 1)
 
 
-def select(states: Tensor, positions: Tensor) -> Tensor:
+def gather_states(states: Tensor, positions: Tensor) -> Tensor:
     """states: [sentences, eojeols, width]. positions: [sentences, n]. Returns the n states each."""
     starts = torch.arange(states.size(0), device=states.device)[:, None] * states.size(1)
     return nn.functional.embedding(starts + positions, states.flatten(0, 1))
@@ -81,7 +81,7 @@ class _ELU(nn.ELU):
         return states.maximum(states.clamp(max=0).exp() - 1)
 
 
-class Attention(nn.Module):
+class Biaffine(nn.Module):
     """`modifierᵀ U header`, with one U for each class. `affine` adds linear terms."""
 
     def __init__(self, width: int, classes: int, *, affine: bool) -> None:

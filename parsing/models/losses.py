@@ -22,16 +22,16 @@ def arc_loss(scores: Tensor, gold: Tensor, mask: Tensor, settings: TrainingSetti
 
 
 def soft_arc_loss(
-    scores: Tensor, shares: Tensor, mask: Tensor, settings: TrainingSettings
+    scores: Tensor, marginals: Tensor, mask: Tensor, settings: TrainingSettings
 ) -> Tensor:
     """Cross-entropy with a teacher, over whole trees for `crf` and over each word's heads else.
 
-    A tree's score is the sum of its arcs', so the teacher's marginals are all that it takes.
-    shares: like `scores`, and 0 on padding. Returns the batch's sum.
+    A tree's score is the sum of its arcs', so the teacher's marginals are enough.
+    marginals: like `scores`, and 0 on padding. Returns the batch's sum.
     """
     if settings.loss != "crf":
-        return -(shares * scores.log_softmax(-1)).sum()
-    return log_partition(scores, mask.sum(1)).sum() - (shares * scores).triu(1).sum()
+        return -(marginals * scores.log_softmax(-1)).sum()
+    return log_partition(scores, mask.sum(1)).sum() - (marginals * scores).triu(1).sum()
 
 
 def gold_probability(log_probs: Tensor, gold: Tensor) -> Tensor:

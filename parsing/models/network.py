@@ -1,4 +1,4 @@
-"""A parser's network: features, roles, then attention for arcs and for labels."""
+"""A parser's network: features, a scorer, then biaffine attention for arcs and for labels."""
 
 import torch
 from torch import Tensor, nn
@@ -7,20 +7,20 @@ from gumun.parsing.decoders import Indices, Scores
 from gumun.parsing.inputs.batches import BATCH_COST, Array, Batch
 from gumun.parsing.inputs.lexicon import Lexicon
 from gumun.parsing.models.features import EncoderFeature, EojeolFeatures
-from gumun.parsing.models.layers import Attention, select
+from gumun.parsing.models.layers import Biaffine, gather_states
 from gumun.parsing.models.losses import FORBIDDEN, NO_LABEL, arc_loss, soft_arc_loss
-from gumun.parsing.models.scorers import EluRoles, Pointer, Roles, SpecificAbstraction
+from gumun.parsing.models.scorers import EluLayers, Pointer, Representations, SpecificAbstraction
 from gumun.parsing.prediction import Labeller
 from gumun.parsing.settings import ParserSettings, Scorer, TrainingSettings
 
-_ROLES: dict[Scorer, type[nn.Module]] = {
-    "biaffine": EluRoles,
-    "bilinear": EluRoles,
+_SCORERS: dict[Scorer, type[nn.Module]] = {
+    "biaffine": EluLayers,
+    "bilinear": EluLayers,
     "specific-abstraction": SpecificAbstraction,
     "non-autoregressive": SpecificAbstraction,
     "pointer": Pointer,
 }
-_FARTHEST = 16
+_MAX_DISTANCE = 16
 _GPU_BATCH_COST = 16_384
 
 
@@ -37,13 +37,14 @@ class Network(nn.Module):
         super().__init__()
         settings = parser.network
         self.features = EojeolFeatures(parser.features, lexicon, encoder, vectors)
-        self.roles = _ROLES[settings.scorer](self.features.width, settings)
+        # Saved weights are named after this attribute.
+        self.roles = _SCORERS[settings.scorer](self.features.width, settings)
         shares_states = isinstance(self.roles, SpecificAbstraction)
         label_width = settings.arc_width if shares_states else settings.label_width
         affine = settings.scorer in ("biaffine", "pointer")
-        self.arc_attention = Attention(settings.arc_width, 1, affine=affine)
-        self.label_attention = Attention(label_width, len(lexicon.labels), affine=affine)
-        distances = 2 * _FARTHEST + 1
+        self.arc_attention = Biaffine(settings.arc_width, 1, affine=affine)
+        self.label_attention = Biaffine(label_width, len(lexicon.labels), affine=affine)
+        distances = 2 * _MAX_DISTANCE + 1
         self.distances = nn.Linear(settings.arc_width, distances) if settings.distances else None
         self.rightward = parser.training.mask_leftward and parser.decoder != "spanning"
 
@@ -63,7 +64,7 @@ class Network(nn.Module):
         """`array`, on the network's device."""
         return torch.from_numpy(array).to(self.arc_attention.weight.device)
 
-    def forward(self, batch: Batch[Tensor]) -> tuple[Tensor, Roles]:
+    def forward(self, batch: Batch[Tensor]) -> tuple[Tensor, Representations]:
         """Returns arc scores [sentences, words, heads] in fp32, and the states to label with."""
         roles = self.roles(self.features(batch), batch.mask)
         positions = torch.arange(batch.mask.size(1), device=batch.mask.device)
@@ -72,17 +73,16 @@ class Network(nn.Module):
         if isinstance(self.roles, Pointer):
             scores = scores[..., 1:].where(offsets != 0, scores[..., :1])
         if self.distances:
-            buckets = offsets.clamp(-_FARTHEST, _FARTHEST) + _FARTHEST
-            scores = scores + self.distances(roles.arc_modifiers).gather(
-                2, buckets.expand_as(scores)
-            )
+            buckets = offsets.clamp(-_MAX_DISTANCE, _MAX_DISTANCE) + _MAX_DISTANCE
+            by_distance = self.distances(roles.arc_modifiers)
+            scores = scores + by_distance.gather(2, buckets.expand_as(scores))
         return scores.where(self._possible_heads(batch.mask, offsets), FORBIDDEN), roles
 
     def label_scores(self, modifiers: Tensor, headers: Tensor, heads: Tensor) -> Tensor:
-        """Takes label roles, and heads [sentences, words]. Returns [sentences, words, labels]."""
+        """Takes label states, and heads [sentences, words]. Returns [sentences, words, labels]."""
         if isinstance(self.roles, Pointer):
             heads = (heads + 1).where(heads != torch.arange(heads.size(1), device=heads.device), 0)
-        return self.label_attention.between_pairs(modifiers, select(headers, heads)).float()
+        return self.label_attention.between_pairs(modifiers, gather_states(headers, heads)).float()
 
     def loss(
         self,
@@ -90,19 +90,19 @@ class Network(nn.Module):
         heads: Tensor,
         labels: Tensor,
         settings: TrainingSettings,
-        shares: Tensor | None = None,
+        soft_targets: Tensor | None = None,
     ) -> Tensor:
         """The loss of arcs, plus that of labels on the gold arcs, summed over eojeols.
 
-        `shares` [sentences, words, heads] are soft targets, which stand in for the gold arcs.
+        `soft_targets` [sentences, words, heads], if given, replace the gold arcs.
         """
         scores, roles = self(batch)
         found = self.label_scores(roles.label_modifiers, roles.label_headers, heads).flatten(0, 1)
         label_loss = nn.functional.cross_entropy(
             found, labels.flatten(), ignore_index=NO_LABEL, reduction="sum"
         )
-        if shares is not None:
-            return soft_arc_loss(scores, shares, batch.mask, settings) + label_loss
+        if soft_targets is not None:
+            return soft_arc_loss(scores, soft_targets, batch.mask, settings) + label_loss
         return arc_loss(scores, heads, batch.mask, settings) + label_loss
 
     @torch.no_grad()

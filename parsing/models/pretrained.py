@@ -17,7 +17,7 @@ from gumun.parsing.models.tokenizer import FROM_DISK, find_tokenizer
 
 # Sentences are short, and in bf16 on a CPU the fused attention is several times slower.
 _OPTIONS: dict[str, Any] = {"dtype": torch.float32, "attn_implementation": "eager"}
-# Eager attention needs memory by the square of this.
+# Eager attention's memory is quadratic in this.
 _LONGEST_WINDOW = 512
 
 

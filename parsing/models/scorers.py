@@ -1,4 +1,4 @@
-"""Where the scorers differ: how each turns eojeol features into modifier and header states.
+"""The scorers: how each turns eojeol features into states for modifiers and for heads.
 
 Each takes features [sentences, eojeols, inputs] and a mask [sentences, eojeols].
 """
@@ -8,11 +8,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from gumun.parsing.models.layers import LSTM, BiLSTM, Dropout, Transformer, elu_layer, select
+from gumun.parsing.models.layers import LSTM, BiLSTM, Dropout, Transformer, elu_layer, gather_states
 from gumun.parsing.settings import NetworkSettings
 
 
-class Roles(NamedTuple):
+class Representations(NamedTuple):
     """Each eojeol as a modifier and as a header, for arcs and for labels: [sentences, eojeols, *].
 
     The headers have one more state than there are eojeols where a scorer reads `<root>` first.
@@ -25,7 +25,7 @@ class Roles(NamedTuple):
 
 
 class Context(nn.Module):
-    """Between the features and the roles: a projection and a BiLSTM, each optional.
+    """Between the features and a scorer's layers: a projection and a BiLSTM, each optional.
 
     Every gate of an LSTM reads all its inputs, so narrowing them first saves much of its time.
     """
@@ -45,8 +45,8 @@ class Context(nn.Module):
         return self.lstm(features, mask) if self.lstm else features
 
 
-class EluRoles(nn.Module):
-    """One ELU layer a role (Dozat and Manning 2017): the baselines of Kim et al. (2020)."""
+class EluLayers(nn.Module):
+    """One ELU layer for each state (Dozat and Manning 2017): Kim et al.'s (2020) baselines."""
 
     def __init__(self, inputs: int, settings: NetworkSettings) -> None:
         super().__init__()
@@ -56,9 +56,9 @@ class EluRoles(nn.Module):
             elu_layer(self.context.width, width, settings.dropout) for width in widths
         )
 
-    def forward(self, features: Tensor, mask: Tensor) -> Roles:
+    def forward(self, features: Tensor, mask: Tensor) -> Representations:
         states = self.context(features, mask)
-        return Roles(*(layer(states) for layer in self.layers))
+        return Representations(*(layer(states) for layer in self.layers))
 
 
 class SpecificAbstraction(nn.Module):
@@ -75,11 +75,11 @@ class SpecificAbstraction(nn.Module):
         self.modifier = Transformer(settings)
         self.header = Transformer(settings, attends_memory=settings.scorer == "non-autoregressive")
 
-    def forward(self, features: Tensor, mask: Tensor) -> Roles:
+    def forward(self, features: Tensor, mask: Tensor) -> Representations:
         states = self.projection(self.context(features, mask))
         modifiers = self.modifier(states, mask)
         headers = self.header(states, mask, modifiers)
-        return Roles(modifiers, headers, modifiers, headers)
+        return Representations(modifiers, headers, modifiers, headers)
 
 
 class Pointer(nn.Module):
@@ -103,13 +103,13 @@ class Pointer(nn.Module):
         self.label_modifier = elu_layer(width, settings.label_width, dropout)
         self.label_header = elu_layer(encoded, settings.label_width, dropout)
 
-    def forward(self, features: Tensor, mask: Tensor) -> Roles:
+    def forward(self, features: Tensor, mask: Tensor) -> Representations:
         rooted = torch.cat([self.root.expand(mask.size(0), 1, -1), features], dim=1)
         encoded = self.context(rooted, nn.functional.pad(mask, (1, 0), value=True))
-        cell = self.start(select(encoded, mask.sum(1, keepdim=True))).transpose(0, 1)
+        cell = self.start(gather_states(encoded, mask.sum(1, keepdim=True))).transpose(0, 1)
         steps = self.decoder_input(encoded[:, 1:]).transpose(0, 1)
         decoded = self.dropout(self.decoder(steps, cell).transpose(0, 1))
-        return Roles(
+        return Representations(
             self.arc_modifier(decoded),
             self.arc_header(encoded),
             self.label_modifier(decoded),

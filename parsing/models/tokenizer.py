@@ -1,6 +1,6 @@
 """Finding the tokenizer in an encoder's folder, and making sure that it reads Korean.
 
-transformers fills in whatever a folder leaves out, without a word. Its defaults are an empty
+transformers fills in whatever a folder leaves out, with no warning. Its defaults are an empty
 vocabulary, and a stripping of accents that takes Hangul syllables apart.
 """
 
@@ -14,10 +14,10 @@ from transformers import AutoConfig, AutoTokenizer, BertTokenizer, PreTrainedTok
 from gumun.base.errors import GumunError, require
 from gumun.pretrain.tokenization import CONFIG_FILE, TOKENIZER_FILE
 
-# Left unsaid, transformers asks on the terminal whether to run a model's own code.
+# By default, transformers asks on the terminal whether to run a model's own code.
 FROM_DISK: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 _WORDPIECE_FILE = "vocab.txt"
-_MOST_UNKNOWN = 0.1
+_MAX_UNKNOWN_SHARE = 0.1
 # Everyday words, which any vocabulary for Korean can spell.
 _SAMPLE = (
     "정부는 어제 새로운 교육 정책을 발표했다 학생들이 도서관에서 책을 읽고 있었다 "
@@ -28,7 +28,7 @@ _SYLLABLE = re.compile("[가-힣]")
 
 
 def find_tokenizer(folder: Path, name: str) -> PreTrainedTokenizerFast:
-    """The first reading of the folder's files that knows Korean. Messages call it `name`."""
+    """Try each way to load the tokenizer until one covers Korean. Messages call it `name`."""
     by_file = {TOKENIZER_FILE: _as_saved, _WORDPIECE_FILE: _as_wordpiece}
     readers = [read for file, read in by_file.items() if (folder / file).is_file()]
     readers.insert(0 if (folder / CONFIG_FILE).is_file() else len(readers), _as_described)
@@ -40,12 +40,12 @@ def find_tokenizer(folder: Path, name: str) -> PreTrainedTokenizerFast:
         except Exception as error:  # tokenizers raises nothing narrower.
             causes.append(str(error).strip().partition("\n")[0][:100])
             continue
-        if shares[-1] <= _MOST_UNKNOWN:
+        if shares[-1] <= _MAX_UNKNOWN_SHARE:
             _check_fit(tokenizer.backend_tokenizer, folder, name)
             return tokenizer
-    fault = f"turns {min(shares):.0%} of Korean into [UNK]" if shares else f"fails ({causes[0]})"
+    cause = f"turns {min(shares):.0%} of Korean into [UNK]" if shares else f"fails ({causes[0]})"
     raise GumunError(
-        f"the tokenizer of {name} {fault}; put the model in a folder with its own {TOKENIZER_FILE} "
+        f"the tokenizer of {name} {cause}; put the model in a folder with its own {TOKENIZER_FILE} "
         "(gumun runs no custom class, such as KoBERT's), or choose a Korean encoder that has one"
     )
 
@@ -72,7 +72,7 @@ def _as_wordpiece(folder: Path) -> PreTrainedTokenizerFast:
 
 
 def _unknown_share(tokenizer: PreTrainedTokenizerFast) -> float:
-    """Of the sample's syllables. One that is dropped without an [UNK] counts too."""
+    """The share of the sample's syllables that become [UNK], or are dropped."""
     backend = tokenizer.backend_tokenizer
     backend.no_truncation()
     encoding = backend.encode(_SAMPLE, add_special_tokens=False)

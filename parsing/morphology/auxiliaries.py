@@ -29,8 +29,8 @@ def _verb(forms: str) -> str:
 # Patterns over morphemes written as `form/TAG `, from one stem's end to the next one's.
 _ADNOMINAL, _FUTURE, _COPULA = r"\S+/ETM ", r"[ㄹ을]/ETM ", r"(?:\S+/JX )*\S+/VCP "
 _NOT = r"(?:안|못|아니)/\w+ "
-_PERMITTED = _ending(f"게|도록|으?면|{INFINITIVE}?(?:도|서|서는|선)")
-_DOUBTED = _ending(r"지|질|진|지는|지도|지가|지를|치") + r"(?:\S+/JK[SOC] )?"
+_BEFORE_PROHIBITION = _ending(f"게|도록|으?면|{INFINITIVE}?(?:도|서|서는|선)")
+_BEFORE_NEGATION = _ending(r"지|질|진|지는|지도|지가|지를|치") + r"(?:\S+/JK[SOC] )?"
 _AFFIRMING = [
     _ending("고|고는|고도|곤|고만") + _verb("있|계시|싶|싶어하|프"),
     _ending("고|고야") + _verb("말|나"),
@@ -56,8 +56,8 @@ _AFFIRMING = [
     r"\S+/E[CF] (?:\S+/SF )?이/VCP ",  # The 라고 after a quotation.
 ]
 _NEGATING = [
-    _DOUBTED + f"(?:{_verb('않|못하|말|마|아니하')}|{_NOT}{_verb('하')})",
-    _PERMITTED + f"(?:{_verb('안되')}|{_NOT}{_verb('되')})",
+    _BEFORE_NEGATION + f"(?:{_verb('않|못하|말|마|아니하')}|{_NOT}{_verb('하')})",
+    _BEFORE_PROHIBITION + f"(?:{_verb('안되')}|{_NOT}{_verb('되')})",
     _ADNOMINAL + r"(?!수/\w+ 밖에/)" + _noun("수|리|적|바") + _verb("없"),
     _ADNOMINAL + _noun("것|거|게|건|편") + _verb("아니"),
     _ending(INFINITIVE) + _NOT + _verb("보|주"),
@@ -68,7 +68,7 @@ _LINK = re.compile(rf"(?:\S+/EP )*(?:(?P<negating>{'|'.join(_NEGATING)})|{'|'.jo
 
 
 class Chain(NamedTuple):
-    """The places of its main stem and of its last. Two negations cancel."""
+    """The indices of its main stem and of its last stem. Two negations cancel."""
 
     first: int
     last: int
@@ -76,7 +76,7 @@ class Chain(NamedTuple):
 
 
 def find_chains(morphemes: Sequence[Morpheme]) -> Iterator[Chain]:
-    """Every stem of a verb, adjective or copula is in one chain, if only of itself."""
+    """Each stem of a verb, adjective or copula is in one chain, which may be just itself."""
     items = [_written(morpheme) for morpheme in morphemes]
     text, ends = "".join(items), list(accumulate(map(len, items)))
     last = -1

@@ -11,7 +11,7 @@ from gumun.parsing.morphology.tags import is_grammatical, is_mark, is_noun, is_s
 
 _PRONOUNS = {"내": "나", "제": "저", "네": "너", "니": "너"}
 # After a pronoun, the copula with one of these is a particle: 누구든지, 무엇이라도.
-_ANY = {"든지", "든", "라도", "나"}
+_INDEFINITE = {"든지", "든", "라도", "나"}
 _NOUN_AND_PARTICLE = re.compile(r"(\w+)([은는을를가])")
 _NOTE = re.compile(r"(?<=\w)\([^()]*\)$")
 _UNITS = {*"%％‰°℃℉+#$€£¥₩", *map(chr, range(ord("㎀"), ord("㏿")))}
@@ -25,7 +25,7 @@ _FUSED_WITH = {
     "놓": {"내", "털", "늘", "내리"},
     "버리": {"잃", "잊"},
 }
-# Stems that make one verb with the noun before them: 재미있다, 사랑받다.
+# Light verbs, which make one verb with the noun before them: 재미있다, 사랑받다.
 _LIGHT = {"하", "되", "있", "없", "받", "당하", "시키", "드리", "나", "내", "들", "맞", "치", "지"}
 _PREFIXES = {"앞", "뒤", "선", "맛"}
 
@@ -72,7 +72,8 @@ def main_stem(morphemes: Sequence[Morpheme]) -> int | None:
     chains = list(find_chains(morphemes))
     if not chains:
         return None
-    if [one.tag for one in morphemes[:3]] == ["NP", "VCP", "EC"] and morphemes[2].form in _ANY:
+    tags = [one.tag for one in morphemes[:3]]
+    if tags == ["NP", "VCP", "EC"] and morphemes[2].form in _INDEFINITE:
         return None
     modifying = False
     for morpheme in morphemes[chains[-1].last + 1 :]:
@@ -83,7 +84,7 @@ def main_stem(morphemes: Sequence[Morpheme]) -> int | None:
 
 
 def _ends_in_a_noun(morphemes: Sequence[Morpheme]) -> bool:
-    """As 만든건 does, which is a form of 만들다 too. The 듯 of 좋은듯 is an auxiliary."""
+    """Whether it ends in a bound noun, as 만든건 does. The 듯 of 좋은듯 is an auxiliary."""
     last = next(one for one in reversed(morphemes) if is_noun(one) or is_stem(one))
     return last.tag == "NNB" and last.form != "듯"
 
@@ -125,7 +126,7 @@ def _may_end_a_noun(morpheme: Morpheme) -> bool:
 
 
 def _spelled(form: str, morphemes: Sequence[Morpheme], places: range) -> str:
-    """Only the text knows how a stem and its ending contract: 알리+어 is 알려, and 돕+아 도와."""
+    """The morphemes at `places` as the text spells them: 알리+어 is 알려, and 돕+아 is 도와."""
     kept = morphemes[places.start : places.stop]
     if len(kept) == 1 and kept[0].tag == "NP":
         return _PRONOUNS.get(kept[0].form, kept[0].form)

@@ -4,10 +4,10 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from gumun.base.conjugation import STEMS
 from gumun.base.morphemes import Morpheme
 
 ADJECTIVES = frozenset({"VA", "XSA", "VCN"})
-_STEMS = frozenset({"VV", "VX", "XSV", "VCP", *ADJECTIVES})
 _NOUNS = frozenset({"NNG", "NNP", "NNB", "NNBC", "NP", "NR", "SN", "SL", "SH", "XSN", "XPN", "XR"})
 # Not the lone letters of ㅋㅋ and ㅠㅠ, which may be given any tag.
 _LETTER = re.compile(r"[^\W_\u3131-\u318e]")
@@ -32,7 +32,7 @@ def has_letters(form: str) -> bool:
 
 def is_stem(morpheme: Morpheme) -> bool:
     """Whether it is that of a verb, an adjective or the copula."""
-    return morpheme.tag in _STEMS and has_letters(morpheme.form)
+    return morpheme.tag in STEMS and has_letters(morpheme.form)
 
 
 def is_noun(morpheme: Morpheme) -> bool:
@@ -57,7 +57,7 @@ def upos(morphemes: Sequence[Morpheme]) -> str:
     """
     words = [morpheme for morpheme in morphemes if not is_mark(morpheme)]
     if not words:
-        return _of_marks("".join(morpheme.form for morpheme in morphemes))
+        return _of_marks(text) if (text := "".join(form for form, _ in morphemes)) else "X"
     tags = [morpheme.tag for morpheme in words]
     lexical = [morpheme for morpheme in words if not is_grammatical(morpheme)]
     if not lexical:
@@ -92,4 +92,4 @@ def _of_predicate(words: Sequence[Morpheme]) -> str:
 
 def _of_marks(text: str) -> str:
     marks = (mark in _PUNCTUATION or unicodedata.category(mark)[0] == "P" for mark in text)
-    return "X" if not text else "PUNCT" if all(marks) else "SYM"
+    return "PUNCT" if all(marks) else "SYM"

@@ -13,21 +13,21 @@ from gumun.corpus.storage.ngram_hashes import Codes, Hashes, code_points, hash_r
 from gumun.parsing.probe.tasks import Task
 
 # Unrelated sentences share shorter runs, such as a statute's stock phrases.
-RUN = 20
+NGRAM = 20
 _TABLE_BITS = 22
 
 
-def syllable_runs(text: str) -> Hashes:
-    """A hash of each RUN Hangul syllables in a row, whatever stands between them."""
+def syllable_ngrams(text: str) -> Hashes:
+    """A hash of each n-gram of Hangul syllables, ignoring any other characters between them."""
     codes = code_points(text)
-    return hash_runs(codes[_is_syllable(codes)], RUN)
+    return hash_runs(codes[_is_syllable(codes)], NGRAM)
 
 
 @dataclass(frozen=True, eq=False)
 class OverlapFilter:
-    """Takes out of analysed documents each sentence that has a part in one of the sorted `runs`."""
+    """Removes from analysed documents each sentence that overlaps one of the sorted `ngrams`."""
 
-    runs: Hashes
+    ngrams: Hashes
 
     @classmethod
     def of(cls, task: Path) -> "OverlapFilter":
@@ -35,7 +35,8 @@ class OverlapFilter:
 
     @classmethod
     def of_texts(cls, texts: Iterable[str]) -> "OverlapFilter":
-        return cls(np.unique(np.concatenate([np.zeros(0, np.uint64), *map(syllable_runs, texts)])))
+        hashes = [np.zeros(0, np.uint64), *map(syllable_ngrams, texts)]
+        return cls(np.unique(np.concatenate(hashes)))
 
     def __call__(self, documents: pa.ListArray) -> pa.ListArray:
         """As many documents as were given, though some may be left with no sentence."""
@@ -49,21 +50,21 @@ class OverlapFilter:
         return pa.ListArray.from_arrays(offsets, sentences.filter(kept), documents.type)
 
     def _overlapping(self, sentences: list[str]) -> NDArray[np.intp]:
-        """The sentences are read as one text, since a run may now lie across several."""
+        """The sentences are read as one text, since an n-gram may span several."""
         codes = code_points("".join(sentences))
         places = np.flatnonzero(_is_syllable(codes))
-        hashes = hash_runs(codes[places], RUN)
+        hashes = hash_runs(codes[places], NGRAM)
         likely = np.flatnonzero(self._table[hashes >> (64 - _TABLE_BITS)])
-        nearest = self.runs.searchsorted(hashes[likely]).clip(max=len(self.runs) - 1)
-        found = likely[self.runs[nearest] == hashes[likely]]
+        nearest = self.ngrams.searchsorted(hashes[likely]).clip(max=len(self.ngrams) - 1)
+        found = likely[self.ngrams[nearest] == hashes[likely]]
         ends = np.cumsum([len(sentence) for sentence in sentences], dtype=np.intp)
-        return ends.searchsorted(places[found[:, None] + np.arange(RUN)].ravel(), "right")
+        return ends.searchsorted(places[found[:, None] + np.arange(NGRAM)].ravel(), "right")
 
     @cached_property
     def _table(self) -> NDArray[np.bool_]:
-        """The top bits of every run, which few places of a corpus pass."""
+        """A bitmap of the n-grams' top bits, which rules out most positions quickly."""
         table = np.zeros(1 << _TABLE_BITS, bool)
-        table[self.runs >> (64 - _TABLE_BITS)] = True
+        table[self.ngrams >> (64 - _TABLE_BITS)] = True
         return table
 
 

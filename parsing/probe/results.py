@@ -1,4 +1,4 @@
-"""What an encoder got right, item by item, and whether its lead over another is more than noise."""
+"""A probe's results, item by item, and the significance of a difference between encoders."""
 
 import json
 from dataclasses import dataclass

@@ -30,14 +30,14 @@ from gumun.pretrain.settings import ComputeSettings
 METHOD = 1
 _PIECES_AT_ONCE = {"cpu": 1024, "cuda": 8192}
 _ITEMS_AT_ONCE = 1000
-# Of the small heads that learn from the states. They run on the CPU, for the same result anywhere.
+# The probing heads' settings. The heads run on the CPU, so that results repeat.
 _ARC_WIDTH = 64
-_FARTHEST = 8
+_MAX_DISTANCE = 8
 _BATCH = 32
-_STEPS, _MOST_EPOCHS = 600, 30
+_STEPS, _MAX_EPOCHS = 600, 30
 _LEARNING_RATE = 5e-3
 _DROPOUT = 0.2
-_LABEL_DECAY = 0.01
+_L2_PENALTY = 0.01
 
 
 def probe_encoder(
@@ -52,7 +52,7 @@ def probe_encoder(
     """Score the encoder in `folder` or, with `random_weights`, its shape and tokenizer untrained.
 
     `dictionary` is the one that its corpus was analysed with. Of `compute` only the device counts:
-    states are read in fp32, so that a score does not hang on the hardware.
+    states are read in fp32, so that a score does not depend on the hardware.
     """
     require(tasks, "there is no task to probe on; set probe.sentences, or name one in probe.tasks")
     wanted = {name: Task.read(path) for name, path in tasks.items()}
@@ -140,17 +140,17 @@ class Example(NamedTuple):
 
 
 def count_correct(items: Sequence[Item], states: Sequence[Tensor], seed: int) -> list[int]:
-    """Train a head on the items that are not tested, and count what is right in each other one."""
-    learnt = [number for number, item in enumerate(items) if not item.tested]
-    names = sorted({label for number in learnt for label in items[number].labels})
+    """Train a head on the training items, and count its correct answers on each test item."""
+    train = [number for number, item in enumerate(items) if not item.tested]
+    names = sorted({label for number in train for label in items[number].labels})
     labels = {name: index for index, name in enumerate(names)}
-    # Each encoder has a scale of its own, and a young one puts all its states near one point.
-    spread, mean = torch.std_mean(torch.cat([states[n] for n in learnt]), 0, correction=0)
+    # Standardised, since scales differ and a barely trained encoder's states are nearly equal.
+    std, mean = torch.std_mean(torch.cat([states[n] for n in train]), 0, correction=0)
     sides: dict[bool, list[Example]] = {False: [], True: []}
     for item, own in zip(items, states, strict=True):
         heads = [head - 1 if head else word for word, head in enumerate(item.heads)]
         gold = [labels.get(label, NO_LABEL) for label in item.labels]
-        scaled = (own - mean) / (spread + 1e-4)
+        scaled = (own - mean) / (std + 1e-4)
         sides[item.tested].append(Example(scaled, torch.tensor(heads), torch.tensor(gold)))
     with torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.default_generator.manual_seed(seed)
@@ -167,25 +167,25 @@ class _TreeHead(nn.Module):
 
     def __init__(self, width: int, labels: int) -> None:
         super().__init__()
-        self.widths = [_ARC_WIDTH, _ARC_WIDTH, 2 * _FARTHEST + 1, labels, labels]
+        self.widths = [_ARC_WIDTH, _ARC_WIDTH, 2 * _MAX_DISTANCE + 1, labels, labels]
         self.roles = nn.Linear(width, sum(self.widths))
 
     def forward(self, states: Tensor, mask: Tensor, heads: Tensor | None) -> tuple[Tensor, Tensor]:
         """The scores of heads, [sentences, words, heads], and of labels for `heads` or the best."""
-        modifier, header, reach, own, governed = self.roles(states).split(self.widths, -1)
+        modifier, header, by_distance, own, as_head = self.roles(states).split(self.widths, -1)
         places = torch.arange(mask.size(1))
-        distances = (places - places[:, None]).clamp(-_FARTHEST, _FARTHEST) + _FARTHEST
+        distances = (places - places[:, None]).clamp(-_MAX_DISTANCE, _MAX_DISTANCE) + _MAX_DISTANCE
         arcs = modifier @ header.mT / _ARC_WIDTH**0.5
-        arcs = arcs + reach.gather(2, distances.expand_as(arcs))
+        arcs = arcs + by_distance.gather(2, distances.expand_as(arcs))
         arcs = arcs.where(mask[:, None], FORBIDDEN)
         heads = arcs.argmax(-1) if heads is None else heads
-        return arcs, own + governed.gather(1, heads[..., None].expand_as(governed))
+        return arcs, own + as_head.gather(1, heads[..., None].expand_as(as_head))
 
 
 def _parse(train: list[Example], test: list[Example], labels: int, seed: int) -> list[int]:
     head = _TreeHead(train[0].states.size(1), labels)
     lengths = [len(example.heads) for example in train]
-    steps = min(_STEPS, _MOST_EPOCHS * -(-len(train) // _BATCH))
+    steps = min(_STEPS, _MAX_EPOCHS * -(-len(train) // _BATCH))
     optimizer = torch.optim.Adam(head.parameters(), _LEARNING_RATE, fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, steps)
     epochs = (shuffled_batches(lengths, _BATCH, [seed, epoch]) for epoch in count())
@@ -199,9 +199,8 @@ def _parse(train: list[Example], test: list[Example], labels: int, seed: int) ->
         states = states * nn.functional.dropout(torch.ones_like(states[:, :1]), _DROPOUT)
         arcs, scores = head(states, mask, heads)
         optimizer.zero_grad()
-        (
-            cross_entropy(arcs[mask], heads[mask]) + cross_entropy(scores[mask], gold[mask])
-        ).backward()
+        loss = cross_entropy(arcs[mask], heads[mask]) + cross_entropy(scores[mask], gold[mask])
+        loss.backward()
         optimizer.step()
         schedule.step()
 
@@ -214,7 +213,7 @@ def _parse(train: list[Example], test: list[Example], labels: int, seed: int) ->
 
 
 def _classify(train: list[Example], test: list[Example], labels: int) -> list[int]:
-    """Logistic regression. It has one best answer, so no seed plays a part."""
+    """Logistic regression. It is convex, so it needs no seed."""
     states, _, gold = map(torch.cat, zip(*train, strict=True))
     weight = torch.zeros(labels, states.size(1), requires_grad=True)
     bias = torch.zeros(labels, requires_grad=True)
@@ -224,7 +223,7 @@ def _classify(train: list[Example], test: list[Example], labels: int) -> list[in
 
     def loss() -> Tensor:
         optimizer.zero_grad()
-        value = cross_entropy(states @ weight.T + bias, gold) + _LABEL_DECAY * weight.square().sum()
+        value = cross_entropy(states @ weight.T + bias, gold) + _L2_PENALTY * weight.square().sum()
         value.backward()
         return value.detach()
 

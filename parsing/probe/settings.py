@@ -7,7 +7,7 @@ from gumun.base.errors import require, require_shares
 
 # The task that needs no labels: corpus sentences, with the bundled parser's trees.
 CORPUS_TASK = "corpus"
-FEWEST_SENTENCES = 6
+MIN_SENTENCES = 6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +39,7 @@ class TaskSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class ProbeSettings:
-    """So many `sentences` of the corpus make one task; 0 leaves only the user's `tasks`."""
+    """`sentences` is the size of the corpus task; 0 leaves only the user's `tasks`."""
 
     sentences: int = 3000
     tasks: dict[str, TaskSettings] = field(default_factory=dict)
@@ -47,8 +47,8 @@ class ProbeSettings:
 
     def __post_init__(self) -> None:
         require(
-            self.sentences >= FEWEST_SENTENCES or (self.sentences == 0 and self.tasks),
-            f"probe.sentences must be {FEWEST_SENTENCES} or more, or 0 if probe.tasks names a task",
+            self.sentences >= MIN_SENTENCES or (self.sentences == 0 and self.tasks),
+            f"probe.sentences must be {MIN_SENTENCES} or more, or 0 if probe.tasks names a task",
         )
         require(self.seed >= 0, "probe.seed must be 0 or more")
         for name in self.tasks:

@@ -23,8 +23,8 @@ from gumun.parsing.probe.tasks import Item, Task
 from gumun.parsing.treebanks.reading import read_treebank
 from gumun.parsing.treebanks.tree import Report
 
-_MOST_LABELS = 1000
-_MOST_UNLEARNT = 0.2
+_MAX_LABELS = 1000
+_MAX_UNSEEN_SHARE = 0.2
 _TREEBANK_SUFFIXES = {".conllu", ".conll"}
 LABEL_NAMES = (
     *("label", "labels", "라벨", "레이블", "class", "category", "분류"),
@@ -32,7 +32,7 @@ LABEL_NAMES = (
 )
 # pandas writes 1 as 1.0 in a column with a gap, and a spreadsheet drops the 0 of 01.
 _WHOLE_NUMBER = re.compile(r"\+?(-?)0*(0|[1-9]\d*)(?:[.,]0+)?")
-_SEVERAL = re.compile(r'\["[^"]*", "|\[-?[\d.]+, -?\d')
+_LIST_OF_LABELS = re.compile(r'\["[^"]*", "|\[-?[\d.]+, -?\d')
 
 
 def import_task(settings: TaskSettings, path: Path) -> dict[str, int]:
@@ -47,9 +47,9 @@ def import_task(settings: TaskSettings, path: Path) -> dict[str, int]:
         train = [item for item in train if _rank(item, 1) >= settings.test_share]
     else:
         test = _read(settings.test, settings, counts)
-        tested = set(map(_bare, test))
-        counts["also_in_test"] = sum(_bare(item) in tested for item in train)
-        train = [item for item in train if _bare(item) not in tested]
+        tested = set(map(_unspaced, test))
+        counts["also_in_test"] = sum(_unspaced(item) in tested for item in train)
+        train = [item for item in train if _unspaced(item) not in tested]
     sides = [_sample(side, settings.most_items) for side in (train, test)]
     counts["over_most_items"] = len(train) + len(test) - sum(map(len, sides))
     train, test = sides
@@ -88,21 +88,21 @@ def _check(train: list[Item], test: list[Item], settings: TaskSettings) -> None:
         bool(train[0].heads) == bool(test[0].heads),
         f"only one of {name} and {settings.test} is a treebank; give two of a kind",
     )
-    learnt = {label for item in train for label in item.labels}
-    asked = [label for item in test for label in item.labels]
-    unlearnt = [label for label in asked if label not in learnt]
-    if not train[0].heads and len(learnt) == 1:
-        raise GumunError(f"{name} has only one label; give two or more", quote=quote_values(learnt))
+    seen = {label for item in train for label in item.labels}
+    tested = [label for item in test for label in item.labels]
+    unseen = [label for label in tested if label not in seen]
+    if not train[0].heads and len(seen) == 1:
+        raise GumunError(f"{name} has only one label; give two or more", quote=quote_values(seen))
     require(
-        len(learnt) <= _MOST_LABELS,
-        f"{name} has {len(learnt):,} labels, over {_MOST_LABELS:,}; "
+        len(seen) <= _MAX_LABELS,
+        f"{name} has {len(seen):,} labels, over {_MAX_LABELS:,}; "
         "set label_field to a column of classes",
     )
-    if len(unlearnt) > _MOST_UNLEARNT * len(asked):
+    if len(unseen) > _MAX_UNSEEN_SHARE * len(tested):
         raise GumunError(
-            f"{len(unlearnt) / len(asked):.0%} of the labels to test on are not among those learnt "
+            f"{len(unseen) / len(tested):.0%} of the labels to test on are not among those learnt "
             f"from {name}; spell them alike, or set label_field to a column of classes",
-            quote=f"such as {quote_values([min(unlearnt)])}",
+            quote=f"such as {quote_values([min(unseen)])}",
         )
 
 
@@ -111,11 +111,11 @@ def _sample(items: list[Item], count: int) -> list[Item]:
 
 
 def _rank(item: Item, seed: int) -> float:
-    """From 0 to below 1, and the same for repeats of a text."""
-    return xxh3_64_intdigest(_bare(item).encode(), seed) / 2**64
+    """A hash of the text, from 0 to below 1."""
+    return xxh3_64_intdigest(_unspaced(item).encode(), seed) / 2**64
 
 
-def _bare(item: Item) -> str:
+def _unspaced(item: Item) -> str:
     return normalize("".join(item.forms))
 
 
@@ -156,14 +156,14 @@ def _items(content: Content) -> Iterator[Item]:
         if not forms or not label:
             content.counts["no_label" if forms else "no_text"] += 1
             continue
-        if _SEVERAL.match(label):
+        if _LIST_OF_LABELS.match(label):
             message = f"{content.name} gives a text several labels; give each one"
             raise GumunError(message, quote=quote_values([label]))
-        yield Item(forms, [_one_spelling(label)])
+        yield Item(forms, [_normalize_label(label)])
 
 
-def _one_spelling(label: str) -> str:
-    """Blind to case, width, spacing and a final stop, in which typed labels differ."""
+def _normalize_label(label: str) -> str:
+    """Ignore case, width, spacing and a final period, in which typed labels differ."""
     label = " ".join(unicodedata.normalize("NFKC", label).lower().split())
     label = label.removesuffix(".") or label
     number = _WHOLE_NUMBER.fullmatch(label)

@@ -4,7 +4,6 @@ import heapq
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache as once
 from pathlib import Path
 
 import numpy as np
@@ -27,8 +26,8 @@ from gumun.pretrain.settings import ComputeSettings
 
 FORMAT = 2
 SHARD_SENTENCES = 2000
-_NONE_FITS = "{} has no sentence within min_eojeols and max_eojeols; widen them"
-_LEAST_SHARE = 0.005
+_NO_SENTENCES = "{} has no sentence within min_eojeols and max_eojeols; widen them"
+_MIN_PROBABILITY = 0.005
 _SAMPLE = (
     "시청은 지난 3일 낡은 다리 2곳(길이 40m)을 내년까지 고치겠다고 밝혔다.",
     "배우 연기는 좋은데 결말이 너무 허무해요 ㅠㅠ",
@@ -48,7 +47,7 @@ def label_corpus(
     drawn, teacher = sample_corpus(analyzed, settings), Path(settings.teacher)
     code = revision_digest("label", libraries=False)
     recipe = digest(FORMAT, *map(file_digest, list_files(teacher)), code, settings.int8)
-    store, load = Cache(cache), once(lambda: Teacher(teacher, compute, int8=settings.int8))
+    store, model = Cache(cache), None
     # The sources take turns, so that what is cached at any time is a fair mix.
     work = sorted(
         (start / len(sentences), source, start)
@@ -61,23 +60,24 @@ def label_corpus(
         sentences = drawn[source][start : start + SHARD_SENTENCES]
         key = digest(recipe, sentences)
         if not (entry := store.get(key)):
-            trees = load().label([sentence.split() for sentence in sentences])
+            model = model or Teacher(teacher, compute, int8=settings.int8)
+            trees = model.label([sentence.split() for sentence in sentences])
             text, confidences = "".join(map(format_silver, trees)), [t.confidence for t in trees]
             entry = store.put(key, text.encode(), confidences=confidences)
-        if sure := _sure_records(entry, settings.min_confidence):
-            (output / f"{source}-{start:09}.conllu").write_bytes(b"".join(sure))
-            counts[source] += len(sure)
+        if records := _confident_records(entry, settings.min_confidence):
+            (output / f"{source}-{start:09}.conllu").write_bytes(b"".join(records))
+            counts[source] += len(records)
     require(any(counts.values()), "the teacher is sure of no sentence; lower min_confidence")
     return counts
 
 
-def _sure_records(entry: Entry, least: float) -> list[bytes]:
+def _confident_records(entry: Entry, min_confidence: float) -> list[bytes]:
     records = zip(entry.path.read_bytes().split(b"\n\n"), entry.facts["confidences"], strict=False)
-    return [record + b"\n\n" for record, confidence in records if confidence >= least]
+    return [record + b"\n\n" for record, confidence in records if confidence >= min_confidence]
 
 
 def sample_corpus(analyzed: Path, settings: SilverSettings) -> dict[str, list[str]]:
-    """By source. One number is shared equally, and the others make up what a source lacks."""
+    """Sentences by source. A total is split equally, and other sources make up any shortfall."""
     shards, wanted = shards_by_source(analyzed), settings.sentences
     counts = dict.fromkeys(shards, wanted) if isinstance(wanted, int) else wanted
 
@@ -89,8 +89,8 @@ def sample_corpus(analyzed: Path, settings: SilverSettings) -> dict[str, list[st
         sample = sample_by_hash(shards.get(source, ()), count, fits, settings.seed)
         drawn[source] = [sentence for sentence, _ in sample]
     for source in settings.sources:
-        require(drawn[source], _NONE_FITS.format(source))
-    require(any(drawn.values()), _NONE_FITS.format("the corpus"))
+        require(drawn[source], _NO_SENTENCES.format(source))
+    require(any(drawn.values()), _NO_SENTENCES.format("the corpus"))
     return _round_robin(drawn, wanted) if isinstance(wanted, int) else drawn
 
 
@@ -101,7 +101,7 @@ def _round_robin(drawn: dict[str, list[str]], count: int) -> dict[str, list[str]
 
 
 class Teacher:
-    """With `int8`, a CPU multiplies in whole numbers, and a tree may depend on its batch."""
+    """With `int8`, the encoder is quantised on a CPU, and a tree may depend on its batch."""
 
     def __init__(self, folder: Path, compute: ComputeSettings, *, int8: bool = False) -> None:
         self._predictor, network = load_parser(folder)
@@ -123,23 +123,22 @@ class Teacher:
             for numbers, scores, lengths, label in predictor.scored(predictor.indexer(analyses)):
                 chosen = predictor.decode(scores, lengths)
                 found = (lengths, chosen, label(chosen), predictor.marginals(scores, lengths))
-                for number, words, heads, labels, shares in zip(numbers, *found, strict=True):
+                for number, words, heads, labels, marginals in zip(numbers, *found, strict=True):
                     trees[number] = SilverTree(
                         tuple(sentences[number]),
                         tuple(map(_counted_from_one, range(words), heads.tolist())),
                         tuple(names[label] for label in labels[:words]),
                         tuple(analysis.morphemes for analysis in analyses[number]),
-                        tuple(_alternatives(shares[:words, :words], heads)),
+                        tuple(_alternatives(marginals[:words, :words], heads)),
                     )
         return [trees[number] for number in range(len(sentences))]
 
 
-def _alternatives(shares: Scores, heads: Indices) -> Iterator[AlternativeHead]:
-    for word, head in np.argwhere(shares >= _LEAST_SHARE).tolist():
+def _alternatives(marginals: Scores, heads: Indices) -> Iterator[AlternativeHead]:
+    for word, head in np.argwhere(marginals >= _MIN_PROBABILITY).tolist():
         if head != heads[word]:
-            yield AlternativeHead(
-                word + 1, _counted_from_one(word, head), round(float(shares[word, head]), 2)
-            )
+            probability = round(float(marginals[word, head]), 2)
+            yield AlternativeHead(word + 1, _counted_from_one(word, head), probability)
 
 
 def _counted_from_one(word: int, head: int) -> int:

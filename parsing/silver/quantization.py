@@ -1,7 +1,7 @@
-"""An encoder whose products are in whole numbers, which a CPU does nearly twice as fast.
+"""Dynamic int8 quantisation of an encoder, which makes it nearly twice as fast on a CPU.
 
 A few channels of a trained encoder, and a few tokens, are many times larger than the rest, and one
-scale for a whole batch would round the rest to nothing. So each channel's size is shared between
+scale for a whole batch would round the rest to nothing. So each channel's scale is split between
 the input and the weights (SmoothQuant, Xiao et al. 2023), and each token has a scale of its own.
 """
 
@@ -13,8 +13,8 @@ import torch
 from torch import Tensor, nn
 from torch.ao.quantization import per_channel_dynamic_qconfig, quantize_dynamic
 
-# A channel that is quiet in the sample may not be so elsewhere.
-_LEAST_PEAK = 0.5
+# A channel that is small in the calibration sample may be larger in other text.
+_MIN_PEAK = 0.5
 _TINY = 1e-6
 
 
@@ -41,9 +41,9 @@ class _Int8Linear(nn.Module):
     def __init__(self, layer: nn.Linear, peaks: Tensor) -> None:
         super().__init__()
         weights = layer.weight.abs().amax(0).clamp(min=_TINY)
-        self.shrink = (weights / peaks.clamp(min=_LEAST_PEAK)).sqrt()
+        self.shrink = (weights / peaks.clamp(min=_MIN_PEAK)).sqrt()
         self.bias = torch.zeros(()) if layer.bias is None else layer.bias
-        self.product = _rounded(layer.weight / self.shrink)
+        self.product = _quantized_linear(layer.weight / self.shrink)
 
     def forward(self, states: Tensor) -> Tensor:
         states = states * self.shrink
@@ -51,7 +51,7 @@ class _Int8Linear(nn.Module):
         return torch.addcmul(self.bias, self.product(states.div_(sizes)), sizes)
 
 
-def _rounded(weight: Tensor) -> nn.Module:
+def _quantized_linear(weight: Tensor) -> nn.Module:
     """Packed for oneDNN where torch has it: no other engine uses a Xeon's matrix units."""
     layer = nn.Linear(weight.size(1), weight.size(0), bias=False, device="meta")
     layer.weight = nn.Parameter(weight)

@@ -1,4 +1,4 @@
-"""Model-labelled trees: CoNLL-U, with the heads that the teacher did not rule out in a comment."""
+"""Model-labelled trees: CoNLL-U, with the teacher's other likely heads in a comment."""
 
 import re
 from collections import defaultdict
@@ -16,27 +16,27 @@ _ALTERNATIVES = re.compile(rf"^{_COMMENT}(.*)\n# text = (.*)", re.MULTILINE)
 
 
 class AlternativeHead(NamedTuple):
-    """Another head for a word, and its probability. Both count as a tree's heads do."""
+    """Another head for a word, and its probability. Words count from 1, and the root is 0."""
 
     word: int
     head: int
-    share: float
+    probability: float
 
 
 @dataclass(frozen=True)
 class SilverTree(Tree):
-    """What its alternatives leave of a word's probability is its own head's."""
+    """A word's own head has the probability that its alternatives leave."""
 
     alternatives: tuple[AlternativeHead, ...]
 
     @property
     def confidence(self) -> float:
         """The share of its heads that the teacher expects to be right."""
-        return max(0, 1 - sum(other.share for other in self.alternatives) / len(self))
+        return max(0, 1 - sum(other.probability for other in self.alternatives) / len(self))
 
 
 def format_silver(tree: SilverTree) -> str:
-    alternatives = "".join(f" {word}:{head}:{share}" for word, head, share in tree.alternatives)
+    alternatives = "".join(f" {word}:{head}:{p}" for word, head, p in tree.alternatives)
     return f"{_COMMENT}{alternatives}\n{format_conllu(tree)}"
 
 
@@ -53,5 +53,5 @@ def read_silver(path: Path) -> list[SilverTree]:
 
 
 def _read_head(text: str) -> AlternativeHead:
-    word, head, share = text.split(":")
-    return AlternativeHead(int(word), int(head), float(share))
+    word, head, probability = text.split(":")
+    return AlternativeHead(int(word), int(head), float(probability))

@@ -1,4 +1,4 @@
-"""Open a saved parser: an export with ONNX Runtime, and only any other with torch."""
+"""Load a saved parser: an export with ONNX Runtime, and any other with torch."""
 
 from pathlib import Path
 
@@ -54,7 +54,7 @@ def load_exported(folder: Path) -> Predictor:
 
 
 def load_predictor(folder: Path) -> Predictor:
-    """A release replaces the whole folder, so one that came meanwhile is loaded afresh."""
+    """Load a parser. If a release replaces its folder meanwhile, load it again."""
     while True:
         before = folder_version(folder)
         try:

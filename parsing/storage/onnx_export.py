@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
-from onnx import helper, numpy_helper
+from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
 from gumun.base.morphemes import analyze
@@ -20,6 +20,7 @@ from gumun.parsing.storage.description import ARCS_FILE, LABELS_FILE, write_desc
 _TRACED_SENTENCES = ("비가 온다", "우리는 어제 산 책을 함께 읽었다", "길이 멀다")
 _SMALLEST_QUANTIZED = 4096
 _OWN, _FOLDED = "network.", "onnx::"
+_LSTM_WEIGHTS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
 _TORCH_GATES = (0, 2, 3, 1)
 
 
@@ -90,9 +91,7 @@ def _quantize(graph: onnx.GraphProto) -> None:
         tensor.CopyFrom(numpy_helper.from_array(steps, f"{name}.int8"))
         graph.initializer.append(numpy_helper.from_array(scales, f"{name}.scales"))
         expansions += [
-            helper.make_node(
-                "Cast", [f"{name}.int8"], [f"{name}.steps"], to=onnx.TensorProto.FLOAT
-            ),
+            helper.make_node("Cast", [f"{name}.int8"], [f"{name}.steps"], to=TensorProto.FLOAT),
             helper.make_node("Mul", [f"{name}.steps", f"{name}.scales"], [name]),
         ]
     for node in reversed(expansions):
@@ -100,7 +99,7 @@ def _quantize(graph: onnx.GraphProto) -> None:
 
 
 def weights_from_onnx(folder: Path) -> dict[str, Tensor]:
-    """A network's weights from its export, as near as int8 has kept them."""
+    """A network's weights, dequantised from its export."""
     weights: dict[str, Array] = {}
     for file in (ARCS_FILE, LABELS_FILE):
         graph = onnx.load(folder / file).graph
@@ -121,7 +120,7 @@ def _constants(graph: onnx.GraphProto) -> dict[str, Array]:
 
 
 def _unfolded(graph: onnx.GraphProto, stored: Mapping[str, Array]) -> Iterator[tuple[str, Array]]:
-    """Format 1 has some weights in ONNX's layout and without names, but their neighbours tell."""
+    """Format 1 stored some weights folded and unnamed. Recover their names from adjacent nodes."""
     added = {a: b for n in graph.node if n.op_type == "Add" for a, b in (n.input[::-1], n.input)}
     for node in graph.node:
         if len(node.input) < 2 or node.input[1] not in stored or _FOLDED not in node.input[1]:
@@ -134,8 +133,6 @@ def _unfolded(graph: onnx.GraphProto, stored: Mapping[str, Array]) -> Iterator[t
         elif node.op_type == "LSTM":
             layer = ".".join(node.name.split("/")[1:-1])
             parts = weight[0], stored[node.input[2]][0], *np.split(stored[node.input[3]][0], 2)
-            for name, part in zip(
-                ("weight_ih", "weight_hh", "bias_ih", "bias_hh"), parts, strict=True
-            ):
+            for name, part in zip(_LSTM_WEIGHTS, parts, strict=True):
                 gates = np.split(part, 4)
                 yield f"{layer}.{name}_l0", np.concatenate([gates[n] for n in _TORCH_GATES])

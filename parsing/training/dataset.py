@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gumun.base.atomic import replacing
 from gumun.base.morphemes import Analysis
 from gumun.base.progress import track
 from gumun.parsing.decoders import Indices, Scores
@@ -27,15 +28,16 @@ STATES_FORMAT = 1
 
 @dataclass(frozen=True)
 class Dataset:
-    """`heads` and `labels` are as the network counts them. `reachable` numbers the trees that
-    the decoder can give; no loss is taken on the others.
+    """`heads` and `labels` are the network's indices, from 0.
+
+    `decodable` lists the trees that the decoder can produce. The others get no loss.
     """
 
     trees: Sequence[Tree]
     examples: Sequence[Example]
     heads: Sequence[Indices]
     labels: Sequence[Indices]
-    reachable: Sequence[int]
+    decodable: Sequence[int]
 
     @classmethod
     def prepare(
@@ -64,20 +66,20 @@ class Dataset:
         batch = collate([self.examples[n] for n in numbers]).convert(network.tensor)
         heads = pad([self.heads[n] for n in numbers])
         labels = pad([self.labels[n] for n in numbers], fill=NO_LABEL)
-        shares = network.tensor(self._shares(numbers, heads)) if settings.soft_targets else None
-        return network.loss(batch, network.tensor(heads), network.tensor(labels), settings, shares)
+        soft = network.tensor(self._soft_targets(numbers, heads)) if settings.soft_targets else None
+        return network.loss(batch, network.tensor(heads), network.tensor(labels), settings, soft)
 
-    def _shares(self, numbers: Sequence[int], heads: Indices) -> Scores:
+    def _soft_targets(self, numbers: Sequence[int], heads: Indices) -> Scores:
         """The teacher's probabilities, or 1 for a gold head: [sentences, words, heads]."""
         trees, words = [self.trees[n] for n in numbers], np.arange(heads.shape[1])
-        shares = np.zeros((*heads.shape, len(words)), np.float32)
-        for row, tree in zip(shares, trees, strict=True):
+        targets = np.zeros((*heads.shape, len(words)), np.float32)
+        for row, tree in zip(targets, trees, strict=True):
             if isinstance(tree, SilverTree):
-                for word, head, share in tree.alternatives:
-                    row[word - 1, (head or word) - 1] = share
+                for word, head, probability in tree.alternatives:
+                    row[word - 1, (head or word) - 1] = probability
         present = words < np.array([len(tree) for tree in trees])[:, None]
-        np.put_along_axis(shares, heads[..., None], (present - shares.sum(2))[..., None], axis=2)
-        return shares
+        np.put_along_axis(targets, heads[..., None], (present - targets.sum(2))[..., None], axis=2)
+        return targets
 
 
 def with_states(
@@ -95,7 +97,8 @@ def with_states(
     try:
         states = np.load(path, mmap_mode="r")
     except (OSError, ValueError, EOFError):  # Not there yet, or cut short.
-        _write_states(path, examples, starts, feature, cost)
+        with replacing(path, draft := path.with_suffix(".partial")):
+            _write_states(draft, examples, starts, feature, cost)
         states = np.load(path, mmap_mode="r")
     return [
         replace(example, pieces=None, states=states[start : start + len(example)])
@@ -112,16 +115,12 @@ def _write_states(
     cost: int,
 ) -> None:
     feature.eval()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".partial")
     shape = (starts[-1], len(feature.mix), feature.width)
-    states = np.lib.format.open_memmap(partial, "w+", np.float16, shape)
-    for numbers in track(
-        list(batches_by_cost(examples, cost=cost)), "encoder states", unit="batches"
-    ):
+    states = np.lib.format.open_memmap(path, "w+", np.float16, shape)
+    batches = list(batches_by_cost(examples, cost=cost))
+    for numbers in track(batches, "encoder states", unit="batches"):
         batch = collate([examples[number] for number in numbers])
         tensors = batch.convert(lambda array: torch.from_numpy(array).to(feature.mix.device))
         for number, rows in zip(numbers, feature.read(tensors).cpu().numpy(), strict=True):
             states[starts[number] : starts[number + 1]] = rows[: len(examples[number])]
     states.flush()
-    partial.replace(path)

@@ -68,7 +68,7 @@ class BaseParser:
     def _closest_labels(
         self, lexicon: Lexicon, trees: Sequence[Tree], analyses: Sequence[Sequence[Analysis]]
     ) -> list[int]:
-        """The known label that each one starts as: itself, or what its words get most often."""
+        """The known label that initialises each label: itself, or the one most predicted for it."""
         known = self.predictor.indexer.lexicon.labels
         given: dict[str, Counter[str]] = {new: Counter() for new in lexicon.labels[len(known) :]}
         numbers = [n for n, tree in enumerate(trees) if not given.keys().isdisjoint(tree.labels)]

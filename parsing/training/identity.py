@@ -17,7 +17,7 @@ from gumun.parsing.silver.trees import SilverTree
 from gumun.parsing.treebanks.tree import Tree
 
 KEY_FORMAT = 2
-# An input counts by what it holds, wherever it lies.
+# Inputs are keyed by their content, not by their paths.
 KEYED = KeyedSettings(first=("decoder", "beam"), ignored=(*INPUTS, "start_from"))
 KEYED_SECTIONS = {
     "features": KeyedSettings(
@@ -43,7 +43,7 @@ KEYED_SECTIONS = {
         later={"soft_targets": False},
     ),
 }
-_NO_PART_OF_A_MODEL = ("README.md", "lineage.json")
+_IGNORED_FILES = ("README.md", "lineage.json")
 
 
 def identify(
@@ -65,9 +65,7 @@ def identify(
         if (folder := getattr(settings, name)) != "none":
             inputs[f"the {name}"] = _digest(map(_read, _model_files(Path(folder))))
     if settings.training.soft_targets:
-        silver = (
-            tree for trees in sides.values() for tree in trees if isinstance(tree, SilverTree)
-        )
+        silver = (t for trees in sides.values() for t in trees if isinstance(t, SilverTree))
         inputs["the teacher's marginals"] = _digest(tree.alternatives for tree in silver)
     key = _digest([KEY_FORMAT, values, inputs, adopted])[:16]
     return Identity("train", key, values, inputs, adopted)
@@ -82,15 +80,15 @@ def v1_checkpoint_name(
 ) -> str:
     """The file in which the first release kept this run. It hashed the settings' `repr`."""
 
-    def spell(section: object, values: Iterable[tuple[str, object]]) -> str:
+    def as_repr(section: object, values: Iterable[tuple[str, object]]) -> str:
         return f"{type(section).__name__}({', '.join(f'{k}={v}' for k, v in values)})"
 
-    spelt = {name: repr(getattr(settings, name)) for name in INPUTS}
+    reprs = {name: repr(getattr(settings, name)) for name in INPUTS}
     for name, keyed in KEYED_SECTIONS.items():
         section = getattr(settings, name)
-        spelt[name] = spell(section, ((k, repr(v)) for k, v in keyed.of(section).items()))
-    spelt |= {name: repr(value) for name, value in KEYED.of(settings).items()}
-    text = f"({spell(settings, spelt.items())}, {trees!r}, {gold}, {dev!r})"
+        reprs[name] = as_repr(section, ((k, repr(v)) for k, v in keyed.of(section).items()))
+    reprs |= {name: repr(value) for name, value in KEYED.of(settings).items()}
+    text = f"({as_repr(settings, reprs.items())}, {trees!r}, {gold}, {dev!r})"
     return f"{fingerprint(text, untrained, [])}.v1.pt"
 
 
@@ -113,7 +111,7 @@ def _digest(items: Iterable[object]) -> str:
 
 def _model_files(folder: Path) -> list[Path]:
     files = (path for path in sorted(folder.glob("[!.]*")) if path.is_file())
-    return [path for path in files if path.name not in _NO_PART_OF_A_MODEL]
+    return [path for path in files if path.name not in _IGNORED_FILES]
 
 
 def _read(path: Path) -> tuple[str, object]:

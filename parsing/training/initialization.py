@@ -17,7 +17,7 @@ from gumun.parsing.prediction import Predictor
 from gumun.parsing.settings import Decoder, ParserSettings
 from gumun.parsing.treebanks.tree import Tree
 
-# Below this share of head-final trees, the others are the treebank's style and not its slips.
+# Below this share of head-final trees, the others are the treebank's convention, not errors.
 HEAD_FINAL_SHARE = 0.9
 
 

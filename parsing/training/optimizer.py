@@ -1,4 +1,4 @@
-"""Adam with a rate of its own for the encoder, its schedule, and a running mean of the weights."""
+"""Adam with a separate learning rate for the encoder, its schedule, and an EMA of the weights."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from gumun.parsing.settings import TrainingSettings
 
 WARMUP_SHARE = 0.05
 PLATEAU_DECAY = 0.75
-# Pretrained weights want the long memory for squared gradients that they were trained with.
+# Pretrained weights need the high beta2 that they were trained with.
 _ENCODER_BETAS = (0.9, 0.999)
 _ENCODER_PREFIX = "features.parts.encoder.encoder."
 
@@ -48,16 +48,14 @@ class Optimizer:
         if not nn.utils.clip_grad_norm_(self.weights, self.settings.clip).isfinite():
             return
         for group in self.adam.param_groups:
-            group["lr"] = group["peak"] * self._rate_share()
+            group["lr"] = group["peak"] * self._rate_factor()
         self.adam.step()
-        # Early on, the mean follows closely, or the random start would linger in it.
-        memory = min(self.settings.averaging, self.step_count / (self.step_count + 9))
+        # The decay starts low, so that the random initial weights soon leave the average.
+        decay = min(self.settings.averaging, self.step_count / (self.step_count + 9))
         if self.means:
-            torch._foreach_lerp_(
-                self.means, [weight.detach() for weight in self.weights], 1 - memory
-            )
+            torch._foreach_lerp_(self.means, [w.detach() for w in self.weights], 1 - decay)
 
-    def _rate_share(self) -> float:
+    def _rate_factor(self) -> float:
         if self.settings.schedule == "plateau":
             return PLATEAU_DECAY**self.plateaus
         done = self.step_count / (self.steps + 1)

@@ -39,7 +39,7 @@ TEMPERATURES = (2 ** (np.arange(-8, 13) / 4)).round(2).tolist()
 
 @dataclass(frozen=True)
 class Trained:
-    """`left_out` counts the training trees that the decoder could never give."""
+    """`left_out` counts the training trees that the decoder cannot produce."""
 
     predictor: Predictor
     network: Network
@@ -83,15 +83,15 @@ def train_parser(
     if adopted == 1 and any(checkpoints.glob("*.v1.pt")):
         file = checkpoints / v1_checkpoint_name(settings, trees, len(train), dev, network)
         if file.exists() and (state := read_state(file)):
-            run.take_over(file, state["optimizer"]["counts"][0])
+            run.import_file(file, state["optimizer"]["counts"][0])
     state = run.resume()
 
     network.move(choose_device(compute))
     held_out = Dataset.prepare(dev, dev_analyses, predictor, network, cache)
-    if not state or "optimizer" in state:  # A finished run has no use for one.
+    if not state or "optimizer" in state:  # A finished run's checkpoint has no optimiser.
         gold = Dataset.prepare(trees, analyses, predictor, network, cache)
         repeats = settings.training.gold_repeats
-        epoch = [n for n in gold.reachable for _ in range(repeats if n < len(train) else 1)]
+        epoch = [n for n in gold.decodable for _ in range(repeats if n < len(train) else 1)]
         with choose_kernels(compute):
             state = _Trainer(predictor, network, gold, epoch, held_out, compute).fit(run, state)
     run.finish()
@@ -101,7 +101,7 @@ def train_parser(
 
 
 def _without_training(start: BaseParser, dev: Sequence[Tree]) -> Trained:
-    """The parser as it is, for those that start from it to be compared with."""
+    """The parser unchanged, as a baseline for those that are fine-tuned from it."""
     uas, las = attachment_scores(dev, start.predictor.reparse(dev))
     scores: Epoch = {"epoch": 0, "dev_uas": uas, "dev_las": las}
     return Trained(start.predictor, start.network, [scores], scores, 0)
@@ -116,7 +116,7 @@ def _best(history: Sequence[Epoch], settings: TrainingSettings) -> Epoch:
 
 
 class _Trainer:
-    """`epoch` numbers the sentences of `train` that one epoch reads."""
+    """`epoch` lists the indices in `train` of the sentences that one epoch reads."""
 
     def __init__(
         self,
@@ -138,10 +138,10 @@ class _Trainer:
 
     def fit(self, run: Checkpoints, saved: State | None) -> State:
         """Train on from `saved`. Returns the last checkpoint, which holds only the result."""
-        optimizer, history, kept, saved_at = self.optimizer, [], [], time.monotonic()
+        optimizer, history, best, saved_at = self.optimizer, [], [], time.monotonic()
         if saved:
             optimizer.load_state_dict(saved["optimizer"])
-            history, kept = saved["history"], saved["kept"]
+            history, best = saved["history"], saved["kept"]
         progress = Progress("train", optimizer.steps, done=optimizer.step_count)
         for epoch in range(len(history) + 1, self.epochs + 1):
             losses = []
@@ -150,20 +150,21 @@ class _Trainer:
                 progress.advance(loss=loss)
             with optimizer.averaged():
                 history.append({"epoch": epoch, "loss": round(fmean(losses), 4), **self._dev()})
-                stale = epoch - _best(history, self.settings)["epoch"]
-                kept = kept if stale else optimizer.snapshot()
+                since_best = epoch - _best(history, self.settings)["epoch"]
+                best = best if since_best else optimizer.snapshot()
             progress.advance(0, epoch=epoch, dev_las=history[-1]["dev_las"])
             log.info("epoch %(epoch)d: loss %(loss)s, dev LAS %(dev_las)s", history[-1])
-            if stale >= self.settings.patience:
+            if since_best >= self.settings.patience:
                 break
-            optimizer.plateaus += bool(stale)
+            if since_best:
+                optimizer.plateaus += 1
             if time.monotonic() - saved_at >= SECONDS_BETWEEN_SAVES and epoch < self.epochs:
-                state = {"optimizer": optimizer.state_dict(), "history": history, "kept": kept}
+                state = {"optimizer": optimizer.state_dict(), "history": history, "kept": best}
                 run.save(optimizer.step_count, state)
                 saved_at = time.monotonic()
         progress.close()
-        left_out = len(self.train.trees) - len(self.train.reachable)
-        result = {"history": history, "kept": kept, "left_out": left_out}
+        left_out = len(self.train.trees) - len(self.train.decodable)
+        result = {"history": history, "kept": best, "left_out": left_out}
         run.save(optimizer.step_count, result)
         return result
 
@@ -183,7 +184,7 @@ class _Trainer:
             yield loss.nan_to_num(0, 0, 0).item() / eojeols
 
     def _loss_settings(self) -> TrainingSettings:
-        """Until most heads are right, the hinge is least for equal scores, and may stay there."""
+        """Warm up with MGP: early on, the hinge is smallest for equal scores, and can stall."""
         early = self.optimizer.step_count < self.settings.mgp_steps
         return replace(self.settings, loss="mgp") if early else self.settings
 
@@ -198,7 +199,7 @@ class _Trainer:
         uas, las = attachment_scores(dev.trees, predicted)
         scores = {"dev_uas": uas, "dev_las": las}
         if self.settings.stop_on == "loss":
-            batches = (dev.reachable[at : at + size] for at in range(0, len(dev.reachable), size))
+            batches = (dev.decodable[at : at + size] for at in range(0, len(dev.decodable), size))
             loss = sum(dev.loss(numbers, self.network, self.settings).item() for numbers in batches)
             scores["dev_loss"] = round(loss / sum(map(len, dev.trees)), 4)
         return scores
@@ -211,7 +212,7 @@ def calibrate(predictor: Predictor, dev: Dataset) -> Predictor:
     for numbers, scores, lengths, _ in predictor.scored(dev.examples):
         heads = predictor.decode(scores, lengths)
         right = heads == pad([dev.heads[number] for number in numbers])
-        shares = np.stack([one.confidences(scores, lengths, heads) for one in candidates])
+        probs = np.stack([one.confidences(scores, lengths, heads) for one in candidates])
         words = np.arange(heads.shape[1]) < lengths[:, None]
-        losses -= np.log(np.where(right, shares, 1 - shares).clip(1e-6))[:, words].sum(1)
+        losses -= np.log(np.where(right, probs, 1 - probs).clip(1e-6))[:, words].sum(1)
     return candidates[losses.argmin()]

@@ -54,10 +54,8 @@ def attach_chains(heads: Sequence[int], morphemes: Sequence[Sequence[Morpheme]])
     main = list(range(len(words)))
     for word in sorted(continues):
         main[word] = main[word - 1]
-    return [
-        word + 2 if word + 1 in continues else head and main[head - 1] + 1
-        for word, head in enumerate(heads)
-    ]
+    attached = [main[head - 1] + 1 if head else 0 for head in heads]
+    return [word + 2 if word + 1 in continues else head for word, head in enumerate(attached)]
 
 
 def _matches(chain: Sequence[re.Pattern[str]], words: Sequence[str]) -> bool:

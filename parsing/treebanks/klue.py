@@ -16,10 +16,10 @@ def read_klue(lines: Iterable[str], name: str, report: Report) -> Iterator[Tree]
         with report.record(f"{name}:{table.line}"):
             text = table.comments[-1].partition("\t")[2].strip() if table.comments else ""
             rows = [_row(cells) for cells in table.rows]
-            if text and not _spell(rows, text):
+            if text and not _match_text(rows, text):
                 # A spreadsheet quotes some cells. Only the header tells that from real quotes.
                 unquoted = [_row(list(map(_unquote, cells))) for cells in table.rows]
-                if _spell(unquoted, _unquote(text)):
+                if _match_text(unquoted, _unquote(text)):
                     rows = unquoted
                 else:
                     report.oddities["forms differ from the header's text"] += 1
@@ -28,7 +28,7 @@ def read_klue(lines: Iterable[str], name: str, report: Report) -> Iterator[Tree]
             yield tree
 
 
-def _spell(rows: Sequence[Row], text: str) -> bool:
+def _match_text(rows: Sequence[Row], text: str) -> bool:
     return " ".join(row.form for row in rows).split() == text.split()
 
 

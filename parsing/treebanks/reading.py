@@ -56,12 +56,12 @@ def read_trees(path: Path) -> list[Tree]:
     report = Report()
     trees = read_treebank([path], report)
     if report.skips:
-        raise GumunError(f"{report.skips[0]}; mend it, or drop it with `gumun convert`")
+        raise GumunError(f"{report.skips[0]}; fix it, or drop it with `gumun convert`")
     return trees
 
 
 def is_sejong_or_modu(path: Path) -> bool:
-    """Whether a file or folder is in a layout of the treebanks that may not be passed on."""
+    """Whether a file or folder is in Sejong's or Modu's format. Neither may be redistributed."""
     for file in list_files(path):
         # Any byte is a character of Latin-2, and the layouts' marks are ASCII.
         if reader := _choose_reader([*islice(_lines(file, "latin2"), _OPENING_LINES)], True):

@@ -30,7 +30,7 @@ _PLACEHOLDER = re.compile(r'[QU]="?\d+"?')
 _MARKER = re.compile(r"[QU]\d+")
 _STRANDED = {"X", "L", "R"}
 _BEAM = 8
-_MOST_LEAVES_AN_EOJEOL = 40
+_MAX_LEAVES_PER_EOJEOL = 40
 # Contraction changes up to this many letters of even a short eojeol: 뭘 is 무엇+을.
 _CONTRACTION = 6
 
@@ -159,11 +159,11 @@ def align(leaves: Sequence[str], eojeols: Sequence[str]) -> list[range]:
     """Give each eojeol a run of one or more leaves, in order, by least edit distance over jamo."""
     if len(leaves) < len(eojeols):
         raise BadTree("fewer leaves than eojeols")
-    leaves, eojeols = list(map(spell, leaves)), list(map(spell, eojeols))
+    leaves, eojeols = list(map(to_jamo, leaves)), list(map(to_jamo, eojeols))
     runs = [range(start, end) for start, end in pairwise(_cheapest_cuts(leaves, eojeols))]
     spelt = ["".join(leaves[run.start : run.stop]) for run in runs]
     pairs = [*zip(spelt, eojeols, strict=True), ("".join(spelt), "".join(eojeols))]
-    if any(_unlike(*pair) for pair in pairs):
+    if any(_differ_too_much(*pair) for pair in pairs):
         raise BadTree("the leaves do not spell the sentence")
     return runs
 
@@ -175,7 +175,7 @@ def _cheapest_cuts(leaves: Sequence[str], eojeols: Sequence[str]) -> list[int]:
         cheapest: dict[int, tuple[int, list[int]]] = {}
         for cost, cuts in beam:
             start = cuts[-1]
-            ends = range(start + 1, min(latest, start + _MOST_LEAVES_AN_EOJEOL) + 1)
+            ends = range(start + 1, min(latest, start + _MAX_LEAVES_PER_EOJEOL) + 1)
             if done == len(eojeols):  # The last eojeol takes all the leaves that are left.
                 ends = range(latest, latest + 1)
             for end in ends:
@@ -186,7 +186,7 @@ def _cheapest_cuts(leaves: Sequence[str], eojeols: Sequence[str]) -> list[int]:
     return beam[0][1]
 
 
-def _unlike(analysed: str, surface: str) -> bool:
+def _differ_too_much(analysed: str, surface: str) -> bool:
     allowed = max(_CONTRACTION, 0.6 * max(len(analysed), len(surface)))
     return Levenshtein.distance(analysed, surface) > allowed
 
@@ -199,6 +199,6 @@ def standard_form(morpheme: str) -> str:
     return unicodedata.normalize("NFC", morpheme).translate(JAMO_TO_LETTERS)
 
 
-def spell(text: str) -> str:
+def to_jamo(text: str) -> str:
     """Spell `text` letter by letter, so that 했 comes close to 하+았. For comparing only."""
     return unicodedata.normalize("NFKD", text).translate(JAMO_TO_LETTERS)

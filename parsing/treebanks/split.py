@@ -18,8 +18,8 @@ class Split(NamedTuple):
 def split_treebank(given: Split, *, dev_share: float, test_share: float, seed: int) -> Split:
     """Draw whichever of dev and test is empty from train, as a share of its distinct sentences.
 
-    Repeats of a sentence stay together. One that was given on two sides is kept on the later,
-    so a given test set is never changed.
+    Repeats of a sentence stay together. One that was given in two sets is kept in test, or else in
+    dev, so a given test set never changes.
     """
     taken = {_sentence(tree) for tree in [*given.dev, *given.test]}
     free = sorted(

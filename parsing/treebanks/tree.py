@@ -113,8 +113,8 @@ class Report:
         """Read one record inside this block: a `BadTree` skips it, and is noted."""
         try:
             yield
-        except BadTree as fault:
-            self.skips.append(Skip(place, str(fault)))
+        except BadTree as error:
+            self.skips.append(Skip(place, str(error)))
 
     @property
     def reasons(self) -> Counter[str]:

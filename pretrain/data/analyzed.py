@@ -61,14 +61,14 @@ def written_sentences(shard: Shard) -> Iterator[str]:
 def sample_by_hash(
     shards: Iterable[Shard], count: int, accept: Callable[[str], bool], seed: int = 0
 ) -> list[tuple[str, str]]:
-    """The distinct sentences of least hash and their sources. A larger sample starts with these."""
-    least: list[tuple[int, str, str]] = []
+    """The distinct sentences of smallest hash, with their sources. A larger sample extends it."""
+    smallest: list[tuple[int, str, str]] = []
     for shard in shards:
-        bound = least[-1][0] if len(least) == count else 1 << 64
+        bound = smallest[-1][0] if len(smallest) == count else 1 << 64
         ranked = {
             (rank, text, shard.source)
             for text in written_sentences(shard)
             if (rank := xxh3_64_intdigest(text.encode(), seed)) < bound and accept(text)
         }
-        least = heapq.nsmallest(count, ranked.union(least))
-    return [(text, source) for _, text, source in least]
+        smallest = heapq.nsmallest(count, ranked.union(smallest))
+    return [(text, source) for _, text, source in smallest]

@@ -1,4 +1,4 @@
-"""Batches of masked rows. A row depends on its number alone, not on who reads it or with what."""
+"""Batches of masked rows. A row depends only on its number, not on the rank or batch size."""
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,14 +12,14 @@ from torch import Tensor
 
 from gumun.pretrain.data.masking import choose_spans, choose_tokens, count_predictions, reserved_ids
 from gumun.pretrain.data.packed import PackedCorpus
-from gumun.pretrain.data.passages import REACH, UNLABELLED, lay_out
+from gumun.pretrain.data.passages import UNLABELLED, WINDOW_ROWS, pack_rows
 from gumun.pretrain.data.windows import Windows
 from gumun.pretrain.presets import Recipe
 
 # The shares of masked positions that show [MASK], and a random token. The rest are unchanged.
 CORRUPTION = {"albert": (0.8, 0.1), "electra": (0.85, 0.0)}
 HELD_OUT_MASK_SHARE = 0.15
-# A CPU has no core to spare for reading, which is under a hundredth of its step.
+# On a CPU, reading takes under 1% of a step, and no core is free for it.
 PREFETCHED = {"cpu": 0, "cuda": 4}
 
 
@@ -67,7 +67,8 @@ class Batches:
         order, choices, corruptions, draws = self._draw(rows, 2, 2 * length, count, count)
 
         swaps = (order[:, 1] < 0.5) & (self._recipe.objective == "albert")
-        text = lay_out(*self.windows.read(rows, REACH * length), order[:, 0], swaps, special)
+        windows = self.windows.read(rows, WINDOW_ROWS * length)
+        text = pack_rows(*windows, order[:, 0], swaps, special)
         if self._recipe.masking == "spans":
             positions, used = choose_spans(text.boundaries, choices, count)
         else:
@@ -103,7 +104,7 @@ class Prefetcher:
     """
 
     def __init__(self, device: torch.device) -> None:
-        self._device, self._reader = device, ThreadPoolExecutor(1, "feed")
+        self._device, self._reader = device, ThreadPoolExecutor(1, "prefetch")
         self._reading: dict[MicroBatch, Future[Batch]] = {}
 
     def read(self, wanted: MicroBatch, upcoming: Iterable[MicroBatch]) -> Batch:

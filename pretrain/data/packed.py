@@ -70,9 +70,8 @@ class PackedCorpus:
         total = max(extent.end for extent in self.sources.values())
         for name, width in ((TOKENS_FILE, dtype.itemsize), (BOUNDARIES_FILE, 1)):
             path = folder / name
-            require(
-                path.is_file() and path.stat().st_size == total * width, f"{path} is cut: {fix}"
-            )
+            is_whole = path.is_file() and path.stat().st_size == total * width
+            require(is_whole, f"{path} is truncated: {fix}")
         self.tokens = np.memmap(folder / TOKENS_FILE, dtype, mode="r")
         self.boundaries = np.memmap(folder / BOUNDARIES_FILE, np.uint8, mode="r")
 

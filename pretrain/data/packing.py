@@ -47,12 +47,11 @@ def pack(
     folder: Path,
     settings: PackSettings,
     executor: Executor,
-    *,
-    sift: SentenceFilter | None = None,
+    sentence_filter: SentenceFilter | None = None,
 ) -> dict[str, object]:
     """Write the packed corpus to `folder`, and return its counts.
 
-    `sift` takes sentences out of a batch of documents. It runs in the workers.
+    `sentence_filter` removes sentences from a batch of documents. It runs in the workers.
     """
     sources = shards_by_source(analyzed)
     shards = [shard for group in sources.values() for shard in group]
@@ -67,7 +66,7 @@ def pack(
     paths = [shard.path.resolve() for shard in shards]
     digest = hashlib.sha256((folder / TOKENIZER_FILE).read_bytes())
     version = digest.digest() + (folder / CONFIG_FILE).read_bytes()
-    task = partial(_pack_shard, vocabulary.resolve(), version, sift)
+    task = partial(_pack_shard, vocabulary.resolve(), version, sentence_filter)
     done = iter(executor.map(task, paths, parts))
 
     counts = np.zeros(pieces, np.int64)
@@ -104,14 +103,14 @@ def pack(
 
 
 class CachedTokenizer:
-    """Gives each eojeol the ids that `tokenizer` gives it alone, in about `memory` bytes.
+    """Tokenises eojeols through a cache of about `memory` bytes.
 
-    Most eojeols recur, and the rest are made of morphemes that do.
-    It remembers two generations of texts. When the newer is full, the older is forgotten.
+    Most eojeols recur, and the rest are made of morphemes that do. The cache has two generations:
+    when the newer is full, the older is dropped.
     """
 
     def __init__(self, tokenizer: Tokenizer, memory: int = MEMORY_BYTES) -> None:
-        self._tokenizer, self._room, self._used = tokenizer, memory // 2, 0
+        self._tokenizer, self._capacity, self._used = tokenizer, memory // 2, 0
         self._segmented = reads_morphemes(tokenizer)
         self._by_morpheme = _splits_at_separators(tokenizer)
         self._newer: dict[bytes, bytes] = {}
@@ -131,14 +130,14 @@ class CachedTokenizer:
 
     def _look_up(self, texts: pa.StringArray) -> pa.ListArray:
         distinct = texts.cast(pa.binary()).dictionary_encode()
-        ids = self._recall(distinct.dictionary.to_numpy(zero_copy_only=False).tolist())
+        ids = self._cached_ids(distinct.dictionary.to_numpy(zero_copy_only=False).tolist())
         offsets = np.cumsum([0, *map(len, ids)]) // np.uint32().nbytes
         lists = pa.ListArray.from_arrays(offsets, np.frombuffer(b"".join(ids), np.uint32))
         return lists.take(distinct.indices)
 
-    def _recall(self, texts: Sequence[bytes]) -> list[bytes]:
+    def _cached_ids(self, texts: Sequence[bytes]) -> list[bytes]:
         """The ids of each text, as the bytes of uint32s: a list would take several times more."""
-        if self._used > self._room:
+        if self._used > self._capacity:
             self._newer, self._older, self._used = {}, self._newer, 0
         newer, older = self._newer, self._older
         absent = [text for text in texts if text not in newer]
@@ -149,13 +148,14 @@ class CachedTokenizer:
         return list(map(newer.__getitem__, texts))
 
     def _tokenize(self, texts: Sequence[str]) -> Iterator[bytes]:
-        """Behind a separator, a morpheme gets a space's token, then those it has in an eojeol."""
+        """An inner morpheme is encoded after a separator, and the space's token is dropped."""
         for start in range(0, len(texts), TEXTS_AT_ONCE):
             some = texts[start : start + TEXTS_AT_ONCE]
             written = [text.replace(_INNER, SEPARATOR) for text in some]
             encodings = self._tokenizer.encode_batch_fast(written, add_special_tokens=False)
             for text, encoding in zip(some, encodings, strict=True):
-                yield array("I", encoding.ids[text.startswith(_INNER) :]).tobytes()
+                ids = encoding.ids[1:] if text.startswith(_INNER) else encoding.ids
+                yield array("I", ids).tobytes()
 
 
 def encode_documents(
@@ -186,7 +186,7 @@ def _starts(lists: pa.ListArray) -> NDArray[np.int64]:
 
 @lru_cache(maxsize=1)
 def _open_vocabulary(folder: Path, _version: bytes) -> tuple[CachedTokenizer, int, str]:
-    """A worker keeps these from shard to shard. A cluster's outlives the files in `folder`."""
+    """Cached in each worker. `_version` renews it, since a Dask worker can outlive the files."""
     tokenizer = load_tokenizer(folder)
     # It adds nothing here, yet copies each encoding.
     tokenizer.post_processor = None
@@ -195,11 +195,17 @@ def _open_vocabulary(folder: Path, _version: bytes) -> tuple[CachedTokenizer, in
 
 
 def _pack_shard(
-    vocabulary: Path, version: bytes, sift: SentenceFilter | None, shard: Path, part: Path
+    vocabulary: Path,
+    version: bytes,
+    sentence_filter: SentenceFilter | None,
+    shard: Path,
+    part: Path,
 ) -> Path:
     tokenizer, sep, dtype = _open_vocabulary(vocabulary, version)
     documents = read_documents(shard, "sentences")
-    batches = (encode_documents(sift(d) if sift else d, tokenizer, sep) for d in documents)
+    if sentence_filter:
+        documents = map(sentence_filter, documents)
+    batches = (encode_documents(batch, tokenizer, sep) for batch in documents)
     tokens, boundaries = map(np.concatenate, zip(*batches, strict=True))
     np.savez(part, tokens=tokens.astype(dtype), boundaries=boundaries)
     return part

@@ -1,7 +1,7 @@
-"""Rows of passages: one for each document that a row reaches, so that short ones need no padding.
+"""Sequence packing: a row has a passage for each document in it, so it needs no padding.
 
 A passage is `[CLS] text [SEP]`, counts its positions from 0 and attends to itself alone, so the
-model reads it as it would read it in a row of its own. The first that can be a pair is one.
+model reads it as it would read it in a row of its own. The first with two sentences is a pair.
 """
 
 from bisect import bisect_left, bisect_right
@@ -15,7 +15,7 @@ from gumun.pretrain.data.packed import DOCUMENT, SENTENCE
 from gumun.pretrain.tokenization import SpecialIds
 
 # A window is this many rows long: half to find a sentence's start in, and half for two long ones.
-REACH = 4
+WINDOW_ROWS = 4
 _CLS, _SEP = -1, -2
 # The target that takes no loss.
 UNLABELLED = -100
@@ -33,7 +33,7 @@ class Rows(NamedTuple):
     swapped: NDArray[np.int64]
 
 
-def lay_out(
+def pack_rows(
     tokens: NDArray[np.int64],
     boundaries: NDArray[np.uint8],
     cuts: NDArray[np.float64],
@@ -42,9 +42,9 @@ def lay_out(
 ) -> Rows:
     """A full row from each window.
 
-    tokens, boundaries: [rows, REACH * length]. cuts: [rows], uniform in [0, 1). swaps: [rows].
+    tokens, boundaries: [rows, WINDOW_ROWS * length]. cuts: [rows], in [0, 1). swaps: [rows].
     """
-    rows, length = len(tokens), tokens.shape[1] // REACH
+    rows, length = len(tokens), tokens.shape[1] // WINDOW_ROWS
     sources, segments = np.zeros((2, rows, length), np.int64)
     for row, (cut, swap) in enumerate(zip(cuts.tolist(), swaps.tolist(), strict=True)):
         sources[row], second = _fill(boundaries[row], length, cut, swap)
@@ -66,7 +66,7 @@ def _fill(
     """Where in the window each token of the row comes from, and the row's second segment."""
     edges = np.flatnonzero(boundaries >= SENTENCE).tolist()
     closes = [*np.flatnonzero(boundaries == DOCUMENT).tolist(), len(boundaries)]
-    # The next sentence and not the nearest, which would tend to be a long one: a clue to order.
+    # Start at the next sentence. The nearest would tend to be long, which would leak the order.
     start = int((boundaries[: len(boundaries) // 2] == SENTENCE).argmax())
     row: list[int] = []
     second = slice(0)

@@ -52,7 +52,7 @@ def build_vocabulary(
     sources = shards_by_source(analyzed)
     sizes = {source: count_bytes(shards) for source, shards in sources.items()}
     if frozen:
-        _adopt(frozen, folder)
+        _copy_frozen(frozen, folder)
     else:
         save_tokenizer(_train(sources, sizes, settings), folder)
     return _measure(folder, sources, sizes)
@@ -63,7 +63,7 @@ def _train(sources: Sources, sizes: Mapping[str, int], settings: VocabSettings) 
     rates = sampling_rates(sizes, settings.weights, settings.sample_bytes)
     sample = (s for name, shards in sources.items() for s in sample_sentences(shards, rates[name]))
     counts = count_morphemes(tqdm(sample, desc="vocab", unit=" sentences", disable=None))
-    merges = LEARNERS[settings.trainer](counts, settings.pieces - len(SPECIAL_TOKENS))
+    merges = TRAINERS[settings.trainer](counts, settings.pieces - len(SPECIAL_TOKENS))
     tokenizer = build_tokenizer(merges)
     found = tokenizer.get_vocab_size()
     require(
@@ -74,7 +74,7 @@ def _train(sources: Sources, sizes: Mapping[str, int], settings: VocabSettings) 
     return tokenizer
 
 
-def _adopt(frozen: Path, folder: Path) -> None:
+def _copy_frozen(frozen: Path, folder: Path) -> None:
     require(frozen.is_dir(), f"vocab.frozen names {frozen}, which is not a folder")
     complete = all((frozen / name).is_file() for name in (TOKENIZER_FILE, CONFIG_FILE))
     if complete and reads_morphemes(load_tokenizer(frozen)):
@@ -208,4 +208,4 @@ def learn_with_sentencepiece(counts: Counter[str], pieces: int) -> Merges:
     return [(left, right) for left, right in splits if left in known and right in known]
 
 
-LEARNERS = {"tokenizers": learn_with_tokenizers, "sentencepiece": learn_with_sentencepiece}
+TRAINERS = {"tokenizers": learn_with_tokenizers, "sentencepiece": learn_with_sentencepiece}

@@ -29,8 +29,8 @@ def shuffle(places: Ints, count: int, keys: NDArray[np.uint64]) -> Ints:
     result, outside = places.astype(np.uint64), np.arange(len(places))
     while len(outside):
         left, right = result[outside] >> half, result[outside] & low
-        for turn in range(4):
-            noise = splitmix64(keys[outside] + (right << np.uint64(2)) + np.uint64(turn))
+        for shift in range(4):
+            noise = splitmix64(keys[outside] + (right << np.uint64(2)) + np.uint64(shift))
             left, right = right, left ^ (noise & low)
         result[outside] = (left << half) | right
         outside = outside[result[outside] >= count]
@@ -38,21 +38,21 @@ def shuffle(places: Ints, count: int, keys: NDArray[np.uint64]) -> Ints:
 
 
 class Windows:
-    """An endless series of windows of `width` tokens from stretches of the corpus.
+    """An endless series of windows of `width` tokens from ranges of the corpus.
 
-    The stretches are tiled with windows, and each epoch reads them in a new order. A stretch of
+    The ranges are tiled with windows, and each epoch reads them in a new order. A range of
     weight 2 is tiled twice over; one of weight 0.5 gives a different half in each epoch.
     """
 
     def __init__(
         self,
         corpus: PackedCorpus,
-        stretches: Sequence[tuple[int, int, float]],
+        ranges: Sequence[tuple[int, int, float]],
         width: int,
         seed: Sequence[int],
     ) -> None:
-        """stretches: (start, end, weight) for each."""
-        used = [(start, end, weight) for start, end, weight in stretches if end > start and weight]
+        """ranges: (start, end, weight) for each."""
+        used = [(start, end, weight) for start, end, weight in ranges if end > start and weight]
         self._corpus, self._width = corpus, width
         self._starts = np.array([start for start, _, _ in used], np.int64)
         self._sizes = np.array([end - start for start, end, _ in used], np.int64)
@@ -71,8 +71,8 @@ class Windows:
                 f"an encoder's weights name {name!r}, which is not in the corpus: "
                 f"use {', '.join(corpus.sources)}",
             )
-        stretches = [(e.start, e.held_out, weights.get(n, 1.0)) for n, e in corpus.sources.items()]
-        windows = cls(corpus, stretches, width, seed)
+        ranges = [(e.start, e.held_out, weights.get(n, 1.0)) for n, e in corpus.sources.items()]
+        windows = cls(corpus, ranges, width, seed)
         require(windows.per_epoch, "an encoder's weights leave no text: raise one above 0")
         return windows
 
@@ -91,11 +91,11 @@ class Windows:
         epochs, places = np.divmod(np.arange(numbers.start, numbers.stop), self.per_epoch)
         keys = splitmix64(self._key + epochs.astype(np.uint64))
         tiles = shuffle(places, self.per_epoch, keys)
-        stretch = np.searchsorted(self._first_tiles, tiles, side="right") - 1
-        start, size = self._starts[stretch, None], self._sizes[stretch, None]
-        # A stretch is a ring, which each epoch starts to tile at a new place.
-        turn = (keys >> np.uint64(1)).astype(np.int64)[:, None] % size
-        offset = turn + (tiles - self._first_tiles[stretch])[:, None] * self._width
+        which = np.searchsorted(self._first_tiles, tiles, side="right") - 1
+        start, size = self._starts[which, None], self._sizes[which, None]
+        # A range is a ring, which each epoch starts to tile at a new place.
+        shift = (keys >> np.uint64(1)).astype(np.int64)[:, None] % size
+        offset = shift + (tiles - self._first_tiles[which])[:, None] * self._width
         around = (offset + np.arange(reach or self._width)) % size
         index = start + around
         # Held-out text may start inside a document, which must not run on into the ring's first.

@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from gumun.base.errors import MISTAKE, GumunError
-from gumun.pretrain.doctor.run import DEFAULT_PRESET, examine, presets
+from gumun.pretrain.doctor.run import DEFAULT_PRESET, presets, run_doctor
 from gumun.pretrain.presets import PRESETS
 from gumun.pretrain.settings import ComputeSettings
 
@@ -22,7 +22,7 @@ def main() -> None:
         compile=False if options.no_compile else "auto",
     )
     try:
-        sys.exit(not examine(presets(options.preset or [DEFAULT_PRESET]), compute))
+        sys.exit(not run_doctor(presets(options.preset or [DEFAULT_PRESET]), compute))
     except GumunError as error:
         print(f"gumun: {error}", file=sys.stderr)
         sys.exit(MISTAKE)

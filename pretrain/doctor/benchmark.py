@@ -19,7 +19,7 @@ from gumun.pretrain.training.trainer import Trainer
 
 SECONDS = 3.0
 # Past this, a larger micro-batch gains nothing.
-MOST_TOKENS = 262_144
+MAX_TOKENS = 262_144
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Benchmark:
         used = min(rows, max(1, tokens // phase.length))
         on_cpu = self._device.type == "cpu"
         most_rows = self._estimate if on_cpu else self._search
-        largest = most_rows(phase, min(rows, max(used, MOST_TOKENS // phase.length)))
+        largest = most_rows(phase, min(rows, max(used, MAX_TOKENS // phase.length)))
         # A GPU may hold a little more than the power of two, and survives the attempt.
         worth_trying = largest >= (used if on_cpu else 1)
         try:
@@ -58,7 +58,7 @@ class Benchmark:
         return Measurement(largest * phase.length, used * phase.length, seconds)
 
     def _estimate(self, phase: Phase, rows: int) -> int:
-        """For a CPU, where the system kills what asks for too much."""
+        """Estimated, since on a CPU running out of memory kills the process."""
         memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // self._compute.processes
         dtype = choose_dtype(self._compute, self._device)
         tokens = tokens_that_fit(self._objective, self._recipe, dtype, memory)
@@ -70,7 +70,7 @@ class Benchmark:
         return next((some for some in (rows, *below) if self._fits(phase, some)), 0)
 
     def _fits(self, phase: Phase, rows: int) -> bool:
-        """Each size would have to be compiled anew, and a compiled pass takes no more memory."""
+        """Tried without compiling: each size would recompile, and compiling adds no memory."""
         try:
             self._trainer(phase, rows, replace(self._compute, compile=False)).step(0).receive()
         except torch.OutOfMemoryError:
@@ -80,9 +80,9 @@ class Benchmark:
     def _time_a_step(self, phase: Phase, rows: int, micro_batch: int) -> float:
         """A step may have hundreds of micro-batches, so one is timed apart from the optimiser."""
         trainer = self._trainer(phase, micro_batch, self._compute)
-        passing = self._time(trainer.accumulate, SECONDS)
-        updating = self._time(lambda _: trainer.optimizer.step(0.0), SECONDS / 10)
-        return passing * rows / micro_batch + updating
+        pass_seconds = self._time(trainer.accumulate, SECONDS)
+        update_seconds = self._time(lambda _: trainer.optimizer.step(0.0), SECONDS / 10)
+        return pass_seconds * rows / micro_batch + update_seconds
 
     def _time(self, work: Callable[[int], object], seconds: float) -> float:
         """The mean over at least `seconds`, after a first call that compiles and allocates."""

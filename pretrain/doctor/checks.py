@@ -16,7 +16,7 @@ from gumun.pretrain.data import packed
 from gumun.pretrain.data.batches import Batch, Batches
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.devices import autocast, choose_device, choose_dtype
-from gumun.pretrain.modeling.layers import speed_up
+from gumun.pretrain.modeling.layers import use_fast_layers
 from gumun.pretrain.modeling.models import build_objective
 from gumun.pretrain.modeling.objectives import Objective
 from gumun.pretrain.presets import PRESETS, Recipe
@@ -31,8 +31,8 @@ from gumun.pretrain.training.distributed import Ranks
 from gumun.pretrain.training.run import pretrain
 from gumun.pretrain.training.trainer import Trainer
 
-# The most that the loss and the gradient may differ from the CPU's in fp32, as shares of them.
-LIMITS = {torch.float32: (1e-4, 1e-3), torch.bfloat16: (1e-2, 5e-2)}
+# Relative tolerances of the loss and the gradient, against the CPU's in fp32.
+TOLERANCES = {torch.float32: (1e-4, 1e-3), torch.bfloat16: (1e-2, 5e-2)}
 # Of the synthetic corpus.
 TOKENS, HELD_OUT = 100_000, 500
 # How often a token starts each unit. Documents are short, so that rows hold several, and the
@@ -61,16 +61,16 @@ def check_against_cpu(name: str, corpus: PackedCorpus, compute: ComputeSettings)
     batch = batch._replace(draws=torch.zeros_like(batch.draws))
     objective = build_objective(recipe, corpus, None)
     expected = _loss_and_gradient(objective, batch, ComputeSettings(precision="fp32"))
-    speed_up(objective.to(device), compute, device)
+    use_fast_layers(objective.to(device), compute, device)
     found = _loss_and_gradient(objective, batch.to(device), compute)
     loss, gradient = (
         float((a - b).norm() / b.norm()) for a, b in zip(found, expected, strict=True)
     )
-    most = LIMITS[choose_dtype(compute, device)]
+    limits = TOLERANCES[choose_dtype(compute, device)]
     return CheckResult(
-        loss <= most[0] and gradient <= most[1],
-        f"the loss is within {loss:.1e} of the CPU's (limit {most[0]:.0e}), "
-        f"and the gradient within {gradient:.1e} (limit {most[1]:.0e})",
+        loss <= limits[0] and gradient <= limits[1],
+        f"the loss is within {loss:.1e} of the CPU's (limit {limits[0]:.0e}), "
+        f"and the gradient within {gradient:.1e} (limit {limits[1]:.0e})",
     )
 
 
@@ -90,7 +90,7 @@ def check_resuming(corpus: PackedCorpus, compute: ComputeSettings) -> CheckResul
     return CheckResult(same, f"a stopped run ends with {'the same' if same else 'other'} weights")
 
 
-def check_waiting(name: str, corpus: PackedCorpus, compute: ComputeSettings) -> CheckResult:
+def check_host_syncs(name: str, corpus: PackedCorpus, compute: ComputeSettings) -> CheckResult:
     """torch reports each call that makes the host wait for a GPU."""
     recipe, device = small_recipe(name), choose_device(compute)
     objective = build_objective(recipe, corpus, None)
@@ -103,12 +103,9 @@ def check_waiting(name: str, corpus: PackedCorpus, compute: ComputeSettings) -> 
             trainer.step(1)
         finally:
             torch.cuda.set_sync_debug_mode("default")
-    waits = {
-        f"{w.filename}:{w.lineno}" for w in caught if "called a synchronizing" in str(w.message)
-    }
-    where = (
-        f"waits for the GPU at {', '.join(sorted(waits))}" if waits else "never waits for the GPU"
-    )
+    syncs = (warning for warning in caught if "called a synchronizing" in str(warning.message))
+    waits = ", ".join(sorted({f"{warning.filename}:{warning.lineno}" for warning in syncs}))
+    where = f"waits for the GPU at {waits}" if waits else "never waits for the GPU"
     return CheckResult(not waits, f"in a step, the host {where}")
 
 

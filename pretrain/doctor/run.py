@@ -46,7 +46,7 @@ def presets(names: Sequence[str], pieces: int = VocabSettings.pieces) -> dict[st
     return {name: Encoder(EncoderSettings(preset=name).recipe(), pieces) for name in names}
 
 
-def examine(encoders: Mapping[str, Encoder], compute: ComputeSettings) -> bool:
+def run_doctor(encoders: Mapping[str, Encoder], compute: ComputeSettings) -> bool:
     """Print what is found. Returns whether all is well. It writes only temporary files."""
     print(_describe_machine(compute), flush=True)
     with TemporaryDirectory() as scratch, _silence_training():
@@ -63,7 +63,7 @@ def _checks(folder: Path, compute: ComputeSettings) -> list[tuple[str, Callable[
     given = synthetic_corpus(folder, _PIECES_IN_CHECKS), compute
     each = [checks.check_against_cpu]
     if choose_device(compute).type == "cuda":
-        each.append(checks.check_waiting)
+        each.append(checks.check_host_syncs)
     return [
         *((name.upper(), partial(check, name, *given)) for check in each for name in _OBJECTIVES),
         ("resuming", partial(checks.check_resuming, *given)),
@@ -125,7 +125,7 @@ def _describe_machine(compute: ComputeSettings) -> str:
 
 @contextmanager
 def _silence_training() -> Iterator[None]:
-    """Random text cannot be learnt, as training would rightly say."""
+    """Random text cannot be learnt, so training would warn of a plateau."""
     log = logging.getLogger("gumun")
     level = log.level
     log.setLevel(logging.ERROR)

@@ -23,7 +23,7 @@ _EMBEDDING_SCALE = 0.08
 _LAYER_GAIN = 0.8
 # The attention logit of the position that a head is aimed at. Far ones get about 1.
 _AIMED_LOGIT = 7.0
-_WINDOW, _MOST_WINDOWS, _WINDOWS_AT_ONCE = 512, 40_000, 8000
+_WINDOW, _MAX_WINDOWS, _WINDOWS_AT_ONCE = 512, 40_000, 8000
 _SEGMENT_SCALE = 0.16
 _SEGMENT_LOGIT = 1.4
 # A mean over many tokens is small, and would be lost beside the state of [CLS] itself.
@@ -60,7 +60,7 @@ def _ppmi_vectors(corpus: PackedCorpus, width: int) -> Tensor:
     ranks = np.argsort(np.argsort(-corpus.unigram_log_probs(), kind="stable"))
     windows = Windows.for_training(corpus, {}, _WINDOW, [0])
     neighbours = CooccurrenceCounts(len(ranks), 2)
-    numbers = range(min(windows.per_epoch, _MOST_WINDOWS))
+    numbers = range(min(windows.per_epoch, _MAX_WINDOWS))
     for start in numbers[::_WINDOWS_AT_ONCE]:
         tokens, _ = windows.read(numbers[start : start + _WINDOWS_AT_ONCE])
         neighbours.add(ranks[tokens])
@@ -80,8 +80,8 @@ def _initialize_layer(
         gain = math.sqrt(_AIMED_LOGIT * math.sqrt(heads.size(1)) / (2 * len(frequencies))) / growth
         for number, head in enumerate(heads):
             distance = (number // 2 + 1) * (-1) ** (number + 1) if role == "query" else 0
-            turn = _rotation(distance * frequencies)
-            head[: len(turn), : len(turn)] += gain * turn
+            rotation = _rotation(distance * frequencies)
+            head[: len(rotation), : len(rotation)] += gain * rotation
     elif role in ("decoder", "generator_lm_head"):
         # With frequencies in the bias from the start, the embeddings are free for context.
         layer.bias.copy_(torch.from_numpy(corpus.unigram_log_probs()))
@@ -132,7 +132,7 @@ def _aim_at_segments(attention: Any, dimension: int) -> None:
     )
     queries.normal_(std=0.02)
     keys.normal_(std=0.02)[:, 0, dimension] = 2
-    asked = _SEGMENT_LOGIT / 2 * keys.size(1) ** 0.5
-    attention.query.bias.unflatten(0, heads)[-2:, 0] = torch.tensor([-asked, asked])
+    query_bias = _SEGMENT_LOGIT / 2 * keys.size(1) ** 0.5
+    attention.query.bias.unflatten(0, heads)[-2:, 0] = torch.tensor([-query_bias, query_bias])
     values[0], output[0] = values[1], -output[1]
     output *= _DIFFERENCE_GAIN

@@ -36,11 +36,11 @@ class Layer(NamedTuple):
     dropouts: tuple[float, float, float]
 
 
-def speed_up(objective: nn.Module, compute: ComputeSettings, device: torch.device) -> None:
-    """Give each layer our forward pass. The weights, and so the export, stay as they are."""
+def use_fast_layers(objective: nn.Module, compute: ComputeSettings, device: torch.device) -> None:
+    """Replace each layer's forward pass. The weights, and so the export, stay as they are."""
     if device.type == "cpu":
         keep_freed_memory()
-    # Layer by layer, since a whole graph takes minutes and gives up no gradient until its end.
+    # Compiled per layer: a whole graph takes minutes, and would delay the all-reduce to its end.
     compiled = device.type == "cuda" if compute.compile == "auto" else compute.compile
     train: Callable[..., Tensor] = run_layer
     if compiled:
@@ -114,14 +114,12 @@ def cpu_attention(
     return cpu_dropout(weights, p) @ value
 
 
-def cpu_dropout(states: Tensor, share: float) -> Tensor:
+def cpu_dropout(states: Tensor, rate: float) -> Tensor:
     """Dropout by 16 random bits an element. They are seeded from torch, so that runs repeat."""
-    if not share:
+    if not rate:
         return states
     stream = np.random.SFC64(int(torch.randint(1 << 62, ())))
     bits = stream.random_raw(-(-states.numel() // 4)).view(np.uint16)[: states.numel()]
-    kept = torch.from_numpy((bits >= round(share * _DROPOUT_LEVELS)).view(np.uint8)).view(
-        states.shape
-    )
+    kept = (bits >= round(rate * _DROPOUT_LEVELS)).view(np.uint8).reshape(states.shape)
     # Scaling the mask would round the factor to bf16.
-    return (states * kept.to(states.dtype)).mul_(1 / (1 - share))
+    return (states * torch.from_numpy(kept).to(states.dtype)).mul_(1 / (1 - rate))

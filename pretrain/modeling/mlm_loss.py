@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from gumun.pretrain.data.passages import UNLABELLED
 
 MASKED_LOGIT = -1e9
-# So many logits stay in a CPU's cache between one pass over them and the next.
+# This many logits fit in a CPU's cache.
 _LOGITS_AT_ONCE = 1 << 20
 
 
@@ -23,7 +23,7 @@ class Sampling(NamedTuple):
 def masked_lm_loss(
     states: Tensor, decoder: nn.Linear, targets: Tensor, sampling: Sampling | None = None
 ) -> tuple[Tensor, Tensor]:
-    """`class_totals`, and a sample for each prediction, or without `sampling` its target.
+    """The `class_totals`, and a sampled piece for each prediction (its target, without `sampling`).
 
     states: [predictions, width]. targets: [predictions].
     """
@@ -62,8 +62,8 @@ def sample_pieces(weights: Tensor, draws: Tensor, excluded: Tensor) -> Tensor:
 def class_totals(log_probs: Tensor, targets: Tensor) -> Tensor:
     """Summed loss, right answers and count. log_probs: [n, classes]. targets: [n]. Returns [3]."""
     loss = F.nll_loss(log_probs, targets, ignore_index=UNLABELLED, reduction="sum")
-    right = log_probs.argmax(-1) == targets
-    return torch.stack([loss, right.sum(), (targets != UNLABELLED).sum()])
+    correct = log_probs.argmax(-1) == targets
+    return torch.stack([loss, correct.sum(), (targets != UNLABELLED).sum()])
 
 
 class _FusedCpuLoss(torch.autograd.Function):
@@ -81,7 +81,7 @@ class _FusedCpuLoss(torch.autograd.Function):
         targets: Tensor,
         sampling: Sampling | None,
     ) -> tuple[Tensor, Tensor]:
-        to_states, to_weight, to_bias = ctx.gradients = [
+        grad_states, grad_weight, grad_bias = ctx.gradients = [
             torch.zeros_like(part) for part in (states, weight, bias)
         ]
         labelled, pieces = (targets != UNLABELLED)[:, None], targets.clamp(min=0)[:, None]
@@ -90,17 +90,17 @@ class _FusedCpuLoss(torch.autograd.Function):
         for some in (slice(at, at + at_once) for at in range(0, len(states), at_once)):
             logits = torch.addmm(bias, states[some], weight.T)
             own = logits.sub_(logits.amax(1, keepdim=True)).gather(1, pieces[some])
-            odds = logits.exp_()
-            total = odds.sum(1, keepdim=True)
+            exps = logits.exp_()
+            total = exps.sum(1, keepdim=True)
             totals[0] += ((total.log() - own) * labelled[some]).sum()
             totals[1] += ((own == 0) & labelled[some]).sum()
             if sampling:
-                samples[some] = sample_pieces(odds, sampling.draws[some], sampling.excluded)
+                samples[some] = sample_pieces(exps, sampling.draws[some], sampling.excluded)
             if states.requires_grad:
-                errors, scale = odds.scatter_add_(1, pieces[some], -total), labelled[some] / total
-                to_states[some] = errors @ weight * scale
-                to_weight.addmm_(errors.T, states[some] * scale)
-                to_bias.addmv_(errors.T, scale[:, 0])
+                errors, scale = exps.scatter_add_(1, pieces[some], -total), labelled[some] / total
+                grad_states[some] = errors @ weight * scale
+                grad_weight.addmm_(errors.T, states[some] * scale)
+                grad_bias.addmv_(errors.T, scale[:, 0])
         return totals, samples
 
     @staticmethod

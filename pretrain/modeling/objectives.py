@@ -85,8 +85,8 @@ class Electra(nn.Module):
 
         logits = self.encoder(filled, **passages).logits.float()
         error = F.binary_cross_entropy_with_logits(logits, replaced.float(), reduction="sum")
-        right = ((logits > 0) == replaced).sum()
-        discriminator = torch.stack([error, right, error.new_full((), replaced.numel())])
+        correct = ((logits > 0) == replaced).sum()
+        discriminator = torch.stack([error, correct, error.new_full((), replaced.numel())])
         loss = masked[0] / batch.positions.size(1) + DISCRIMINATOR_WEIGHT * error / filled.size(1)
         return loss, torch.stack([masked, discriminator]).detach()
 
@@ -94,13 +94,13 @@ class Electra(nn.Module):
 Objective = Albert | Electra
 
 
-def passage_mask(position_ids: Tensor, readers: Tensor | None = None) -> Tensor:
+def passage_mask(position_ids: Tensor, queries: Tensor | None = None) -> Tensor:
     """What to add to attention's logits, for passages to read only themselves.
 
-    position_ids: [rows, length]. readers: [rows, n], or all tokens. Returns [rows, 1, n, length].
+    position_ids: [rows, length]. queries: [rows, n], or all tokens. Returns [rows, 1, n, length].
     """
     passages = (position_ids == 0).cumsum(1)
-    own = passages if readers is None else passages.gather(1, readers)
+    own = passages if queries is None else passages.gather(1, queries)
     return (own[:, None, :, None] != passages[:, None, None, :]) * MASKED_LOGIT
 
 

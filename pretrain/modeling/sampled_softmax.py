@@ -30,10 +30,10 @@ class Negatives(NamedTuple):
         read, sizes = torch.cat([own, self.pieces]), [len(own), len(self.pieces)]
         own_weight, weight = F.embedding(read, decoder.weight).split(sizes)
         own_bias, bias = F.embedding(read, decoder.bias[:, None])[:, 0].split(sizes)
-        right = (states * own_weight).sum(1) + own_bias
-        wrong = F.linear(states, weight, bias - self.log_inclusion)
-        wrong = wrong.masked_fill(own[:, None] == self.pieces, MASKED_LOGIT)
-        log_probs = torch.cat([right[:, None], wrong], 1).log_softmax(-1, dtype=torch.float32)
+        positive = (states * own_weight).sum(1) + own_bias
+        negative = F.linear(states, weight, bias - self.log_inclusion)
+        negative = negative.masked_fill(own[:, None] == self.pieces, MASKED_LOGIT)
+        log_probs = torch.cat([positive[:, None], negative], 1).log_softmax(-1, dtype=torch.float32)
         totals = class_totals(log_probs, torch.where(targets == UNLABELLED, targets, 0))
         if not sampling:
             return totals, targets
@@ -47,9 +47,9 @@ class NegativeSampler:
 
     def __init__(self, frequencies: Tensor, count: int, seed: int) -> None:
         """frequencies: [pieces], each above 0, on the device that trains."""
-        chances = _inclusion_probabilities(frequencies.double().cpu(), count)
-        self._ends = chances.cumsum(0)[:-1].to(frequencies.device)
-        self._log_inclusion = chances.log().to(frequencies)
+        inclusion = _inclusion_probabilities(frequencies.double().cpu(), count)
+        self._ends = inclusion.cumsum(0)[:-1].to(frequencies.device)
+        self._log_inclusion = inclusion.log().to(frequencies)
         self._points, self._seed = torch.arange(count).to(self._ends), seed
 
     def draw(self, step: int) -> Negatives:
@@ -62,6 +62,6 @@ class NegativeSampler:
 def _inclusion_probabilities(frequencies: Tensor, count: int) -> Tensor:
     """In proportion to the frequencies, but none above 1, and `count` in all. Returns [pieces]."""
     rest = frequencies.sort().values.cumsum(0).flip(0)[:count]
-    # The scale if the n commonest are certain, for each n. Any but the right n gives a lower one.
+    # For each n, the scale if the n commonest are always drawn. The right n gives the largest.
     scales = (count - torch.arange(count)) / rest
     return (frequencies * scales.max()).clamp(max=1)

@@ -11,7 +11,7 @@ class Lamb:
 
     Biases and layer norms get neither that scaling nor weight decay. The ratio is never clamped.
     All gradients are views of one flat tensor, `gradient`, so that summing them over ranks,
-    clipping them and updating the moments are one operation each. `rate_shares` slows some weights.
+    clipping them and updating the moments are one operation each. `rate_shares` scales some rates.
     """
 
     def __init__(
@@ -42,9 +42,9 @@ class Lamb:
         an `if` would have the host wait for a GPU.
         """
         norm = nn.utils.get_total_norm(self._gradients)
-        taken = norm.isfinite().to(norm.dtype)
+        finite = norm.isfinite().to(norm.dtype)
         self.gradient.mul_((self._max_norm / norm).clamp(max=1)).nan_to_num_(0, 0, 0)
-        self._update(rate, taken)
+        self._update(rate, finite)
         self.gradient.zero_()
         return norm
 
@@ -55,10 +55,10 @@ class Lamb:
         self._mean.copy_(state["mean"])
         self._square.copy_(state["square"])
 
-    def _update(self, rate: float, taken: Tensor) -> None:
+    def _update(self, rate: float, finite: Tensor) -> None:
         first, second = self._betas
-        self._mean.lerp_(self.gradient, (1 - first) * taken)
-        self._square.lerp_(self.gradient.square_(), (1 - second) * taken)
+        self._mean.lerp_(self.gradient, (1 - first) * finite)
+        self._square.lerp_(self.gradient.square_(), (1 - second) * finite)
         torch.sqrt(self._square, out=self._direction).add_(self._eps)
         torch.div(self._mean, self._direction, out=self._direction)
 
@@ -74,7 +74,7 @@ class Lamb:
         for weight, direction in pairs:
             if (share := self._rate_shares.get(weight, 1)) != 1:
                 direction.mul_(share)
-        self._direction.mul_(taken)
+        self._direction.mul_(finite)
         torch._foreach_add_(list[Tensor](self._parameters), self._directions, alpha=-rate)
 
     def _views(self, flat: Tensor) -> list[Tensor]:

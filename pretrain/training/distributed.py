@@ -25,12 +25,11 @@ class Ranks:
         """The first rank alone writes files and reports."""
         return self.index == 0
 
-    def share(self, rows: range, most: int) -> list[range]:
-        """This rank's part of `rows`, which may be empty, in micro-batches of up to `most` rows."""
-        own = rows[
-            len(rows) * self.index // self.count : len(rows) * (self.index + 1) // self.count
-        ]
-        return [own[start : start + most] for start in range(0, len(own), most)]
+    def share(self, rows: range, max_rows: int) -> list[range]:
+        """This rank's part of `rows`, which may be empty, in micro-batches of up to `max_rows`."""
+        start, end = (len(rows) * rank // self.count for rank in (self.index, self.index + 1))
+        own = rows[start:end]
+        return [own[at : at + max_rows] for at in range(0, len(own), max_rows)]
 
     def sum(self, tensor: Tensor) -> Tensor:
         """Sum over the ranks, in place."""
@@ -51,11 +50,11 @@ def join_ranks(device: torch.device) -> Iterator[Ranks]:
     if "LOCAL_RANK" not in os.environ:
         yield Ranks()
         return
-    # Ranks on one node are given a file to meet in.
-    meeting = f"file://{os.environ['GUMUN_RANKS']}" if "GUMUN_RANKS" in os.environ else "env://"
+    # The ranks of a single node rendezvous through a file.
+    rendezvous = f"file://{os.environ['GUMUN_RANKS']}" if "GUMUN_RANKS" in os.environ else "env://"
     dist.init_process_group(
         "nccl" if device.type == "cuda" else "gloo",
-        init_method=meeting,
+        init_method=rendezvous,
         rank=int(os.environ["RANK"]),
         world_size=int(os.environ["WORLD_SIZE"]),
     )
@@ -81,35 +80,35 @@ class GradientAllReduce:
     def __init__(self, objective: nn.Module, gradient: Tensor) -> None:
         """`gradient` holds those of the objective's parameters, one after another."""
         self._gradient = gradient
-        self._buckets = _plan(objective, BUCKET_BYTES // gradient.element_size())
+        self._buckets = _plan_buckets(objective, BUCKET_BYTES // gradient.element_size())
 
     @contextmanager
     def summing(self) -> Iterator[None]:
-        """Put it round a step's last backward pass. The gradient is then the sum of all ranks'."""
-        awaited = {parameter for bucket in self._buckets for parameter in bucket.parameters}
+        """Wrap a step's last backward pass in this. The gradient is then summed over ranks."""
+        pending = {parameter for bucket in self._buckets for parameter in bucket.parameters}
         sent: list[dist.Work] = []
 
         def send(*done: Tensor) -> None:
-            awaited.difference_update(done)
+            pending.difference_update(done)
             for bucket in self._buckets[len(sent) :]:
-                if not awaited.isdisjoint(bucket.parameters):
+                if not pending.isdisjoint(bucket.parameters):
                     return
                 part = self._gradient[bucket.start : bucket.end]
                 sent.append(dist.all_reduce(part, async_op=True))
 
-        hooks = [parameter.register_post_accumulate_grad_hook(send) for parameter in awaited]
+        hooks = [parameter.register_post_accumulate_grad_hook(send) for parameter in pending]
         try:
             yield
         finally:
             for hook in hooks:
                 hook.remove()
-        send(*awaited)
+        send(*pending)
         for work in sent:
             work.wait()  # With NCCL, it is the GPU that waits, and the host goes on.
 
 
-def _plan(objective: nn.Module, size: int) -> list[_Bucket]:
-    """Stretches of the gradient, in about the order in which a backward pass completes them."""
+def _plan_buckets(objective: nn.Module, size: int) -> list[_Bucket]:
+    """Slices of the gradient, in about the order in which a backward pass completes them."""
     parameters = list(objective.parameters())
     ends = dict(zip(parameters, accumulate(p.numel() for p in parameters), strict=True))
     buckets: list[_Bucket] = []

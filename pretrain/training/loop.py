@@ -20,7 +20,7 @@ from gumun.pretrain.training.trainer import StepMetrics, Trainer
 
 Logger = Callable[[int, Mapping[str, float]], None]
 
-MOST_SKIPPED_IN_A_ROW = 20
+MAX_SKIPPED_IN_A_ROW = 20
 # A held-out loss this close to the unigram loss shows that the model does not use context.
 PLATEAU_MARGIN = 0.05
 # A GPU is given its next step before the host reads the last one's loss, so that it never idles.
@@ -82,7 +82,7 @@ class Recorder:
         self._skipped_in_a_row += 1
         step, in_a_row = self._history.step, self._skipped_in_a_row
         require(
-            in_a_row < MOST_SKIPPED_IN_A_ROW,
+            in_a_row < MAX_SKIPPED_IN_A_ROW,
             f"the gradient was not finite for {in_a_row} steps up to step {step:,}: "
             "lower learning_rate, or set compute.precision to fp32",
         )
@@ -115,21 +115,21 @@ def train(
     """Train up to `steps`, from the newest checkpoint. `logger` gets every point from step 0."""
     history, first = _resume(trainer, checkpoints), trainer.ranks.is_first
     recorder, stop = Recorder(history, trainer, steps, logger), False
-    unread: deque[StepMetrics] = deque()
+    pending: deque[StepMetrics] = deque()
     with (
         _stop_requests(stop_file) as stop_requested,
         Progress("pretrain", steps, done=history.step, quiet=not first) as progress,
         AsyncCheckpointer(checkpoints) as checkpointer,
     ):
         for taken in range(history.step + 1, steps + 1):
-            unread.append(trainer.step(taken - 1, stop_requested))
+            pending.append(trainer.step(taken - 1, stop_requested))
             due = taken % checkpoint_steps == 0 or taken == steps
             ahead = 0 if due or recorder.evaluates_at(taken) else STEPS_AHEAD[trainer.device.type]
-            while len(unread) > (0 if stop else ahead):
-                point, told = trainer.outcome(history.step, unread.popleft())
+            while len(pending) > (0 if stop else ahead):
+                point, any_rank_stops = trainer.outcome(history.step, pending.popleft())
                 recorder.record(point)
-                progress.advance(1, **_figures(point))
-                stop |= told
+                progress.advance(1, **_progress_fields(point))
+                stop |= any_rank_stops
 
             checkpointer.check()
             if first and (due or stop):
@@ -142,14 +142,15 @@ def train(
     return history
 
 
-def _figures(point: dict[str, float]) -> dict[str, float]:
+def _progress_fields(point: dict[str, float]) -> dict[str, float]:
     names = {"masked_loss": "loss", "tokens_per_second": "tokens/s"}
     return {shown: point[name] for name, shown in names.items() if name in point}
 
 
 def _resume(trainer: Trainer, checkpoints: Checkpoints) -> History:
     history = History()
-    if state := checkpoints.resume() if trainer.ranks.is_first else checkpoints.load()[1]:
+    state = checkpoints.resume() if trainer.ranks.is_first else checkpoints.load()[1]
+    if state:
         trainer.load_state_dict(state)
         history = History(**state["progress"])
     total = trainer.ranks.sum(torch.tensor(history.step, device=trainer.device))
@@ -162,7 +163,7 @@ def _resume(trainer: Trainer, checkpoints: Checkpoints) -> History:
 
 @contextmanager
 def _stop_requests(stop_file: Path | None) -> Iterator[Callable[[], bool]]:
-    """Turn SIGTERM, SIGINT and the file into a flag, so that the step in hand is still saved."""
+    """Turn SIGTERM, SIGINT and the file into a flag, so that the current step is still saved."""
     signalled = threading.Event()
     on_main_thread = threading.current_thread() is threading.main_thread()
     caught = (signal.SIGTERM, signal.SIGINT) if on_main_thread else ()

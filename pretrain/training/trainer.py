@@ -14,7 +14,7 @@ from gumun.pretrain.data.batches import Batches, MicroBatch, Prefetcher
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.data.passages import UNLABELLED
 from gumun.pretrain.devices import autocast, micro_batch_tokens
-from gumun.pretrain.modeling.layers import speed_up
+from gumun.pretrain.modeling.layers import use_fast_layers
 from gumun.pretrain.modeling.objectives import Objective
 from gumun.pretrain.modeling.sampled_softmax import NegativeSampler
 from gumun.pretrain.optim.lamb import Lamb
@@ -27,7 +27,7 @@ HELD_OUT_TOKENS = 65_536
 
 
 class StepMetrics:
-    """A step's numbers on their way to the host, which need not wait for them.
+    """A step's metrics, copied from the device without blocking the host.
 
     Made as the step starts. On a GPU, its times are those of the GPU's own work.
     """
@@ -73,7 +73,7 @@ class Trainer:
         shares: dict[Tensor, float] = {pieces: recipe.embedding_rate_share}
         self.optimizer = Lamb(objective.parameters(), betas=recipe.betas, rate_shares=shares)
         self.device, self.ranks = device, ranks
-        speed_up(objective, compute, device)
+        use_fast_layers(objective, compute, device)
         self._micro_batch_tokens = micro_batch_tokens(objective, recipe, compute, device)
         self._prefetcher = Prefetcher(device)
         self._all_reduce = GradientAllReduce(objective, self.optimizer.gradient)

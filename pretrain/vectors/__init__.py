@@ -1,1 +1,1 @@
-"""Fixed vectors for morphemes, in memory that the corpus does not set."""
+"""Static vectors for morphemes, built in bounded memory."""

@@ -18,7 +18,7 @@ from gumun.pretrain.vectors.morphemes import choose_morphemes, read_ids
 from gumun.pretrain.vectors.ppmi import CooccurrenceCounts
 
 # Morphemes times the window. Of a larger corpus, a random share of the sentences is counted.
-MOST_PAIRS = 100_000_000
+MAX_PAIRS = 100_000_000
 _MORPHEMES_AT_ONCE = 4_000_000
 FORMAT = 1
 KEYS_FILE, TABLE_FILE = "vectors.json", "vectors.npy"
@@ -45,7 +45,7 @@ def ppmi_vectors(
     shards: Sequence[Shard], morphemes: dict[str, int], settings: VectorSettings
 ) -> tuple[Tensor, dict[str, float]]:
     """From counts of each morpheme's neighbours. Returns [morphemes, dimensions], and scores."""
-    share = min(1, MOST_PAIRS / settings.window / sum(morphemes.values()))
+    share = min(1, MAX_PAIRS / settings.window / sum(morphemes.values()))
     random, words = np.random.default_rng(settings.seed), 1 + len(morphemes)
 
     def texts() -> Iterator[NDArray[np.int64]]:
@@ -63,7 +63,7 @@ def ppmi_vectors(
 
 
 def _joined(texts: Iterable[NDArray[np.int64]]) -> Iterator[NDArray[np.int64]]:
-    """Few and long, since adding any one takes a pass over all the counts."""
+    """Join texts into long ones, since each `add` takes a pass over all the counts."""
     held = np.zeros(1, np.int64)
     for text in texts:
         held = np.concatenate([held, text])

@@ -13,7 +13,7 @@ from gumun.corpus.storage.shards import Shard
 from gumun.pretrain.data.analyzed import read_sentences
 from gumun.pretrain.settings import VectorSettings
 
-_MOST_COUNTED = 3_000_000
+_MAX_COUNTED = 3_000_000
 
 
 def choose_morphemes(shards: Sequence[Shard], settings: VectorSettings) -> dict[str, int]:
@@ -23,8 +23,8 @@ def choose_morphemes(shards: Sequence[Shard], settings: VectorSettings) -> dict[
         found = pc.value_counts(sentences.flatten())
         keys, numbers = (found.field(name).to_pylist() for name in ("values", "counts"))
         counts.update(dict(zip(keys, numbers, strict=True)))
-        if len(counts) > _MOST_COUNTED:  # The rare half is far from ever being chosen.
-            counts = Counter(dict(counts.most_common(_MOST_COUNTED // 2)))
+        if len(counts) > _MAX_COUNTED:  # The rare half is far from ever being chosen.
+            counts = Counter(dict(counts.most_common(_MAX_COUNTED // 2)))
     ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
     return {key: n for key, n in ranked[: settings.max_morphemes] if n >= settings.min_count}
 

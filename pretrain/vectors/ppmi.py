@@ -1,4 +1,4 @@
-"""Vectors from counts of what stands next to a word: seconds of work, for thousands of steps.
+"""Word vectors by SVD of positive PMI. They take seconds, and save thousands of steps.
 
 Each side and distance has contexts of its own, so words are alike if they fill the same place in a
 sentence, and not if they share a topic (Levy et al. 2015).
@@ -33,7 +33,7 @@ class CooccurrenceCounts:
             self._counts[number] = (self._counts[number] + self._count_cells(cells)).coalesce()
 
     def vectors(self, width: int) -> Tensor:
-        """The main directions of the words' positive PMI with their contexts.
+        """The truncated SVD of the words' positive PMI with their contexts.
 
         Returns [words, width], with variance 1 in each row, or 0 for a word that was not seen.
         """

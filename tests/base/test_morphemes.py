@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gumun.base.conjugation import spellings
-from gumun.base.mecab.inflections import holds, repair
+from gumun.base.mecab.inflections import can_spell, repair
 from gumun.base.morphemes import SEPARATOR, analyze, tag_sentences
 
 
@@ -120,7 +120,7 @@ def test_any_expansion_is_mended_to_one_that_holds():
     for _ in range(200):
         surface = "".join(chance.choices("하가도와게였던면걸a", k=chance.randint(1, 3)))
         repaired = repair(surface, tuple(chance.choices(items, k=chance.randint(1, 3))), "")
-        assert holds(surface, repaired)
+        assert can_spell(surface, repaired)
         assert all(form for form, _ in repaired)
 
 

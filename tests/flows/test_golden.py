@@ -95,12 +95,12 @@ def seed_decimals(file):
 def labelled(name):
     """The teacher's probabilities are rounded, so one may differ in its last digit."""
     trees = read_silver(Path("data/silver", name))
-    shares = [other.share for tree in trees for other in tree.alternatives]
+    probabilities = [other.probability for tree in trees for other in tree.alternatives]
     return {
         "trees": digest([(t.forms, t.morphemes, t.heads, t.labels) for t in trees]),
         "counts": digest(metrics(f"silver/{name}")),
-        "alternatives": len(shares),
-        "their probability": round(sum(shares), 2),
+        "alternatives": len(probabilities),
+        "their probability": round(sum(probabilities), 2),
     }
 
 

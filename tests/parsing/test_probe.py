@@ -105,9 +105,16 @@ def test_a_small_corpus_s_task_grows_only_once_it_can_double(tmp_path):
 
 def test_packing_leaves_out_the_task_s_sentences(weeks, vocabulary, tmp_path):
     texts = {item.text for item in weeks.keep()}
-    sift = pickle.loads(pickle.dumps(OverlapFilter.of(weeks.path)))
+    sentence_filter = pickle.loads(pickle.dumps(OverlapFilter.of(weeks.path)))
     with ThreadPoolExecutor(1) as pool:
-        pack(weeks.builder.analyzed, vocabulary, tmp_path / "p", PackSettings(), pool, sift=sift)
+        pack(
+            weeks.builder.analyzed,
+            vocabulary,
+            tmp_path / "p",
+            PackSettings(),
+            pool,
+            sentence_filter=sentence_filter,
+        )
     ids = np.fromfile(tmp_path / "p" / packed.TOKENS_FILE, packed.token_dtype(600))
     trained_on = load_tokenizer(vocabulary).decode(ids.tolist())
     every = [s + "." for n in (*range(30), *range(100, 105)) for s in prose(n)[:-1].split(". ")]
@@ -122,8 +129,8 @@ def test_a_sentence_is_kept_out_however_it_is_cut(cuts, skipped):
     spans = list(zip([0, *ends], [*ends, 40], strict=True))
     documents = [[prose(2)], [], [" ".join(words[a:b]) for a, b in spans], [prose(3)]]
     left = [" ".join(words[a:b]) for a, b in spans if b <= 8 or a >= 16]
-    sift = OverlapFilter.of_texts(["“" + "".join(prose(1).split()[8:16])])
-    found = sift(pa.array(documents)[skipped:]).to_pylist()
+    sentence_filter = OverlapFilter.of_texts(["“" + "".join(prose(1).split()[8:16])])
+    found = sentence_filter(pa.array(documents)[skipped:]).to_pylist()
     assert found == [[prose(2)], [], left, [prose(3)]][skipped:]
     assert OverlapFilter.of_texts([])(pa.array(documents)).to_pylist() == documents
 

@@ -11,7 +11,7 @@ from gumun.base.errors import GumunError
 from gumun.cli import app
 from gumun.pretrain.doctor import benchmark, checks, run
 from gumun.pretrain.doctor.checks import synthetic_corpus
-from gumun.pretrain.doctor.run import Encoder, examine
+from gumun.pretrain.doctor.run import Encoder, run_doctor
 from gumun.pretrain.modeling import layers
 from gumun.pretrain.optim.lamb import Lamb
 from gumun.pretrain.optim.schedule import plan_phases
@@ -47,12 +47,12 @@ def unchecked(monkeypatch):
 def examined(monkeypatch):
     """The encoders and the compute that the command asks about."""
     asked = []
-    monkeypatch.setattr(run, "examine", lambda *given: asked.extend(given) or True)
+    monkeypatch.setattr(run, "run_doctor", lambda *given: asked.extend(given) or True)
     return asked
 
 
 def test_a_sound_machine_passes_and_nothing_is_left(tmp_path, capsys, caplog):
-    assert examine({"own": Encoder(small_recipe("albert"), 300)}, FP32)
+    assert run_doctor({"own": Encoder(small_recipe("albert"), 300)}, FP32)
     said = capsys.readouterr().out
     assert re.findall(r"^ok +(\w+)", said, re.MULTILINE) == ["ALBERT", "ELECTRA", "resuming", "own"]
     assert "the whole batch would fit" in said
@@ -65,7 +65,7 @@ def test_attention_that_ignores_its_mask_is_found_within_bf16_s_limits(corpus, m
     monkeypatch.setattr(
         layers, "cpu_attention", lambda q, k, v, _, share: attend(q, k, v, None, share)
     )
-    monkeypatch.setitem(checks.LIMITS, torch.float32, checks.LIMITS[torch.bfloat16])
+    monkeypatch.setitem(checks.TOLERANCES, torch.float32, checks.TOLERANCES[torch.bfloat16])
     assert not checks.check_against_cpu(name, corpus, FP32).passed
 
 
@@ -78,7 +78,7 @@ def test_the_hours_count_every_pass_of_both_phases(unchecked, monkeypatch, capsy
     """Each pass and each update takes a second. A step has 4 passes, whatever its length."""
     monkeypatch.setattr(benchmark.Benchmark, "_now", count(-(10**6)).__next__)
     recipe = small_recipe("electra", steps=7200, long_share=0.5, long_length=64)
-    assert examine({"own": Encoder(recipe, 300)}, replace(FP32, micro_batch_tokens=64))
+    assert run_doctor({"own": Encoder(recipe, 300)}, replace(FP32, micro_batch_tokens=64))
     said = capsys.readouterr().out
     assert "7,200 steps will take 10.0 hours" in said
     assert re.findall(r"length (\d+): 51 tokens/s at 64 tokens a pass", said) == ["32", "64"]
@@ -105,7 +105,7 @@ def test_a_fault_is_a_line_and_the_rest_still_runs(unchecked, monkeypatch, capsy
         raise faults.pop()
 
     monkeypatch.setattr(Trainer, "accumulate", fail)
-    assert not examine(dict.fromkeys("ab", Encoder(small_recipe("albert"), 300)), FP32)
+    assert not run_doctor(dict.fromkeys("ab", Encoder(small_recipe("albert"), 300)), FP32)
     said = capsys.readouterr().out
     assert "FAILED  a: CUDA error: no kernel image\nFAILED  b: it does not fit in memory" in said
     assert said.endswith("2 of 2 failed.\n")
@@ -118,7 +118,7 @@ def test_outside_a_workspace_a_preset_is_tried(examined):
 
 
 def test_a_failed_check_is_the_exit_status(monkeypatch):
-    monkeypatch.setattr(run, "examine", lambda *_: False)
+    monkeypatch.setattr(run, "run_doctor", lambda *_: False)
     assert CliRunner().invoke(app, ["doctor"]).exit_code == 1
 
 

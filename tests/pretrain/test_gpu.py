@@ -36,7 +36,7 @@ def trainer(corpus, recipe, compute, ranks):
     ids=["fp32", "auto", "lean"],
 )
 def test_the_loss_and_the_gradient_are_the_cpu_s_and_a_step_never_waits(corpus, name, compute):
-    for check in (checks.check_against_cpu, checks.check_waiting):
+    for check in (checks.check_against_cpu, checks.check_host_syncs):
         result = check(name, corpus, compute)
         assert result.passed, result.text
 
@@ -44,7 +44,7 @@ def test_the_loss_and_the_gradient_are_the_cpu_s_and_a_step_never_waits(corpus, 
 def test_a_wait_is_found(corpus, monkeypatch):
     accumulate = Trainer.accumulate
     monkeypatch.setattr(Trainer, "accumulate", lambda *given: accumulate(*given).cpu().cuda())
-    result = checks.check_waiting("albert", corpus, EXACT)
+    result = checks.check_host_syncs("albert", corpus, EXACT)
     assert not result.passed
     assert "test_gpu.py" in result.text
 

@@ -8,7 +8,7 @@ from building import small_recipe
 
 from gumun.parsing.models.pretrained import load_encoder
 from gumun.pretrain.data.packed import PackedCorpus
-from gumun.pretrain.training.models import build_objective
+from gumun.pretrain.modeling.models import build_objective
 
 
 @pytest.mark.parametrize("attention", [None, "kernels-community/flash-attn2"])

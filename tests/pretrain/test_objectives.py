@@ -9,10 +9,10 @@ from building import FP32, small_recipe
 from gumun.pretrain.data.batches import Batches
 from gumun.pretrain.data.masking import choose_spans, choose_tokens
 from gumun.pretrain.data.packed import DOCUMENT, EOJEOL, INSIDE, SENTENCE, PackedCorpus
-from gumun.pretrain.data.passages import REACH, UNLABELLED, lay_out
+from gumun.pretrain.data.passages import UNLABELLED, WINDOW_ROWS, pack_rows
 from gumun.pretrain.data.windows import Windows, shuffle
 from gumun.pretrain.modeling import mlm_loss
-from gumun.pretrain.modeling.layers import cpu_dropout, speed_up
+from gumun.pretrain.modeling.layers import cpu_dropout, use_fast_layers
 from gumun.pretrain.modeling.mlm_loss import (
     Sampling,
     class_totals,
@@ -171,7 +171,7 @@ def test_the_cpu_s_attention_is_transformers_own(packed, name):
         objective.encoder.base_model, Batches(corpus, recipe, 32).read(range(2)).tokens
     )
     stock = states().last_hidden_state
-    speed_up(objective, FP32, torch.device("cpu"))
+    use_fast_layers(objective, FP32, torch.device("cpu"))
     objective.eval()
     torch.testing.assert_close(states().last_hidden_state, stock, atol=1e-4, rtol=0)
 
@@ -249,9 +249,9 @@ def test_rows_start_at_sentences_and_training_never_reads_held_out_text(packed):
     corpus.tokens = np.arange(len(corpus.tokens))
     held_out = {n for extent in corpus.sources.values() for n in range(extent.held_out, extent.end)}
     training, scoring = Windows.for_training(corpus, {}, 126, [0]), Windows.held_out(corpus, 30)
-    windows = training.read(range(3 * training.per_epoch), REACH * 128)
+    windows = training.read(range(3 * training.per_epoch), WINDOW_ROWS * 128)
     cuts = np.zeros(len(windows[0]))
-    places, boundaries, *_ = lay_out(*windows, cuts, cuts > 0, corpus.special)
+    places, boundaries, *_ = pack_rows(*windows, cuts, cuts > 0, corpus.special)
     assert held_out.isdisjoint(windows[0].flat)
     assert len(set(places.flat)) > 0.95 * (len(corpus.tokens) - len(held_out))
     assert (boundaries[:, 1] == SENTENCE).mean() > 0.95

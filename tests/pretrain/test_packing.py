@@ -65,14 +65,21 @@ def test_sifted_sentences_are_left_out_with_the_documents_that_they_empty(
 ):
     batches = []
 
-    def sift(documents):
+    def sentence_filter(documents):
         """Of the first batch, the first document stays. Of the others, none does."""
         batches.append(documents)
         kept = documents.to_pylist()[: len(batches) == 1]
         return pa.array(kept + [[]] * (len(documents) - len(kept)), documents.type)
 
     with ThreadPoolExecutor(1) as executor:
-        pack(analyzed, vocabulary, tmp_path, PackSettings(), executor, sift=sift)
+        pack(
+            analyzed,
+            vocabulary,
+            tmp_path,
+            PackSettings(),
+            executor,
+            sentence_filter=sentence_filter,
+        )
     whole, sifted = PackedCorpus(packed), PackedCorpus(tmp_path)
     end = whole.tokens.tolist().index(whole.special.sep) + 1
     assert len(batches) > 1

@@ -8,8 +8,8 @@ from building import FP32, small_recipe
 from gumun.pretrain.data.batches import Batch, Batches
 from gumun.pretrain.data.masking import reserved_ids
 from gumun.pretrain.data.packed import DOCUMENT, INSIDE, SENTENCE, Extent, PackedCorpus
-from gumun.pretrain.data.passages import REACH, UNLABELLED, lay_out
-from gumun.pretrain.modeling.layers import speed_up
+from gumun.pretrain.data.passages import UNLABELLED, WINDOW_ROWS, pack_rows
+from gumun.pretrain.modeling.layers import use_fast_layers
 from gumun.pretrain.modeling.models import build_objective
 from gumun.pretrain.modeling.objectives import find_pairs
 from gumun.pretrain.tokenization import SpecialIds
@@ -42,9 +42,9 @@ def random_corpus(most_sentences, longest):
 
 
 def row_of(documents, length, *, swap):
-    corpus = numbered_corpus([*documents, [REACH * length]])
-    window = (stream[None, : REACH * length] for stream in (corpus.tokens, corpus.boundaries))
-    rows = lay_out(*window, np.zeros(1), np.array([swap]), SPECIAL)
+    corpus = numbered_corpus([*documents, [WINDOW_ROWS * length]])
+    window = (stream[None, : WINDOW_ROWS * length] for stream in (corpus.tokens, corpus.boundaries))
+    rows = pack_rows(*window, np.zeros(1), np.array([swap]), SPECIAL)
     return type(rows)(*(part[0].tolist() for part in rows))
 
 
@@ -123,7 +123,7 @@ def test_a_passage_is_read_as_if_it_were_alone(packed, name, on_cpu):
     corpus, recipe = PackedCorpus(packed), small_recipe(name, layers=2)
     objective = build_objective(recipe, corpus, None)
     if on_cpu:
-        speed_up(objective, FP32, torch.device("cpu"))
+        use_fast_layers(objective, FP32, torch.device("cpu"))
     batch = Batches(corpus, recipe, 32).read(range(2))
     assert not batch.position_ids[:, 0].any()
     shifted = batch._replace(positions=batch.positions + torch.tensor([[0], [32]]))

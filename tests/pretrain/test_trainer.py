@@ -16,7 +16,7 @@ from gumun.pretrain.data import batches
 from gumun.pretrain.data.batches import Batches
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.devices import tokens_that_fit
-from gumun.pretrain.modeling.layers import speed_up
+from gumun.pretrain.modeling.layers import use_fast_layers
 from gumun.pretrain.modeling.models import build_objective, new_objective
 from gumun.pretrain.optim.lamb import Lamb
 from gumun.pretrain.presets import PRESETS
@@ -48,7 +48,7 @@ def test_our_layers_give_transformers_own_loss_and_gradient(packed, name):
     corpus, recipe = PackedCorpus(packed), small_recipe(name, layers=2, dropout=0.5)
     batch, found = Batches(corpus, recipe, 32).read(range(4)), []
     stock, ours = (build_objective(recipe, corpus, None).eval() for _ in range(2))
-    speed_up(ours, FP32, CPU)
+    use_fast_layers(ours, FP32, CPU)
     for objective in (stock, ours):
         loss = objective(batch)[0]
         found.append((loss, torch.autograd.grad(loss, list(objective.parameters()))))
@@ -70,7 +70,7 @@ def test_our_layers_drop_where_transformers_own_do(packed, name, monkeypatch):
     tokens = Batches(corpus, recipe, 32).read(range(2)).tokens
     objective.encoder.base_model(tokens)
     stock, dropped[:] = dropped.copy(), []
-    speed_up(objective, FP32, CPU)
+    use_fast_layers(objective, FP32, CPU)
     objective.encoder.base_model(tokens)
     assert dropped == stock != []
 

@@ -82,7 +82,7 @@ def test_counted_vectors_do_not_depend_on_how_much_is_read_at_once(analyzed, tmp
 def test_of_a_large_corpus_a_share_is_counted_and_reported(analyzed, tmp_path, monkeypatch):
     settings, seen = VectorSettings(**COUNTED), []
     total = sum(choose_morphemes(read_manifest(analyzed), settings).values())
-    monkeypatch.setattr(build, "MOST_PAIRS", total / 4)
+    monkeypatch.setattr(build, "MAX_PAIRS", total / 4)
     add = CooccurrenceCounts.add
     monkeypatch.setattr(
         CooccurrenceCounts, "add", lambda own, rows: (seen.append(rows), add(own, rows))

@@ -13,15 +13,15 @@ from gumun.base.morphemes import SEPARATOR, tag_sentences
 PATH = Path(__file__).with_name("endings.json.gz")
 WORD = re.compile(r"[가-힣A-Za-z0-9]+")
 _WINDOW = 24
-# Seldom do a word's neighbours add more nats to its own odds, or take more, so they go unread.
+# Context seldom moves a word's log odds by more than this, so clear cases skip it.
 _CONTEXT_ADDS, _CONTEXT_TAKES = 2.0, 0.25
-# Below these odds of its own, a word needs a mark to end a sentence.
+# A word with lower log odds ends a sentence only with punctuation.
 MIN_UNMARKED_ODDS = -1.0
-# The nats by which the dictionary may overrule the model.
-_DOUBT = 4.0
+# Within this many nats of the threshold, MeCab's tags may overrule the model.
+_DICTIONARY_MARGIN = 4.0
 _PAST = "\u11bb"
 _SURELY_FINAL = re.compile("[았었였했됐봤겠밌좋]다|니다|[어네세구]요|.죠")
-_LOOK_ALIKES = tuple("다요음함임")
+_AMBIGUOUS_ENDINGS = tuple("다요음함임")
 # A noun (우간다, 마음), or a bare verb that means "while" (활동하다 입문했다).
 _NOT_FINAL = re.compile(rf"\w[다요음함임]/NN[GP]$|/(?:VV|XSV){SEPARATOR}다/E[CF]$")
 # Endings of shop reviews and chat that the corpus seldom has. Each is judged as a familiar word.
@@ -36,12 +36,12 @@ _UNFAMILIAR = re.compile(
 )
 
 
-def is_likelier(line: str, stop: int, resume: int, needed: float, *, marked: bool) -> bool:
-    """Whether the log odds of an end, in the gap from `stop` to `resume`, are over `needed`."""
-    own = own_odds(line[max(stop - 4, 0) : stop].rstrip(" ")[-3:])
-    if own < needed - _CONTEXT_ADDS:
+def odds_exceed(line: str, stop: int, resume: int, threshold: float, *, marked: bool) -> bool:
+    """Whether the log odds of an end, in the gap from `stop` to `resume`, exceed `threshold`."""
+    own = word_odds(line[max(stop - 4, 0) : stop].rstrip(" ")[-3:])
+    if own < threshold - _CONTEXT_ADDS:
         return False
-    if own > needed + _CONTEXT_TAKES and (marked or _SURELY_FINAL.match(line, stop - 2)):
+    if own > threshold + _CONTEXT_TAKES and (marked or _SURELY_FINAL.match(line, stop - 2)):
         return True
     before, word = ["", "", *WORD.findall(line, max(stop - _WINDOW, 0), stop)][-2:]
     if word[-1:] < "가":
@@ -49,20 +49,21 @@ def is_likelier(line: str, stop: int, resume: int, needed: float, *, marked: boo
     after, then, *_ = *WORD.findall(line, resume, resume + _WINDOW), "", ""
     familiar = _familiar(f"{before} {word}"[-3:])
     odds = _model().odds(features(before, familiar or word, after, then))
-    if familiar or marked or not needed < odds < needed + _DOUBT or not word.endswith(_LOOK_ALIKES):
-        return odds > needed
-    return _rhyme(word[-2:][0]) == _PAST or not _only_looks_final(word[-8:])
+    is_close = threshold < odds < threshold + _DICTIONARY_MARGIN
+    if familiar or marked or not is_close or not word.endswith(_AMBIGUOUS_ENDINGS):
+        return odds > threshold
+    return _final_or_vowel(word[-2:][0]) == _PAST or not _only_looks_final(word[-8:])
 
 
 @lru_cache(maxsize=1 << 17)
-def own_odds(three: str) -> float:
+def word_odds(three: str) -> float:
     """The log odds of an end after a word with these last characters, whatever its neighbours."""
-    return _model().odds(_own_features(_familiar(three) or ("_" + three).rpartition(" ")[2]))
+    return _model().odds(_word_features(_familiar(three) or ("_" + three).rpartition(" ")[2]))
 
 
 def features(before: str, word: str, after: str, then: str) -> tuple[str, ...]:
-    """Of the gap between `word` and `after`. The outer words are empty at the ends of a line."""
-    own, right = _own_features(word), after + " "
+    """The features of the gap between `word` and `after`. `before` and `then` may be empty."""
+    own, right = _word_features(word), after + " "
     one, two, three = own[:3]
     head, opening, last = right[:2], right[:3], "" if then else "$"
     return (
@@ -83,18 +84,11 @@ def features(before: str, word: str, after: str, then: str) -> tuple[str, ...]:
     )
 
 
-def _own_features(word: str) -> tuple[str, ...]:
+def _word_features(word: str) -> tuple[str, ...]:
     left = "   " + word
     one, two = left[-1], left[-2:]
-    return (
-        one,
-        two,
-        left[-3:],
-        left[-4:],
-        left[-5:],
-        _rhyme(left[-2]) + one,
-        _rhyme(left[-3]) + two,
-    )
+    suffixes = one, two, left[-3:], left[-4:], left[-5:]
+    return *suffixes, _final_or_vowel(left[-2]) + one, _final_or_vowel(left[-3]) + two
 
 
 def _familiar(three: str) -> str | None:
@@ -108,7 +102,7 @@ def _only_looks_final(word: str) -> bool:
 
 
 @cache
-def _rhyme(syllable: str) -> str:
+def _final_or_vowel(syllable: str) -> str:
     """The final consonant, or else the vowel: what 했, 봤 and the misspelt 갔 have in common."""
     if not "가" <= syllable <= "힣":
         return " " if syllable == " " else "a"

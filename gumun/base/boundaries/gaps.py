@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gumun.base.boundaries import marks
 from gumun.base.boundaries.enclosures import CLOSERS
-from gumun.base.boundaries.endings import MIN_UNMARKED_ODDS, WORD, is_likelier, own_odds
+from gumun.base.boundaries.endings import MIN_UNMARKED_ODDS, WORD, odds_exceed, word_odds
 
 _KINDS = {
     "stop": re.compile(r".*?[?!。？！]"),
@@ -16,21 +16,21 @@ _KINDS = {
     "tilde": re.compile(rf"[{marks.TILDES} ]*$"),
 }
 # The log odds, from the words alone, at which a sentence ends at each kind of gap: without a space
-# in it, and with one. The more a mark says, the less the words have to.
-_NEEDED = {
+# in it, and with one. A stronger mark has a lower threshold.
+_THRESHOLDS = {
     "pause": (-0.5, -1.5),
     "emoticon": (-1.0, -1.5),
     "tilde": (0.5, -0.5),
     "bare": (1.0, 1.0),
 }
 # A period with no space after it is also typed for a middle dot: 서울.경기.
-_NEEDED_AT_A_STOP, _NEEDED_AT_A_DOT = -3.0, -0.5
+_STOP_THRESHOLD, _DOT_THRESHOLD = -3.0, -0.5
 _MORE_IN_PROSE, _MORE_IF_WEAK, _MORE_AFTER_ONE_WORD = 1.5, 1.0, 2.5
 _QUOTATION_MARKS = "\"'“”‘’`「"
-_REACH = 24
+_CONTEXT = 24
 
 # Quotatives take what precedes them as quoted, so that it is no sentence of its own. Each pattern
-# is tried after one kind of gap. The firmer the stop, the fewer words undo it.
+# is tried after one kind of gap. A stronger stop is cancelled by fewer words.
 _PARTICLES = r"이?라(?:고[는도]?|며|면서|는|던)|[며는를]|싶[은어었다을고더지네]\w*"
 _SPEECH = (
     "말[했하한합]|물[었어으]|묻|외[쳤치]|소리|생각|대?답[했하한]|중얼|속삭|되물|느[낌꼈끼]|의문"
@@ -79,8 +79,8 @@ class Gap(NamedTuple):
         if opened is not None and marks.NOTE.match(line, opened):
             return opened == start and not marks.NOTE.match(line, resume)
         between = line[stop:resume]
-        kind = _kind_of(between[:_REACH])
-        if self._is_quoted(kind) or (between == " " and self._goes_on()):
+        kind = _kind_of(between[:_CONTEXT])
+        if self._is_quoted(kind) or (between == " " and self._continues()):
             return False
         if between in (".", ". ") and marks.is_abbreviation(line, start, stop):
             return False
@@ -94,20 +94,20 @@ class Gap(NamedTuple):
 
     def _words_end(self, kind: str, spaced: bool) -> bool:
         line, start, stop, resume, prose, _ = self
-        near = line[max(start, stop - _REACH) : stop]
+        near = line[max(start, stop - _CONTEXT) : stop]
         if kind in ("stop", "period"):
             if spaced:
                 return any(map(str.isalnum, near.strip("ㅋㅎㅠㅜ")))
             dot = kind == "period" and line[stop - 1] not in "다요"
-            needed = _NEEDED_AT_A_DOT if dot else _NEEDED_AT_A_STOP
-            return is_likelier(line, stop, resume, needed, marked=True)
-        needed, marked = _NEEDED[kind][spaced], kind in ("pause", "emoticon")
+            threshold = _DOT_THRESHOLD if dot else _STOP_THRESHOLD
+            return odds_exceed(line, stop, resume, threshold, marked=True)
+        threshold, marked = _THRESHOLDS[kind][spaced], kind in ("pause", "emoticon")
         if not marked:
-            needed += _MORE_IN_PROSE if prose else 0
-            needed += _MORE_IF_WEAK if line[stop - 1] in marks.WEAK_ENDINGS else 0
+            threshold += _MORE_IN_PROSE if prose else 0
+            threshold += _MORE_IF_WEAK if line[stop - 1] in marks.WEAK_ENDINGS else 0
         elif kind == "pause" and " " not in near:
-            needed += _MORE_AFTER_ONE_WORD
-        return bool(WORD.search(near)) and is_likelier(line, stop, resume, needed, marked=marked)
+            threshold += _MORE_AFTER_ONE_WORD
+        return bool(WORD.search(near)) and odds_exceed(line, stop, resume, threshold, marked=marked)
 
     def _is_quoted(self, kind: str) -> bool:
         if self.opened is not None:
@@ -116,16 +116,16 @@ class Gap(NamedTuple):
             after = QUOTES_QUESTION if kind == "stop" else QUOTES_STATEMENT
         return bool(after.match(self.line, self.resume))
 
-    def _goes_on(self) -> bool:
+    def _continues(self) -> bool:
         """Whether what follows a bare space reports the sentence, or trails it: 고마워요 작가님."""
         line, resume = self.line, self.resume
         if not marks.BEGINS_AFRESH.match(line, resume) or QUOTES_UNMARKED.match(line, resume):
             return True
-        rest = line[resume : resume + _REACH]
-        return rest.isalpha() and own_odds((" " + rest)[-3:]) < MIN_UNMARKED_ODDS
+        rest = line[resume : resume + _CONTEXT]
+        return rest.isalpha() and word_odds((" " + rest)[-3:]) < MIN_UNMARKED_ODDS
 
     def _stands_alone(self, opened: int) -> bool:
-        """Whether an enclosure inside a sentence is yet no part of what follows it."""
+        """Whether an enclosure inside a sentence is unconnected to the text that follows it."""
         mark, before = self.line[opened], self.line[max(opened - 2, 0) : opened].rstrip(" .")
         if mark == "(":
             return before.endswith(("다", "요"))
@@ -133,7 +133,7 @@ class Gap(NamedTuple):
         return mark in _QUOTATION_MARKS and (follows or before.endswith(("다", ":")))
 
     def _may_cut_eojeol(self) -> bool:
-        """Not 한.미, 최.고.다, 파일.txt, or a web address."""
+        """Whether a sentence may end inside this eojeol, unlike 한.미, 파일.txt or a URL."""
         word = self.line[max(self.stop - 2, self.start) : self.stop]
         if len(word) < 2 or not "가" <= min(word) <= max(word) <= "힣":
             return False

@@ -1,4 +1,4 @@
-"""From the user's own string to a normalised line, and from places in that line back again."""
+"""A normalised line, with a map from its positions back to the user's own string."""
 
 import re
 import unicodedata
@@ -34,7 +34,7 @@ class Line(NamedTuple):
         return cls(text, eojeols, normalize(" ".join([text[a:b] for a, b in eojeols])))
 
     def cut(self, places: list[int]) -> "Line":
-        """With a new eojeol at each of these ascending places inside one of `normal`'s."""
+        """The line with a new eojeol starting at each of these ascending positions in `normal`."""
         forms = self.normal.split(" ")
         starts = list(accumulate((len(form) + 1 for form in forms), initial=0))
         inside = defaultdict(list)
@@ -58,7 +58,7 @@ def read_lines(text: str) -> list[Line]:
 
 
 def _as_typed(typed: str, form: str, places: list[int]) -> list[int]:
-    """Counted in decomposed, visible characters, both spellings are of one length."""
+    """Map `places` in `form` to `typed`. Both have the same length in visible NFD characters."""
     if typed == form:
         return places
     theirs, ours = (list(accumulate(map(_width, one), initial=0)) for one in (typed, form))

@@ -11,7 +11,7 @@ from zlib import crc32
 from gumun.base.errors import require
 
 FORMAT = 1
-STEPS_A_NAT = 16
+WEIGHT_SCALE = 16
 
 
 class Model(NamedTuple):
@@ -43,7 +43,7 @@ class Model(NamedTuple):
 
     def odds(self, features: Iterable[str]) -> float:
         """Log odds, in nats, given one feature for each table."""
-        return sum(map(dict.get, self.tables, features, repeat(0)), self.bias) / STEPS_A_NAT
+        return sum(map(dict.get, self.tables, features, repeat(0)), self.bias) / WEIGHT_SCALE
 
 
 def part_of(text: str) -> str:

@@ -1,4 +1,4 @@
-"""What stands at the end of a sentence, and the look-alikes that do not end one."""
+"""Patterns for candidate sentence ends, and for periods that end no sentence."""
 
 import re
 
@@ -16,7 +16,7 @@ _TAIL = rf"""(?: {_FACE} | [{_MARKS}{CLOSERS}*_¹²³⁰⁴-⁹] | ,{{2,}} | (?<
     | (?<=[.?!\]]) (?: \[[^\[\].]{{1,20}}\] | :\d[\d-]*+ ) (?![^ \[])
     | \ (?: {_FOOTNOTE} | (?:{_FACE}|[{_MARKS}*])++(?![^ ]) | [ㅋㅎㅠㅜ^]{{2}} ) )*+\ ?"""
 
-# Endings that are nothing else, so that not even a space need follow: 감사합니다잘 쓸게요.
+# Unambiguous endings, which end a sentence even with no space after them: 감사합니다잘 쓸게요.
 _RUN_ON = r"""(?: (?<=[습입합됩립]니다) | (?<=[하보주마]세요)
     | (?<=[았었였했됐봤겠있없밌좋][어네]요) )
     (?=[가-힣]{2}|[잘또꼭넘참왜더좀안못]\ )
@@ -25,7 +25,7 @@ _RUN_ON = r"""(?: (?<=[습입합됩립]니다) | (?<=[하보주마]세요)
 _SELDOM_FINAL = r"(?<![^최]고)(?<![^는은인런한던]가)(?<![^구더]만)(?<!까지|마다|하나)"
 
 
-def _places(endings: str) -> re.Pattern[str]:
+def _candidates(endings: str) -> re.Pattern[str]:
     """A mark, or a word's last syllable if it is one of `endings`, and the marks that follow."""
     return re.compile(
         rf"""[{endings}{_MARKS}>〉\]]
@@ -42,11 +42,11 @@ _SPOKEN_ENDINGS = (
     "네지나냐니라어아야여해래걸군만듯오마세봐워줘가길당용영염욤욬쥬죵넹넴삼슴"
     "감남옴봄짐김림움줌픔씀큼쌈듬듦멂침킴뜸쁨름셈님돼겨져쳐빠파따뿐잼짱굿굳"
 )
-# Of 영화, 최고, 강추, 보자 and the like, which end many a review, but more often go on.
+# The last syllables of 영화, 최고, 강추 and the like, which end a sentence only now and then.
 WEAK_ENDINGS = "화고추천작박점자"
-PLACES = _places(_PLAIN_ENDINGS + _SPOKEN_ENDINGS + WEAK_ENDINGS)
+CANDIDATES = _candidates(_PLAIN_ENDINGS + _SPOKEN_ENDINGS + WEAK_ENDINGS)
 # Edited prose seldom lacks a stop, so fewer places need a look.
-PLACES_IN_PROSE = _places(_PLAIN_ENDINGS)
+CANDIDATES_IN_PROSE = _candidates(_PLAIN_ENDINGS)
 
 # What a statute says of its own history: <개정 2019. 1. 15.>, [전문개정 2011. 3. 29.].
 NOTE = re.compile(r"[<\[〈＜(][^\[\]()>〉＞]{0,40}?(?:19|20)\d\d[.ㆍ·] ?\d\d?[.ㆍ·] ?\d")

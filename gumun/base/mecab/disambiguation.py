@@ -1,26 +1,26 @@
-"""Judging each ambiguous expansion beside its neighbours: 사 is 살 before 는, and not before 고."""
+"""Resolve ambiguous expansions from their context: 사 is 살 before 는, but not before 고."""
 
 from functools import lru_cache
 
-from gumun.base.conjugation import STEMS, letters, syllable
+from gumun.base.conjugation import STEMS, last_jamo, syllable
 from gumun.base.mecab.homographs import choose_stem, has_homograph
-from gumun.base.mecab.inflections import holds, repair, repair_stem
-from gumun.base.mecab.nodes import SEPARATOR, Node, make_node, written
+from gumun.base.mecab.inflections import can_spell, repair, repair_stem
+from gumun.base.mecab.nodes import SEPARATOR, Node, make_node, surface_text
 
 _CACHED = 1 << 13
 _NODES_OF_CONTEXT = 6
 
 
 def disambiguate(nodes: list[Node]) -> None:
-    """Put a true expansion in the place of each ambiguous one."""
+    """Replace each ambiguous node by one with the right expansion, in place."""
     for place in [place for place, node in enumerate(nodes) if node.ambiguous]:
         previous, node, after = nodes[place - 1], nodes[place], nodes[place + 1]
         if not node.ambiguous or (_is_ending(node) and _fuses(previous, node)):
             continue
         if node.opens and has_homograph(node.morphemes[0].form, node.text[1:]):
-            node = _in_context(node, written(nodes[max(0, place - _NODES_OF_CONTEXT) : place]))
+            node = _in_context(node, surface_text(nodes[max(0, place - _NODES_OF_CONTEXT) : place]))
         # Only its final consonant bears on the node, and the fewer cases, the more are cached.
-        before = syllable("ㄱ", "ㅏ", "" if node.opens else letters(previous.text[-1])[2])
+        before = syllable("ㄱ", "ㅏ", "" if node.opens else last_jamo(previous.text[-1])[2])
         if node.morphemes[-1].tag in STEMS and _is_ending(after):
             nodes[place : place + 2] = _repaired_pair(before, node, after)
         else:
@@ -41,7 +41,7 @@ def _is_ending(node: Node) -> bool:
 def _fuses(stem: Node, ending: Node) -> bool:
     """Whether the stem's last syllable holds the start of the ending: 가 + 버린 has an 아."""
     both = stem.text[1:] + ending.text[1:]
-    return stem.morphemes[-1].tag in STEMS and holds(both, stem.morphemes + ending.morphemes)
+    return stem.morphemes[-1].tag in STEMS and can_spell(both, stem.morphemes + ending.morphemes)
 
 
 @lru_cache(maxsize=_CACHED)

@@ -30,6 +30,6 @@ def has_homograph(stem: str, surface: str) -> bool:
 
 
 def choose_stem(stem: str, surface: str, before: str) -> str:
-    """The stem, of one that `has_homograph`, that the text `before` its eojeol calls for."""
+    """Choose between `stem` and its homograph, from the text `before` the eojeol."""
     homograph, cue = _HOMOGRAPHS[stem, surface[0]]
     return homograph if cue.search(before) else stem

@@ -7,12 +7,12 @@ from functools import cache
 from typing import NamedTuple
 
 from gumun.base.mecab.homographs import has_homograph
-from gumun.base.mecab.inflections import Row, holds, read_expansion
+from gumun.base.mecab.inflections import Expansion, can_spell, read_expansion
 
 SEPARATOR = "\x1f"
-# The semantic group, among its features, of an entry of the user's.
+# Marks an entry of the user dictionary, in the semantic-group feature.
 USER = "User"
-# Particles, endings, the copula and suffixes: what leans on the morpheme before it.
+# Particles, endings, the copula and suffixes: the morphemes that attach to the one before.
 BOUND = ("J", "E", "VCP", "XS")
 
 _MAX_CACHED_NODES = 120_000
@@ -25,9 +25,9 @@ class Morpheme(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Node:
-    """`text`, and its `form/TAG` items, follow a space if it opens an eojeol, else a SEPARATOR.
+    """`text` and its `form/TAG` `items` start with a space if it opens an eojeol, else SEPARATOR.
 
-    The last three mark the few that need a second look. Nodes are shared, so none is changed.
+    The last three fields flag nodes for later passes. Nodes are cached, so never modify one.
     """
 
     text: str
@@ -50,7 +50,7 @@ def read_nodes(output: str) -> list[Node]:
     return list(map(_read_node, output.split("\n")[:-1]))
 
 
-def make_node(text: str, row: Row, *marks: bool) -> Node:
+def make_node(text: str, row: Expansion, *marks: bool) -> Node:
     morphemes = tuple(map(Morpheme._make, row))
     items = text[0] + SEPARATOR.join(map("/".join, row))
     return Node(text, items, morphemes, text[0] == " ", *marks)
@@ -65,7 +65,7 @@ def eojeol_end(nodes: list[Node], place: int) -> int:
     return place
 
 
-def written(nodes: Iterable[Node]) -> str:
+def surface_text(nodes: Iterable[Node]) -> str:
     """The text of the nodes, with a space before each eojeol."""
     return "".join([node.text for node in nodes]).replace(SEPARATOR, "")
 
@@ -92,7 +92,7 @@ def _read_node(line: str) -> Node:
 
 
 @cache
-def _read_inflection(word: str, expansion: str) -> tuple[Row, bool]:
+def _read_inflection(word: str, expansion: str) -> tuple[Expansion, bool]:
     """The row, and whether it is ambiguous. After 간, neither the copula nor 하 goes unwritten."""
     row = read_expansion(word, expansion)
-    return row, has_homograph(row[0][0], word) or not holds(word, row, before="간")
+    return row, has_homograph(row[0][0], word) or not can_spell(word, row, before="간")

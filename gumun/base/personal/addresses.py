@@ -112,7 +112,7 @@ def _is_office(text: str, start: int, end: int) -> bool:
     if _IS_HOME.search(label) or "아파트" in address:
         return bool(re.search(r"상가|관리 ?사무소", address))
     note = text[end : end + _LABEL_CHARACTERS].partition(")")[0]
-    building = address + note * note.lstrip().startswith("(")
+    building = address + note if note.lstrip().startswith("(") else address
     if re.match("에 ?(?:위치|소재|입주)", note) and not _IS_HOME.search(address):
         return True
     return bool(

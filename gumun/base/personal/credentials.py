@@ -17,7 +17,7 @@ _SCHEMES_WITH_NAMES = re.compile("(?i)abfss?|wasbs?|az|oci|hf|s?ftp|ssh|smb|(web
 _PARAMETER = re.compile(r"(?P<mark>[?&;#])(?P<name>[^?&;#=/\s]+)=(?P<value>[^&;#?\s]*)")
 _PATH_PARAMETER = re.compile(r"(?i);[a-z_]*(?:sess(?:ion)?_?id|sid)=[^&;#?/\s]*")
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[가-힣]+")
-# These open a door and name no page. A key or a token may do either.
+# These only grant access, so they can be dropped. A key or a token may also identify the page.
 _PASSWORD = re.compile(
     r"pass ?(?:w|code|phrase)|secret|credential|비밀|비번|암호|sess(?:ion)? ?id"
     r"|(?:pwd?|pswd?|\bpass|\bpin|\botp|^oc)$"
@@ -80,14 +80,15 @@ def strip_credentials(url: str, hide: Callable[[str], str]) -> str:
     """
     url = _USER.sub(lambda user: _without_user(user, ""), url) if "@" in url else url
     url = _PATH_PARAMETER.sub("", url) if ";" in url else url
-    for found in reversed(list(_PARAMETER.finditer(url))) if "=" in url else ():
+    parameters = list(_PARAMETER.finditer(url)) if "=" in url else []
+    for found in reversed(parameters):
         (start, end), name, value = found.span(), _words(found["name"]), unquote(found["value"])
         # In FILE#ID, what follows the `#` is a record's own id.
         if value.startswith(HIDDEN) or (found["mark"] == "#" and "://" not in url[:start]):
             continue
         if _PASSWORD.search(name):
             opens_query = found["mark"] == "?" and url[end : end + 1] == "&"
-            url = url[:start] + "?" * opens_query + url[end + opens_query :]
+            url = url[:start] + ("?" + url[end + 1 :] if opens_query else url[end:])
         elif _is_token(name, value) or holds_credentials(value, by_shape=False):
             url = url[: found.start("value")] + hide(value) + url[end:]
     return _KNOWN_TOKEN.sub(lambda token: hide(token[0]), url)
