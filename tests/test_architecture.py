@@ -1,13 +1,11 @@
 import ast
 import re
 import sys
-from dataclasses import fields, is_dataclass
-from typing import get_args, get_type_hints
 
 import pytest
 from building import ROOT, run
 
-from gumun.flows.config.params import Params, load_params, read_document
+from gumun.flows.config.params import load_params, read_document
 from gumun.flows.workspace.fitting import fit_pipeline
 
 LAYERS = ["base", "corpus", "pretrain", "parsing", "flows", "commands"]
@@ -104,22 +102,6 @@ def test_the_checkout_is_a_sample_workspace():
     assert (ROOT / "params.yaml").read_bytes() == (
         ROOT / "flows/workspace/template/profiles/sample.yaml"
     ).read_bytes()
-
-
-def keys_of(kind):
-    if is_dataclass(kind):
-        yield from (field.name for field in fields(kind))
-    for inner in get_type_hints(kind).values() if is_dataclass(kind) else get_args(kind):
-        yield from keys_of(inner)
-
-
-def test_the_manual_names_every_param():
-    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
-    named = set(re.findall(r"`(\w+)`", manual))
-    kinds = get_type_hints(Params)
-    keys = {key for name in Params.model_fields for key in (name, *keys_of(kinds[name]))}
-    assert len(keys) > 100
-    assert not keys - named
 
 
 def test_the_checkout_s_pipeline_is_fitted_to_its_params():

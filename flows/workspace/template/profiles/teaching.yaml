@@ -1,5 +1,5 @@
 # A saved parser that learns from your trees, beside that parser unchanged.
-# Every key is explained in gumun's docs/reference.md, and the whole loop in docs/teaching.md.
+# Every key is explained in gumun's docs/reference.md, and the whole loop in docs/fine-tuning.md.
 format: 1
 
 treebank: {}
