@@ -4,7 +4,7 @@
     mount -t tmpfs -o size=512m tmpfs FOLDER
     python benchmarks/pipeline_kills.py FOLDER [--faults 100] [--seed 0] [--only JOB]...
 
-The jobs are `dvc repro` from nothing, a refresh, the gate, a rollback, an upgrade from the first
+The jobs are `dvc repro` from nothing, a refresh, the gate, a rollback, an upgrade from the last
 release, and a gc. Each first runs unbroken, from a saved workspace, while its writes are counted.
 A fault then comes just after a write drawn at random, so the moments are dense where the danger is:
 every process gets SIGKILL or, one time in four, the disk is filled until the job fails.
@@ -25,7 +25,6 @@ import threading
 from collections import Counter
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import psutil
 from inotify_simple import INotify, flags
@@ -36,7 +35,6 @@ from gumun.base.digests import digest
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "tests"))
 from building import SMALL_PARAMS, prose, write_jsonl  # noqa: E402
-from prefect_server import Server  # noqa: E402
 
 # Each job's command, and its share of the faults.
 JOBS = {
@@ -80,7 +78,7 @@ def prepare(work: Path, saved: Path) -> None:
     sh("gumun flow pretrain", work)
     save("rollback")
     save("gc")
-    shutil.unpack_archive(ROOT / "tests/released/first-release.tar.xz", saved / "upgrade")
+    shutil.unpack_archive(ROOT / "tests/released/second-release.tar.xz", saved / "upgrade")
 
 
 def result(work: Path, job: str) -> dict[str, str]:
@@ -226,32 +224,26 @@ def main() -> None:
     rng, unbroken, survived, tried = random.Random(options.seed), {}, Counter(), Counter()
     rng.shuffle(turns)
 
-    with TemporaryDirectory() as home:
-        server = Server(Path(home))
-        server.start()
-        os.environ |= {**server.settings, "OMP_NUM_THREADS": "1", "DO_NOT_TRACK": "1"}
-        try:
-            if not saved.exists():
-                prepare(work, saved)
-            Parser.load(saved / "gc/models/released")  # Its imports would hold up the count.
-            for number in range(options.faults):
-                job, fault = turns[number % len(turns)], rng.choice(["kill"] * 3 + ["full disk"])
-                if job not in unbroken:
-                    unbroken[job] = run_job(job, work, saved).writes, result(work, job)
-                writes, expected = unbroken[job]
-                moment = rng.randint(1, writes)
-                while not (watch := run_job(job, work, saved, moment, fault)):
-                    moment = max(1, moment * 3 // 4)
-                watch.moment = 0
-                wrong = survive(job, work, expected, watch)
-                tried[job] += 1
-                survived[job] += not wrong
-                print(
-                    f"{job}, {fault} at write {moment} of {writes}: {wrong or 'the same'}",
-                    flush=True,
-                )
-        finally:
-            server.stop()
+    os.environ |= {"OMP_NUM_THREADS": "1", "DO_NOT_TRACK": "1"}
+    if not saved.exists():
+        prepare(work, saved)
+    Parser.load(saved / "gc/models/released")  # Its imports would hold up the count.
+    for number in range(options.faults):
+        job, fault = turns[number % len(turns)], rng.choice(["kill"] * 3 + ["full disk"])
+        if job not in unbroken:
+            unbroken[job] = run_job(job, work, saved).writes, result(work, job)
+        writes, expected = unbroken[job]
+        moment = rng.randint(1, writes)
+        while not (watch := run_job(job, work, saved, moment, fault)):
+            moment = max(1, moment * 3 // 4)
+        watch.moment = 0
+        wrong = survive(job, work, expected, watch)
+        tried[job] += 1
+        survived[job] += not wrong
+        print(
+            f"{job}, {fault} at write {moment} of {writes}: {wrong or 'the same'}",
+            flush=True,
+        )
     print(*(f"{job}: {survived[job]} of {tried[job]}" for job in tried), sep="\n")
     print(f"{survived.total()} of {options.faults} ended with the unbroken run's outputs")
 

@@ -5,6 +5,7 @@
 Every document has a sentence of its own, and some have personal data in their text, id, URL or
 metadata. Even sequences start from a corpus-only workspace, and odd ones from one that also packs
 tokens and draws the probe's sentences. Each has two versions, a tag, a git remote and a DVC remote.
+In every third sequence, the flows report to a Prefect server.
 
 After each command the workspace, DVC's cache and remote, git's objects, the report and the logs
 are read by content, with none of gumun's own code. These are faults:
@@ -282,9 +283,14 @@ class World:
             self.run("dvc push", clone)
             self.run("git fetch -q origin")
             # Their clone may not know of today's marks and takedowns, and is beyond our reach.
-            new = {p: found for p, found in search(self.remote).items() if p not in self.on_remote}
+            remote = search(self.remote)
+            new = {path: found for path, found in remote.items() if path not in self.on_remote}
             self.on_remote |= new
             self.theirs |= new
+            by_hash = {path.parent.name + path.name: found for path, found in remote.items()}
+            for path in (path for path in new if path.suffix == ".dir"):  # It holds what they hold.
+                members = (by_hash.get(one["md5"], ()) for one in json.loads(path.read_bytes()))
+                self.theirs[path] = frozenset().union(*members)
             self.erased_remotely -= set().union(*new.values())
             self.seen["objects of a colleague"] += len(new)
 
@@ -326,13 +332,10 @@ class World:
         fault("restricted or blocked text was pushed", sent, is_withheld)
         fault("erased text is in the workspace or cache", local, self.erased.__contains__)
         fault("erased text is on the remote", remote, self.erased_remotely.__contains__)
-        lost = {p: found for p, found in self.theirs.items() if p not in remote}
-        purged = any(found & set(self.blocked.values()) for found in lost.values())
-        if lost := [
-            path
-            for path, found in lost.items()
-            if not found & set(self.blocked.values()) and not (purged and path.suffix == ".dir")
-        ]:
+        innocent = (
+            p for p, found in self.theirs.items() if found.isdisjoint(self.blocked.values())
+        )
+        if lost := [path for path in innocent if path not in remote]:
             self.faults.append(f"after {command}, a colleague lost {len(lost)} files, as {lost[0]}")
         self.seen["objects with text pushed"] += sum(map(bool, sent.values()))
         self.on_remote, self.theirs = remote, {p: f for p, f in self.theirs.items() if p in remote}
@@ -344,7 +347,7 @@ def start_servers(stack: ExitStack, scratch: Path, code: Path) -> None:
     server.start()
     stack.callback(server.stop)
     os.environ |= {**server.settings, "OMP_NUM_THREADS": "1", "DO_NOT_TRACK": "1"}
-    if not (code / "flows/dvc/hook.py").exists():  # That version has DVC unpatched.
+    if not (code / "flows/hook.py").exists():  # That version has DVC unpatched.
         (scratch / "_gumun_dvc.py").touch()
     os.environ["PYTHONPATH"] = os.pathsep.join([str(code), str(scratch)])
     command = [sys.executable, "-u", warm / "server.py", scratch / "socket"]
@@ -364,7 +367,9 @@ def main() -> None:
     faulty, kinds, seen = 0, Counter(), Counter()
     with TemporaryDirectory() as name, ExitStack() as stack:
         scratch, root = Path(name), Path(name, "world")
+        is_old = not (options.code / "flows/hook.py").exists()
         start_servers(stack, scratch, options.code.resolve())
+        server = os.environ["PREFECT_API_URL"]
         for seed in range(options.seed, options.seed + options.sequences):
             shutil.rmtree(root, ignore_errors=True)
             if not (saved := scratch / f"start{seed % 2}").exists():
@@ -373,6 +378,7 @@ def main() -> None:
                 root.rename(saved)
             shutil.copytree(saved, root, symlinks=True)
             world = World(root, seed)
+            os.environ["PREFECT_API_URL"] = server if is_old or seed % 3 == 0 else ""
             if world.rng.random() < 0.5:
                 world.do("push", "--all-commits")
             commands = world.rng.choices([*WEIGHTS], [*WEIGHTS.values()], k=options.commands)

@@ -33,16 +33,16 @@ def run(params: Params) -> None:
 def _models(params: Params) -> dict[str, Any]:
     """Imported only here: a workspace with a corpus alone loads no training library."""
     from gumun.flows.report.contents import encoder_contents, parser_contents
+    from gumun.flows.report.fine_tuning import fine_tuning_table
     from gumun.flows.report.probe import probe_contents
     from gumun.flows.report.tables import build_tables
-    from gumun.flows.report.teaching import teaching_table
 
     contents, written = encoder_contents(params), []
     if params.parsers:
-        tables, taught = build_tables(params), teaching_table(params)
-        contents |= {"tables": tables, "taught": taught, **parser_contents(params)}
-        written += [*tables, taught] if taught.rows else tables
-        for name, start, score, before, after, lead, interval in taught.rows:
+        tables, fine_tuned = build_tables(params), fine_tuning_table(params)
+        contents |= {"tables": tables, "fine_tuned": fine_tuned, **parser_contents(params)}
+        written += [*tables, fine_tuned] if fine_tuned.rows else tables
+        for name, start, score, before, after, lead, interval in fine_tuned.rows:
             change = f"{before} to {after}, a change of {lead} (95% interval {interval})"
             print(f"From {start} to {name}, test {score} went from {change}.", file=sys.stderr)
     if params.probe:

@@ -1,7 +1,7 @@
 """The files that gumun ships for a workspace, and keeping the user's additions to dvc.yaml."""
 
 import io
-from collections.abc import Collection
+import re
 from pathlib import Path
 from typing import Any
 
@@ -28,19 +28,17 @@ TEMPLATES = {
 # How the items start that earlier releases had in the lists of dvc.yaml, and this one has not.
 _RETIRED = ("${code}", "${treebank.", "${held_out}", "${dictionary}", "${vocab.frozen}")
 _RETIRED_WHOLE = ("code", "none", "sources.lock", "releases.json")
+_NAMED_FILE = re.compile(r".*  # named in params\.yaml\n")
 
 
-def updated_pipeline(present: str, named_files: Collection[str]) -> str:
-    """gumun's dvc.yaml with what the user has added to `present`: stages, keys and dependencies.
-
-    `named_files` are those of params.yaml, which an earlier gumun listed as dependencies.
-    """
+def updated_pipeline(present: str) -> str:
+    """gumun's dvc.yaml with what the user has added to `present`: stages, keys and dependencies."""
     template = TEMPLATES["dvc.yaml"].read_text(encoding="utf-8")
     yaml, text = YAML(), io.StringIO()
     yaml.preserve_quotes, yaml.width = True, 10_000
     yaml.indent(mapping=2, sequence=4, offset=2)
     try:
-        theirs = yaml.load(present)
+        theirs = yaml.load(_NAMED_FILE.sub("", present))
     except YAMLError as error:
         fix = "fix it, or run `gumun upgrade --overwrite`"
         raise GumunError(f"{layout.PIPELINE} is not valid YAML; {fix}") from error
@@ -50,25 +48,25 @@ def updated_pipeline(present: str, named_files: Collection[str]) -> str:
             name not in STAGES or "stage" in command,
             f"your stage {name} in {layout.PIPELINE} has the name of one of gumun's; rename it",
         )
-    merged = _merge(yaml.load(template), theirs or {}, "", named_files)
+    merged = _merge(yaml.load(template), theirs or {}, "")
     if merged == yaml.load(template):
         return template
     yaml.dump(merged, text)
     return text.getvalue()
 
 
-def _merge(ours: Any, theirs: Any, key: str, named_files: Collection[str]) -> Any:
+def _merge(ours: Any, theirs: Any, key: str) -> Any:
     if isinstance(ours, dict) and isinstance(theirs, dict):
         for name, value in theirs.items():
             empty: Any = [] if "cmd" in ours and name in ("deps", "params") else value
-            if (merged := _merge(ours.get(name, empty), value, name, named_files)) != []:
+            if (merged := _merge(ours.get(name, empty), value, name)) != []:
                 ours[name] = merged
     elif isinstance(ours, list) and isinstance(theirs, list):
         places = {_name(item): place for place, item in enumerate(ours)}
         for item, name in ((item, _name(item)) for item in theirs):
-            is_retired = name.startswith(_RETIRED) or name in (*_RETIRED_WHOLE, *named_files)
+            is_retired = name.startswith(_RETIRED) or name in _RETIRED_WHOLE
             if name in places:
-                ours[places[name]] = _merge(ours[places[name]], item, name, named_files)
+                ours[places[name]] = _merge(ours[places[name]], item, name)
             # params.yaml has no key of the user's own, so any that is listed is gumun's.
             elif not is_retired and not (key == "params" and isinstance(item, str)):
                 ours.append(item)
@@ -79,4 +77,4 @@ def _merge(ours: Any, theirs: Any, key: str, named_files: Collection[str]) -> An
 
 def _name(item: Any) -> str:
     """A path, with its options or without."""
-    return str(next(iter(item), "") if isinstance(item, dict) else item).replace("\\${", "${")
+    return str(next(iter(item), "") if isinstance(item, dict) else item)

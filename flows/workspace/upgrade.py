@@ -15,7 +15,7 @@ from gumun.base.revisions import revision
 from gumun.flows.config import layout
 from gumun.flows.config.params import load_params, read_document, write_document
 from gumun.flows.config.revisions import PIPELINE, Pins
-from gumun.flows.config.stage_inputs import linked_files, write_stage_inputs
+from gumun.flows.config.stage_inputs import write_stage_inputs
 from gumun.flows.config.stages import fill_edges, kind_of, row_of
 from gumun.flows.dvc.commands import Graph, stages_after
 from gumun.flows.dvc.configuration import configure_dvc
@@ -33,12 +33,13 @@ def planned_files(*, overwrite: bool = False) -> dict[Path, str]:
     from gumun.flows.workspace.migrations import is_outdated_script
 
     pipeline, script, texts = layout.PIPELINE, layout.STAGE_SCRIPT, {}
-    for file in (pipeline, script):
-        if overwrite or not file.exists() or (file == script and is_outdated_script()):
-            texts[file] = TEMPLATES[str(file)].read_text(encoding="utf-8")
-    if pipeline not in texts and Pins.read().needs_upgrade:
-        named = [str(file) for files in linked_files(load_params()).values() for file in files]
-        texts[pipeline] = updated_pipeline(pipeline.read_text(encoding="utf-8-sig"), named)
+    if overwrite or not pipeline.exists():
+        texts[pipeline] = TEMPLATES[str(pipeline)].read_text(encoding="utf-8")
+    elif Pins.read().needs_upgrade:
+        present = pipeline.read_text(encoding="utf-8-sig")
+        texts[pipeline] = updated_pipeline(present)
+    if overwrite or not script.exists() or is_outdated_script():
+        texts[script] = TEMPLATES[str(script)].read_text(encoding="utf-8")
     ignored = Path(".gitignore").read_text("utf-8") if Path(".gitignore").exists() else ""
     if Pins.read().needs_upgrade and f"/{layout.BUNDLED}" not in ignored:
         texts[Path(".gitignore")] = f"{ignored.rstrip()}\n/{layout.BUNDLED}\n".lstrip()

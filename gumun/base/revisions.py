@@ -47,7 +47,7 @@ IMPROVEMENTS: dict[str, tuple[str, ...]] = {
     "select": (),
     "report": (
         "Shows the corpus over time, the bytes cut by each rule, and more samples.",
-        "Shows the probe of encoders, and a taught parser beside the one that it started from.",
+        "Shows the probe of encoders, and a fine-tuned parser beside the one it started from.",
     ),
 }
 

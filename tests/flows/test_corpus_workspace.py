@@ -23,6 +23,11 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("corpus")]
 
 NEWS = [prose(n) for n in range(40)]
 SECRET = NEWS[7]
+SENTENCES = [
+    "이 법은 공포한 날부터 시행한다.",
+    "위원회는 아홉 명의 위원으로 구성한다.",
+    "회의는 공개를 원칙으로 한다.",
+]
 
 
 class Workspace:
@@ -195,7 +200,7 @@ def test_morphemes_are_analysed_only_if_asked_and_a_refresh_says_what_changed(wo
     assert not list(workspace.path.glob("data/analyzed/*.parquet"))
     write_jsonl(workspace.path / "posts.jsonl", map(prose, range(100, 105)))
     workspace("flow", "refresh")
-    write_jsonl(workspace.path / "law.jsonl", map(prose, range(200, 203)))
+    write_jsonl(workspace.path / "law.jsonl", SENTENCES)
     workspace("source", "add", "1e3", "law.jsonl")
     workspace("corpus", "block", "--text", NEWS[3])
     workspace("corpus", "purge")

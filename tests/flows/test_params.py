@@ -276,7 +276,7 @@ def test_the_cpu_profile_s_student_reads_whatever_sources_there_are(tmp_path):
 
 def test_a_stage_of_the_user_s_with_one_of_our_names_is_refused():
     with pytest.raises(GumunError, match=r"your stage vocab .* rename it"):
-        updated_pipeline("stages:\n  vocab: {cmd: python count.py}\n", [])
+        updated_pipeline("stages:\n  vocab: {cmd: python count.py}\n")
 
 
 def test_several_files_of_the_user_s_are_watched_and_a_new_one_is_seen(workspace):

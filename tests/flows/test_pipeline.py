@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from zipfile import ZipFile
 
 import psutil
 import pytest
@@ -122,6 +123,18 @@ def test_a_wheel_runs_to_the_report_and_then_has_nothing_to_do(installed):
     assert json.loads(command("gumun", "corpus", "export").stdout.splitlines()[0]).keys() == {
         *("id", "source", "url", "text")
     }
+
+
+def test_a_zip_whose_links_became_files_builds_the_same_wheel(installed, tmp_path):
+    for name in run("git", "ls-files", cwd=ROOT).stdout.splitlines():
+        file, copy = ROOT / name, tmp_path / name
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(bytes(file.readlink()) if file.is_symlink() else file.read_bytes())
+    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", cwd=tmp_path)
+    wheels = (next(folder.glob("*.whl")) for folder in (tmp_path / "dist", installed[0].parent))
+    ours, whole = (set(ZipFile(wheel).namelist()) for wheel in wheels)
+    assert ours == whole
+    assert {"gumun-dvc.pth", "_gumun_dvc.py", "gumun/flows/workspace/template/pipeline.yaml"} < ours
 
 
 def test_the_wheel_hides_no_module_of_the_user_s(installed):

@@ -25,7 +25,11 @@ def old(warm, tmp_path, monkeypatch):
 
 
 def results():
-    return {name: contents(Path(name)) for name in ("data", "models")}
+    """But for the empty outputs of unused stages."""
+    found = {name: contents(Path(name)).items() for name in ("data", "models")}
+    return {
+        name: {path: data for path, data in own if data != b"{}\n"} for name, own in found.items()
+    }
 
 
 def test_nothing_finished_is_redone_and_the_pretraining_goes_on(old, prefect_server):

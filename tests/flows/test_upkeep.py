@@ -281,7 +281,7 @@ def test_an_experiment_changes_one_parser_in_a_copy(built):
     done = run(
         "dvc", "exp", "run", "--temp", "-S", "parsers.small.training.epochs=2", "train@small"
     )
-    assert ran(done) == {"check", "train@small"}
+    assert ran(done) == {"check", "downloaded", "train@small"}
     assert "epoch 2" in done.stderr
     assert load_params().parsers["small"].training.epochs == 1
 

@@ -4,8 +4,10 @@ import json
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
+from functools import cache
 from pathlib import Path
-from typing import Any
+
+from pydantic import TypeAdapter
 
 from gumun.base.atomic import write_if_changed
 from gumun.base.digests import digest
@@ -76,9 +78,7 @@ class CorpusLedger:
                 saved.pop("format") <= FORMAT,
                 f"a later gumun wrote {layout.CORPUS_LEDGER}; upgrade",
             )
-            failing = {name: Failure(**one) for name, one in saved.get("failing", {}).items()}
-            versions = list(map(_version, saved.get("versions", ())))
-            return cls(**saved | {"failing": failing, "versions": versions})
+            return _adapter().validate_python(saved)
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise GumunError(f"{layout.CORPUS_LEDGER} is damaged; restore it with git") from error
 
@@ -149,9 +149,9 @@ def spell_date(date: str) -> str:
     return f"{datetime.fromisoformat(date).astimezone():%Y-%m-%d %H:%M}"
 
 
-def _version(saved: dict[str, Any]) -> Version:
-    saved["sources"] = {name: Figures(**figures) for name, figures in saved["sources"].items()}
-    return Version(**saved)
+@cache
+def _adapter() -> TypeAdapter[CorpusLedger]:
+    return TypeAdapter(CorpusLedger)
 
 
 def name_corpus(ledger: CorpusLedger, params: Params) -> Version:

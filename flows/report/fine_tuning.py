@@ -1,4 +1,4 @@
-"""Each taught parser beside the one that it started from, on the same test trees."""
+"""Each fine-tuned parser beside the one that it started from, on the same test trees."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,8 +13,8 @@ from gumun.parsing.treebanks.reading import read_trees
 _HEADER = ("parser", "started as", "score", "before", "after", "change", "95% interval")
 
 
-def teaching_table(params: Params) -> Table:
-    return Table("teaching", "What teaching changed", _HEADER, list(_rows(params)))
+def fine_tuning_table(params: Params) -> Table:
+    return Table("teaching", "What fine-tuning changed", _HEADER, list(_rows(params)))
 
 
 def _rows(params: Params) -> Iterator[Sequence[str]]:
