@@ -22,7 +22,7 @@ INNER_LAYERS = {
         settings executors prefilter held_out storage sources pii formats minhash blocklist
         cleaning dedup analysis takedown audit export
     """,
-    "flows": "config system dvc versions report stages workspace runs hook",
+    "flows": "config system dvc versions report stages workspace runs hook startup",
     "pretrain": """
         presets settings markdown tokenization devices data vectors optim modeling training doctor
     """,

@@ -134,13 +134,14 @@ def test_a_zip_whose_links_became_files_builds_the_same_wheel(installed, tmp_pat
     wheels = (next(folder.glob("*.whl")) for folder in (tmp_path / "dist", installed[0].parent))
     ours, whole = (set(ZipFile(wheel).namelist()) for wheel in wheels)
     assert ours == whole
-    assert {"gumun-dvc.pth", "_gumun_dvc.py", "gumun/flows/workspace/template/pipeline.yaml"} < ours
+    assert "gumun/flows/workspace/template/pipeline.yaml" in ours
 
 
 def test_the_wheel_hides_no_module_of_the_user_s(installed):
     workspace, command, _ = installed
     site = workspace.parent / "site"
-    assert {path.name for path in site.iterdir() if "." not in path.name} == {"gumun"}
+    names = {path.name for path in site.iterdir() if not path.match("*.dist-info")}
+    assert names - {"__pycache__"} == {"gumun", "_gumun_dvc.py", "gumun-dvc.pth"}
     imports = "import corpus, parsing, pretrain, flows, gumun; from gumun import Parser"
     shown = "print(corpus.MINE, flows.MINE, gumun.__file__, Parser.load().parse('간다')[0].text)"
     said = command(sys.executable, "-c", f"{imports}; {shown}").stdout
