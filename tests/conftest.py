@@ -82,23 +82,6 @@ def trees():
 
 
 @pytest.fixture(scope="session")
-def prefect_process(tmp_path_factory):
-    from prefect_server import Server
-
-    server = Server(tmp_path_factory.mktemp("prefect"))
-    server.start()
-    yield server
-    server.stop()
-
-
-@pytest.fixture(scope="module")
-def prefect_server(prefect_process):
-    """A team's own server, which PREFECT_API_URL names for the rest of the module."""
-    with patch.dict(os.environ, prefect_process.settings):
-        yield prefect_process
-
-
-@pytest.fixture(scope="session")
 def warm_process():
     from building import wait_until
 

@@ -9,6 +9,7 @@ from http.client import HTTPConnection
 import psutil
 import pytest
 from building import ROOT, contents, editing, free_port, gone, prose, run, wait_until, write_jsonl
+from prefect_server import Server
 from servers import s3_server
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("unattended")]
@@ -129,10 +130,13 @@ def test_reproduce_by_hand_starts_no_server_and_commits_only_the_pipeline(worksp
 
 
 @pytest.fixture(scope="module")
-def server(workspace, prefect_process):
+def server(workspace, tmp_path_factory):
     """A team's own server, which PREFECT_API_URL names."""
-    workspace.env |= prefect_process.settings
-    return prefect_process
+    server = Server(tmp_path_factory.mktemp("prefect"))
+    server.start()
+    workspace.env |= server.settings
+    yield server
+    server.stop()
 
 
 def test_a_worse_candidate_is_kept_but_held_back(workspace, server):

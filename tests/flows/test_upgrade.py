@@ -32,7 +32,7 @@ def results():
     }
 
 
-def test_nothing_finished_is_redone_and_the_pretraining_goes_on(old, prefect_server):
+def test_nothing_finished_is_redone_and_the_pretraining_goes_on(old):
     before, blocklist = results(), Path("blocklist.jsonl").read_bytes()
     [step] = {int(f.stem[5:]) for f in old.glob(".gumun/checkpoints/*/*/*/step-*")} - {30, 40}
     run("gumun", "upgrade")
@@ -42,7 +42,7 @@ def test_nothing_finished_is_redone_and_the_pretraining_goes_on(old, prefect_ser
 
     write_jsonl(old / "news/third.jsonl", map(prose, range(3)))
     done = run("gumun", "flow", "pretrain")
-    training, _, refresh = done.stderr.partition("Task run 'gate'")
+    training, _, refresh = done.stderr.partition("lock: to run")
     assert f"resuming from step {step}\n" in training
     assert {name for name in ran(done) if f"stage '{name}'" in training} == UNFINISHED
     assert "clean@news" in refresh

@@ -150,6 +150,6 @@ def test_its_pickles_and_models_open():
     assert AutoModel.from_pretrained(folder)(**pieces).last_hidden_state.shape[-1] == 8
 
 
-def test_a_program_that_follows_its_manual_runs(prefect_server):
+def test_a_program_that_follows_its_manual_runs():
     done = run(sys.executable, RELEASED / "program.py", ROOT / "sample")
     assert done.stdout.endswith("all ran\n")
