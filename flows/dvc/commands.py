@@ -189,7 +189,7 @@ class _Forwarding(logging.Handler):
         self.log = log
 
     def emit(self, record: logging.LogRecord) -> None:
-        if line := record.getMessage().strip():
+        if record.name != "dvc.dvcfile" and (line := record.getMessage().strip()):
             self.log(masked(line))
 
 

@@ -69,8 +69,7 @@ def keep_morphemes(document: Any) -> bool:
 
 def require_room() -> None:
     """Stages that a workspace never had would delete what the user keeps in their outputs."""
-    if records := _earlier_records():
-        require_empty_outputs(_newly_unused(load_params(), records))
+    require_empty_outputs(_newly_unused(load_params(), read_records()))
 
 
 @contextmanager
@@ -95,9 +94,8 @@ def carrying_records(pins: Pins) -> Iterator[None]:
     with editing_records() as records:
         for name in stages:
             record, stage = earlier.get(name, {}), declared[name]
-            outs = {path: now[path] for path in stage.outs if path in now} | _entries(
-                record, "outs"
-            )
+            outs = {path: now[path] for path in stage.outs if path in now}
+            outs |= _entries(record, "outs")
             deps = _carried_deps(stage, _entries(record, "deps"), before, now, params)
             records[name] = {
                 "cmd": record.get("cmd", stage.command),

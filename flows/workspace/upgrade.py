@@ -5,7 +5,6 @@ Every step can be done again, and revisions.yaml is written last, so a kill cost
 
 import sys
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from pathlib import Path
 from textwrap import wrap
 
@@ -13,9 +12,10 @@ from gumun.base.atomic import write_atomically
 from gumun.base.errors import GumunError, require
 from gumun.base.revisions import revision
 from gumun.flows.config import layout
+from gumun.flows.config.checks import check_references
 from gumun.flows.config.params import load_params, read_document, write_document
 from gumun.flows.config.revisions import PIPELINE, Pins
-from gumun.flows.config.stage_inputs import write_stage_inputs
+from gumun.flows.config.stage_inputs import linked_files, write_stage_inputs
 from gumun.flows.config.stages import fill_edges, kind_of, row_of
 from gumun.flows.dvc.commands import Graph, stages_after
 from gumun.flows.dvc.configuration import configure_dvc
@@ -93,8 +93,13 @@ def catch_up() -> None:
     if Pins.read().needs_upgrade:
         with exclusive(WORKSPACE):
             upgrade_unasked()
-    with suppress(GumunError):  # `check` will say what is wrong.
-        write_stage_inputs(load_params())
+    try:
+        params = load_params()
+    except GumunError:  # `check` will say what is wrong.
+        return
+    write_stage_inputs(params)
+    if not all(link.exists() for link in linked_files(params)):
+        check_references(params)  # DVC would name only the link.
 
 
 def chosen_stages(names: Collection[str]) -> list[str]:

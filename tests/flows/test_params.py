@@ -1,6 +1,7 @@
 import asyncio
 import os
 import re
+import shutil
 from contextlib import chdir
 from unittest.mock import patch
 
@@ -289,3 +290,9 @@ def test_several_files_of_the_user_s_are_watched_and_a_new_one_is_seen(workspace
         catch_up()
         assert len({link.read_bytes() for link in links.iterdir()}) == count
         write_jsonl(workspace / "tests/c.jsonl", [prose(2)])
+
+
+def test_a_linked_file_that_is_gone_is_named(workspace):
+    shutil.rmtree("sample/treebank")
+    with pytest.raises(GumunError, match=r"treebank\.train is sample/treebank, which does not"):
+        catch_up()
