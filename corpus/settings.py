@@ -155,7 +155,7 @@ class Source:
     sha256: str | None = None
     subset: str | None = None
     split: str = "train"
-    document_break: Literal["blank_line", "line", "file"] = "blank_line"
+    document_break: Literal["auto", "blank_line", "line", "file"] = "auto"
     max_bad_share: float = 0.05
     shard_bytes: int = 2_000_000
     metadata: tuple[str, ...] = ()

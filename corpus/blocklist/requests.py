@@ -19,7 +19,7 @@ from gumun.corpus.blocklist.urls import canonical_url, masked_url
 from gumun.corpus.minhash import BANDS, minhash
 from gumun.corpus.pii.masks import mask_field
 
-_FORMAT = 2
+_FORMAT = 3
 _LISTS = ("ids", "urls", "sites", "minhashes")
 
 
@@ -29,6 +29,7 @@ class Request:
 
     `minhashes` are the signatures of those, by which their near copies stay out, and they
     themselves under any name. `undone` is the date from which the request no longer holds.
+    `paragraphs` says that those may have been pieces of a text file, as all were before format 3.
     """
 
     date: str = ""
@@ -40,6 +41,7 @@ class Request:
     sites: tuple[str, ...] = ()
     texts: tuple[Fingerprint, ...] = ()
     minhashes: tuple[str, ...] = ()
+    paragraphs: bool = False
 
     @cached_property
     def masked(self) -> "Request":
@@ -83,7 +85,7 @@ def write_requests(path: Path, requests: Mapping[int, Request]) -> None:
     for number, request in requests.items():
         fields = asdict(request) | {"texts": [text._asdict() for text in request.texts]}
         fields["reason"] = mask_field("reason", request.reason)
-        given = {name: value for name, value in fields.items() if value or value == 0}
+        given = {name: value for name, value in fields.items() if value or type(value) is int}
         lines[number] = json.dumps({"format": _FORMAT, **given}, ensure_ascii=False)
     write_atomically(path, "".join(f"{line}\n" for line in lines.values()).encode(errors="replace"))
 
@@ -110,7 +112,9 @@ def _parse(line: str, where: str) -> Request:
         entry = dict(json.loads(line))
         version = entry.pop("format", 1)
         require(version <= _FORMAT, f"{where} was written by a later gumun; upgrade")
-        request = _from_second(entry) if version == _FORMAT else _from_first(**entry)
+        request = _from_second(entry) if version > 1 else _from_first(**entry)
+        if version < 3:
+            request = replace(request, paragraphs=not request.sites)
         names = (*request.ids, *request.urls, *request.sites)
         valid = (
             (names or request.texts or request.minhashes)

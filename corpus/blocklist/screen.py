@@ -39,6 +39,12 @@ class Screen:
         known = (purged_signatures(request, signatures) for request in requests.requests)
         return cls(requests.including(known), similarity, signatures)
 
+    def of_paragraphs(self) -> "Screen":
+        """Only the requests that may name a paragraph of a file which is now read whole."""
+        requests = [one for one in self.blocklist.requests if one.paragraphs]
+        known = (purged_signatures(request, self.signatures) for request in requests)
+        return Screen(Blocklist.of(requests).including(known), self.similarity, self.signatures)
+
     @property
     def key(self) -> str:
         """Changes with what is blocked, and is empty while nothing is."""

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,10 @@ from gumun.base.digests import digest
 from gumun.base.errors import GumunError, require
 from gumun.corpus.blocklist.screen import PURGED, Screen
 from gumun.corpus.cleaning.batches import clean_batch, cut, recall_batch, to_batches
+from gumun.corpus.cleaning.blocked_paragraphs import without_blocked_paragraphs
 from gumun.corpus.cleaning.cleaner import Cleaner
 from gumun.corpus.executors import Pool
+from gumun.corpus.formats.content import Document
 from gumun.corpus.formats.reader import read_documents
 from gumun.corpus.settings import Source
 from gumun.corpus.sources.locations import find_origin
@@ -54,7 +57,9 @@ def clean_source(
     """
     try:
         places = cache.absolute(), downloads.absolute() / name
-        job = _Job(Cleaner.of(name, source), find_origin(source), screen, *places)
+        job = _Job(
+            Cleaner.of(name, source), find_origin(source), screen, screen.of_paragraphs(), *places
+        )
         groups = _clean_groups(job, _group(files, source), pool)
     except GumunError as error:
         raise type(error)(f"source {name}: {error}") from error
@@ -68,7 +73,10 @@ def clean_source(
     write_decisions(sample, DROPPED, output / REJECTS)
     write_decisions(sample, CUT, output / CUTS)
     summary = _nest(counts)
-    require(shards, f"source {name}: {source.location} holds no text; check its files")
+    require(
+        shards or PURGED in summary,
+        f"source {name}: {source.location} holds no text; check its files",
+    )
     require(
         PURGED in summary or any(shard.documents for shard in shards),
         f"source {name}: cleaning dropped every document ({summary.get('dropped')}); "
@@ -89,6 +97,7 @@ class _Job:
     cleaner: Cleaner
     origin: Origin
     screen: Screen
+    paragraph_screen: Screen
     cache: Path
     downloads: Path
 
@@ -105,11 +114,16 @@ class _Job:
         self, files: list[File], map_batches: Callable[..., Iterator[Result]] = map
     ) -> Cleaned:
         source, counts = self.origin.source, Counter[str]()
-        documents = read_documents(self.origin, files, self.downloads, counts)
+        documents: Iterator[Document] = read_documents(self.origin, files, self.downloads, counts)
+        if self.paragraph_screen.blocklist:
+            documents = without_blocked_paragraphs(
+                documents, self.paragraph_screen, self.cleaner, source.document_break, counts
+            )
         stored = Results(self.cache, "clean")
         work = partial(clean_batch, cleaner=self.cleaner, results=stored, screen=self.screen)
         results = list(map_batches(work, to_batches(documents, source.shard_bytes)))
-        if any(name.startswith(f"{PURGED}.") for r in results for name in r.shard.facts["counts"]):
+        counted = chain(counts, *(result.shard.facts["counts"] for result in results))
+        if any(name.startswith(f"{PURGED}.") for name in counted):
             for file in files:
                 copy_path(file, self.downloads).unlink(missing_ok=True)
         keys = [result.shard.key for result in results]
@@ -119,7 +133,7 @@ class _Job:
     def _key(self, files: list[File]) -> str:
         # Neither where the files lie nor their licence changes what is in them.
         settings = replace(self.origin.source, location=".", licence=None, restricted=False)
-        return digest(files, settings, self.cleaner.key)
+        return digest(files, settings, self.cleaner.key, self.paragraph_screen.key)
 
 
 def _group(files: Sequence[File], source: Source) -> list[list[File]]:

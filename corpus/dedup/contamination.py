@@ -10,7 +10,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -183,7 +183,7 @@ def read_items(path: Path, benchmark: Benchmark) -> Iterator[str]:
                 yield from _fields(member.read(), suffix, name, benchmark.encoding)
     if not fielded:
         source = Source(str(path), encoding=benchmark.encoding, text_field=benchmark.text_field)
-        origin = find_origin(source)
+        origin = find_origin(replace(source, document_break="blank_line"))
         with TemporaryDirectory() as downloads:
             for document in read_documents(origin, origin.peek(), Path(downloads), Counter()):
                 yield main_text(document)

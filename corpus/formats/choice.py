@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator
-from pathlib import PurePosixPath
 
 from gumun.base.errors import require
 from gumun.corpus.formats import pages, plain, records, subtitles, tables, wiki
-from gumun.corpus.formats.content import Content, Document
+from gumun.corpus.formats.content import Content, Document, suffix_of
 
 Reader = Callable[[Content], Iterator[Document]]
 
 _READERS: dict[str, Reader] = {
-    "text": plain.read_text,
+    **dict.fromkeys(["text", *plain.MARKUP_BY_SUFFIX], plain.read_text),
     **dict.fromkeys(["jsonl", "ndjson", "datasets"], records.read_json_lines),
     **dict.fromkeys(["json", "modu", "aihub"], records.read_json),
     **dict.fromkeys(["csv", "tsv"], tables.read_table),
@@ -40,10 +39,6 @@ _KAKAOTALK = re.compile(
     rf"|\d{{4}}[년.] \d\d?[월.] \d\d?[일.] {_CLOCK}, [^\n:]{{1,50}} : )"
 )
 _FIRST_CHARACTERS = 2000
-
-
-def suffix_of(name: str) -> str:
-    return PurePosixPath(name).suffix.lower().lstrip(".")
 
 
 def is_asset(name: str) -> bool:

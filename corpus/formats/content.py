@@ -20,23 +20,33 @@ from gumun.corpus.formats.metadata import Metadata
 from gumun.corpus.settings import Source
 
 _HEAD_BYTES = 1 << 16
+# What a document's text is written in. Nothing is known of "", and "plain" has no markup at all.
+Markup = Literal["", "plain", "markdown", "rst", "html", "wikitext", "wikiextractor", "namuwiki"]
 
 
 class Document(NamedTuple):
     """`id` and `url` are empty where the file has none. Markup is taken out later, in parallel.
 
     `metadata` is a JSON object with a string or null for each of the source's `metadata` columns.
+    `unit` is "file" if the document is all of its file.
     """
 
     text: str
     id: str = ""
     url: str = ""
-    markup: Literal["", "html", "wikitext", "wikiextractor", "namuwiki"] = ""
+    markup: Markup = ""
     metadata: str = ""
+    unit: Literal["", "file"] = ""
 
 
-# From a tuple of all five fields, in a third of the constructor's time.
+# From a tuple of all its fields, in a third of the constructor's time.
 as_document: Callable[[tuple[str, ...]], Document] = partial(tuple.__new__, Document)
+
+
+def suffix_of(name: str) -> str:
+    """In lower case, without its dot."""
+    stem, _, suffix = name.rpartition("/")[2].rpartition(".")
+    return suffix.lower() if stem else ""
 
 
 class Content:
@@ -52,7 +62,7 @@ class Content:
     ) -> None:
         self.name, self.stream, self.source = name, stream, source
         self.metadata = metadata or Metadata(source.metadata)
-        self.encoding = source.encoding
+        self.suffix, self.encoding = suffix_of(name), source.encoding
         self.start = stream.read(_HEAD_BYTES)
         self.counts = Counter[str]() if counts is None else counts
         self.documents = self.bad_lines = 0
@@ -101,7 +111,7 @@ class Content:
         # What `wikiextractor --json` writes, also after another tool has passed it on.
         is_wiki = "?curid=" in url or self.source.format == "wikiextractor"
         metadata = self.metadata.of(record, url, within=within) if self.metadata.names else ""
-        return as_document((text, own_id, url, "wikiextractor" if is_wiki else "", metadata))
+        return as_document((text, own_id, url, "wikiextractor" if is_wiki else "", metadata, ""))
 
     def reject(self, fault: str | GumunError) -> None:
         """Count a line that is left out. `fault` says which, why, and what to do."""

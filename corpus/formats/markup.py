@@ -25,9 +25,9 @@ def main_text(document: Document, counts: Counter[str] | None = None) -> str:
 
 def without_markup(document: Document, counts: Counter[str]) -> Document:
     """The document as text. A wiki article is then what wikiextractor would have made of it."""
-    if document.markup in ("", "wikiextractor"):
+    if document.markup not in ("html", "wikitext", "namuwiki"):
         return document
     text = main_text(document, counts)
     return document._replace(
-        text=text, markup="wikiextractor" if document.markup == "wikitext" else ""
+        text=text, markup="wikiextractor" if document.markup == "wikitext" else "plain"
     )

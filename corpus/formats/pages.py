@@ -32,7 +32,7 @@ def read_html(content: Content) -> Iterator[Document]:
     canonical = _CANONICAL.search(page)
     # Not `html.unescape`, which takes the `&reg` of `&region=1` for a sign.
     url = canonical[1].replace("&amp;", "&") if canonical else ""
-    yield Document(page, "", url, "html", _describe(content, page, url=url or None))
+    yield Document(page, "", url, "html", _describe(content, page, url=url or None), "file")
 
 
 def read_warc(content: Content) -> Iterator[Document]:

@@ -13,7 +13,7 @@ from xxhash import xxh3_64_hexdigest
 from gumun.base.errors import reading_data, require
 from gumun.base.files import BAD_BYTE, reading, unpack
 from gumun.corpus.formats import choice
-from gumun.corpus.formats.content import Content, Document, as_document
+from gumun.corpus.formats.content import Content, Document, as_document, suffix_of
 from gumun.corpus.formats.markup import without_markup
 from gumun.corpus.formats.metadata import Metadata
 from gumun.corpus.formats.namuwiki import is_namuwiki
@@ -36,13 +36,17 @@ def read_documents(
 ) -> Generator[Document, None, None]:
     """The files' documents, until the next would pass `max_bytes`. Adds what it skips to `counts`.
 
-    An id is `FILE#ID`. A record with no id of its own has a hash of its text, not its position,
-    so that a line added to a file leaves the ids of the others as they were.
+    An id is `FILE` for a whole file, and else `FILE#ID`.
     """
     run = _Reading(origin, downloads, counts, Metadata(origin.source.metadata))
     yield from run.documents(files)
     if run.metadata.missing or (run.unread and not run.read_any):
         _look_further(run)
+
+
+def text_id(text: str) -> str:
+    """For a record with no id. Unlike its position, it stays when a line is added to its file."""
+    return xxh3_64_hexdigest(text.encode(errors="replace"))
 
 
 @dataclass
@@ -72,8 +76,10 @@ class _Reading:
                         yield from _identified(content, place)
                     for document in _identified(content, place) if cap else ():
                         # The cap counts text, so here markup cannot wait for a worker.
-                        document = without_markup(document, self.counts)
-                        size = len(document.text.encode(errors="replace"))
+                        bare = without_markup(document, self.counts)
+                        size = len(bare.text.encode(errors="replace"))
+                        # Older takedowns name a file by a hash of it as it was written.
+                        document = document if document.unit else bare
                         if cap and read and read + size > cap:
                             content.finish()
                             return
@@ -92,7 +98,7 @@ class _Reading:
 
     def _skip(self, name: str) -> None:
         self.counts["skipped_files"] += 1
-        self.counts[f"skipped_by_suffix.{choice.suffix_of(name) or 'none'}"] += 1
+        self.counts[f"skipped_by_suffix.{suffix_of(name) or 'none'}"] += 1
 
 
 def _identified(content: Content, place: str) -> Iterator[Document]:
@@ -105,13 +111,13 @@ def _identified(content: Content, place: str) -> Iterator[Document]:
     is_namu = content.source.format != "text" and is_namuwiki(
         document.text[:_SAMPLE_CHARACTERS] for document in sample if not document.markup
     )
-    for text, own_id, url, markup, metadata in chain(sample, documents):
+    for text, own_id, url, markup, metadata, unit in chain(sample, documents):
         content.documents += 1
         if BAD_BYTE in text:
             text = _without_bad_bytes(text, markup)
-        own_id = own_id or xxh3_64_hexdigest(text.encode(errors="replace"))
+        own_id = place if unit else f"{place}#{own_id or text_id(text)}"
         markup = "namuwiki" if is_namu else markup
-        yield as_document((text, f"{place}#{own_id}", url, markup, metadata))
+        yield as_document((text, own_id, url, markup, metadata, unit))
 
 
 def _look_further(run: _Reading) -> None:

@@ -41,7 +41,7 @@ def _page(content: Content, start: re.Match[str], text: str) -> Document:
     if content.metadata.names:
         title = _TITLE.search(start.string)
         metadata = content.metadata.of({"title": title and html.unescape(title[1]), "url": url})
-    return as_document((text, start[1], url, "wikiextractor", metadata))
+    return as_document((text, start[1], url, "wikiextractor", metadata, ""))
 
 
 def read_mediawiki(content: Content) -> Iterator[Document]:

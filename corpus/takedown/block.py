@@ -1,5 +1,6 @@
 """Blocking: finding what each request matches, recording it, and telling the user."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,12 +20,13 @@ from gumun.corpus.sources.lock import Lock
 from gumun.corpus.storage.cache import Cache
 from gumun.corpus.storage.shards import Shard, read_manifests
 from gumun.corpus.takedown import drafts
-from gumun.corpus.takedown.matches import Match, find_matches, find_records
+from gumun.corpus.takedown.matches import Match, find_matches, find_records, read_matches
 from gumun.corpus.takedown.titles import look_up_titles, untitled_sources
 
 # A passage goes on matching by itself, so signatures for every one of its documents only add bulk.
 _MOST_SIGNATURES = 10_000
 _GIVEN_CHARACTERS, _PREVIEW_CHARACTERS = 60, 160
+_PARAGRAPH_ID = re.compile(r"(?!.*\.(?:[ct]sv|(?:nd)?jsonl?|parquet|xlsx)\b).*#[0-9a-f]{16}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,18 +145,21 @@ def _signed(request: Request, matches: Sequence[Match], corpus: Corpus) -> Reque
     shards = {match.shard for match in matches}
     signatures = {shard: signatures_of(shard, corpus.signatures).copy() for shard in shards}
     more = (signatures[match.shard][match.row].tobytes().hex() for match in matches)
-    return replace(request, minhashes=tuple(dict.fromkeys([*request.minhashes, *more])))
+    minhashes = tuple(dict.fromkeys([*request.minhashes, *more]))
+    paragraphs = any(map(_PARAGRAPH_ID.fullmatch, [*request.ids, *read_matches(matches, "id")]))
+    return replace(request, minhashes=minhashes, paragraphs=paragraphs or request.paragraphs)
 
 
 def _joined(earlier: Request, again: Request) -> Request:
     """A request that is made again may by now have found its page, or more documents."""
     urls, minhashes = (*earlier.urls, *again.urls), (*earlier.minhashes, *again.minhashes)
+    earlier = replace(earlier, paragraphs=earlier.paragraphs or again.paragraphs)
     return replace(earlier, urls=(*dict.fromkeys(urls),), minhashes=(*dict.fromkeys(minhashes),))
 
 
 def _can_match_later(request: Request) -> bool:
     """A record's own id says nothing until the source and file are known."""
-    return all("/" in one and "#" in one for one in request.ids)
+    return all("/" in one and ("#" in one or "." in one) for one in request.ids)
 
 
 def tell(result: Result, corpus: Corpus, *, dry_run: bool) -> str:

@@ -126,7 +126,7 @@ def _delete_strays(folders: Sequence[Path]) -> None:
 
 def _delete_downloads(downloads: Path, lock: Lock, ids: set[str]) -> int:
     """Delete the copies that hold one of the documents, or that the lock no longer lists."""
-    holders = {one[:end] for one in ids for end, mark in enumerate(one) if mark in "#/"}
+    holders = {one[:end] for one in ids for end, mark in enumerate(f"{one}#") if mark in "#/"}
     needed = {
         copy_path(file, downloads / name)
         for name, snapshot in lock.items()

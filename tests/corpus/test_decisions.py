@@ -120,7 +120,8 @@ def test_explain_names_the_request_for_what_was_purged(explain, monkeypatch, tmp
 
 def test_equal_records_with_no_id_are_one_document_and_one_sample(tmp_path):
     (tmp_path / "a.txt").write_text("재밌음\n\n" * 5, "utf-8")
-    built = Corpus(tmp_path).build({"a": Source(str(tmp_path / "a.txt"))})
+    source = Source(str(tmp_path / "a.txt"), document_break="blank_line")
+    built = Corpus(tmp_path).build({"a": source})
     (fate,) = find_fates(find_by_text("재밌음", built.clean), built.clean, built.dedup)
     assert (fate.verdict, fate.namesakes_dropped, len(read_copies(built.dedup))) == ("kept", 4, 1)
 

@@ -57,7 +57,8 @@ def saved(folder, name, data):
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_every_layout_however_it_is_saved(tmp_path, name, encoding, newline):
     path = saved(tmp_path, name, LAYOUTS[name].replace("\n", newline).encode(encoding))
-    assert read(path, encoding="cp949" if encoding == "cp949" else "utf-8") == TEXTS
+    texts = read(path, encoding="cp949" if encoding == "cp949" else "utf-8")
+    assert texts == ([LAYOUTS[name]] if name == "a.txt" else TEXTS)
 
 
 def test_cp949_without_the_setting_names_the_file_and_the_setting(tmp_path):

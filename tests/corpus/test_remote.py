@@ -40,7 +40,7 @@ def no_pauses(monkeypatch):
 
 
 def read(location, downloads, **settings):
-    origin = find_origin(Source(location, **settings))
+    origin = find_origin(Source(location, document_break="blank_line", **settings))
     return [d.text for d in read_documents(origin, origin.files(), downloads, Counter())]
 
 
@@ -52,7 +52,8 @@ def downloaded(web):
 
 def test_a_download_outlasts_errors_and_resumes_where_it_broke(tmp_path, web):
     web.failures, web.cuts = [503], [70_000]
-    assert Builder(tmp_path).build({"a": Source(f"{web.url}/a.txt")}).texts == TEXTS
+    source = Source(f"{web.url}/a.txt", document_break="blank_line")
+    assert Builder(tmp_path).build({"a": source}).texts == TEXTS
     assert web.ranges[0] is None
     assert 0 < int(web.ranges[1][6:-1]) <= 70_000
 
@@ -199,7 +200,7 @@ def test_credentials_are_kept_out_of_locations(url):
 
 
 def test_s3_with_credentials_from_the_environment(tmp_path):
-    sources = {"a": Source("s3://bucket/news/*.txt")}
+    sources = {"a": Source("s3://bucket/news/*.txt", document_break="blank_line")}
     with s3_server() as s3:
         for key, body in {"news/a.txt": DATA, "news/b.log": b"x"}.items():
             s3.put_object(Bucket="bucket", Key=key, Body=body)
