@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from tqdm import tqdm
 
 from gumun.base.dictionary import NO_WORDS, UserDictionary
 from gumun.base.digests import digest
 from gumun.base.morphemes import SENTENCES_AT_ONCE, SEPARATOR, tag_sentences
+from gumun.base.progress import track
 from gumun.base.revisions import revision_digest
 from gumun.base.sentences import split_line
 from gumun.corpus.executors import Pool
@@ -35,7 +35,7 @@ def analyze_corpus(
     code = revision_digest("analyze")
     last = LastRun.of(cache.absolute(), digest(code, dictionary.to_json()) if dictionary else code)
     work = pool.map(partial(_analyze_shard, last=last, dictionary=dictionary), shards)
-    results = list(tqdm(work, "analyze", len(shards), unit="shard", disable=None))
+    results = list(track(work, "analyze", unit="shards", total=len(shards)))
     entries = [entry for entry, _ in results]
     last.replace_with([texts for _, texts in results])
     publish([Shard.of(e, shard.source) for e, shard in zip(entries, shards, strict=True)], output)

@@ -35,6 +35,11 @@ Format = Literal[
     "warc",
     "wet",
     "subtitles",
+    "hwp",
+    "hwpx",
+    "docx",
+    "pdf",
+    "xlsx",
     "datasets",
 ]
 FORMATS: tuple[str, ...] = get_args(Format)
@@ -161,6 +166,7 @@ class Source:
     metadata: tuple[str, ...] = ()
     step: str | None = None
     cleaning: Cleaning = field(default_factory=Cleaning)
+    url_field: str | None = None
 
     def __post_init__(self) -> None:
         require(self.location.strip(), "location is empty; give a path, a glob or a URL")

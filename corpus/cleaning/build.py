@@ -1,5 +1,6 @@
 """Cleaning a whole source: only the files that the cache does not know, on every core."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,17 +9,17 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from gumun.base.digests import digest
 from gumun.base.errors import GumunError, require
+from gumun.base.progress import Progress
 from gumun.corpus.blocklist.screen import PURGED, Screen
 from gumun.corpus.cleaning.batches import clean_batch, cut, recall_batch, to_batches
 from gumun.corpus.cleaning.blocked_paragraphs import without_blocked_paragraphs
 from gumun.corpus.cleaning.cleaner import Cleaner
 from gumun.corpus.executors import Pool
 from gumun.corpus.formats.content import Document
-from gumun.corpus.formats.reader import read_documents
+from gumun.corpus.formats.reader import has_manuals, read_documents
+from gumun.corpus.formats.skipped import describe_skipped, metrics_of, skipped_files
 from gumun.corpus.settings import Source
 from gumun.corpus.sources.locations import find_origin
 from gumun.corpus.sources.origin import File, Origin
@@ -33,11 +34,15 @@ from gumun.corpus.storage.decisions import (
     Results,
     publish_decisions,
     write_decisions,
+    write_sample,
 )
 from gumun.corpus.storage.shards import MANIFEST, Shard, publish
 
 # The shards of a group of files, and the counts of what their reader skipped.
 Cleaned = tuple[list[Result], Counter[str]]
+SKIPPED_FILES = "_skipped.jsonl"
+
+log = logging.getLogger(__name__)
 
 
 def clean_source(
@@ -56,10 +61,9 @@ def clean_source(
     What the `screen` blocks is written nowhere.
     """
     try:
-        places = cache.absolute(), downloads.absolute() / name
-        job = _Job(
-            Cleaner.of(name, source), find_origin(source), screen, screen.of_paragraphs(), *places
-        )
+        origin, copies = find_origin(source), downloads.absolute() / name
+        screens, manuals = (screen, screen.of_paragraphs()), has_manuals(origin, files, copies)
+        job = _Job(Cleaner.of(name, source), origin, *screens, cache.absolute(), copies, manuals)
         groups = _clean_groups(job, _group(files, source), pool)
     except GumunError as error:
         raise type(error)(f"source {name}: {error}") from error
@@ -72,7 +76,8 @@ def clean_source(
     sample = publish_decisions([result.decisions for result in results], output)
     write_decisions(sample, DROPPED, output / REJECTS)
     write_decisions(sample, CUT, output / CUTS)
-    summary = _nest(counts)
+    _report_skipped(name, counts, output / SKIPPED_FILES)
+    summary = _nest(metrics_of(counts))
     require(
         shards or PURGED in summary,
         f"source {name}: {source.location} holds no text; check its files",
@@ -90,6 +95,14 @@ def clean_source(
     }
 
 
+def _report_skipped(name: str, counts: Counter[str], listing: Path) -> None:
+    for line in describe_skipped(counts):
+        log.warning("warning: source %s: %s", name, line)
+    listing.unlink(missing_ok=True)
+    if files := skipped_files(counts):
+        write_sample(files, listing)
+
+
 @dataclass(frozen=True)
 class _Job:
     """All that a worker needs to clean some of a source's files."""
@@ -100,6 +113,7 @@ class _Job:
     paragraph_screen: Screen
     cache: Path
     downloads: Path
+    manuals: bool
 
     def recall(self, files: list[File]) -> Cleaned | None:
         """What `clean` made of these files before, without opening them."""
@@ -114,7 +128,9 @@ class _Job:
         self, files: list[File], map_batches: Callable[..., Iterator[Result]] = map
     ) -> Cleaned:
         source, counts = self.origin.source, Counter[str]()
-        documents: Iterator[Document] = read_documents(self.origin, files, self.downloads, counts)
+        documents: Iterator[Document] = read_documents(
+            self.origin, files, self.downloads, counts, manuals=self.manuals
+        )
         if self.paragraph_screen.blocklist:
             documents = without_blocked_paragraphs(
                 documents, self.paragraph_screen, self.cleaner, source.document_break, counts
@@ -133,7 +149,7 @@ class _Job:
     def _key(self, files: list[File]) -> str:
         # Neither where the files lie nor their licence changes what is in them.
         settings = replace(self.origin.source, location=".", licence=None, restricted=False)
-        return digest(files, settings, self.cleaner.key, self.paragraph_screen.key)
+        return digest(files, settings, self.cleaner.key, self.paragraph_screen.key, self.manuals)
 
 
 def _group(files: Sequence[File], source: Source) -> list[list[File]]:
@@ -157,11 +173,11 @@ def _clean_groups(job: _Job, groups: list[list[File]], pool: Pool) -> list[Clean
     }
     fair_share = sum(sizes.values()) / (2 * pool.workers)
     small = [index for index, size in sizes.items() if 0 < size <= fair_share]
-    with tqdm(desc=f"clean {job.cleaner.name}", unit=" documents", disable=None) as progress:
+    with Progress(f"clean {job.cleaner.name}", None, unit="documents") as progress:
 
         def counted(batches: Iterator[Result]) -> Iterator[Result]:
             for batch in batches:
-                progress.update(batch.shard.facts["counts"]["documents_read"])
+                progress.advance(batch.shard.facts["counts"]["documents_read"])
                 yield batch
 
         done_small = pool.map(job.clean, [groups[index] for index in small])

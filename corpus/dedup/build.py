@@ -9,9 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
-from tqdm import tqdm
-
 from gumun.base.errors import require
+from gumun.base.progress import track
 from gumun.corpus.blocklist.matching import blocked_rows, read_blocklist, with_named
 from gumun.corpus.dedup.contamination import Index
 from gumun.corpus.dedup.lsh import CopySearch
@@ -109,7 +108,7 @@ def _find_lines(search: LineSearch, blocks: Sequence[Block], pool: Pool) -> Line
 
 
 def _run(pool: Pool, step: str, task: Callable[[Any], T], items: Sequence[object]) -> list[T]:
-    return list(tqdm(pool.map(task, items), f"dedup: {step}", len(items), disable=None))
+    return list(track(pool.map(task, items), f"dedup: {step}", unit="tasks", total=len(items)))
 
 
 def _count(shards: Sequence[Shard], results: Sequence[Result], benchmarks: Index) -> dict[str, Any]:

@@ -1,12 +1,14 @@
 """Finding the text, id and URL in a record, by a `text_field` path or by their usual names."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from gumun.base.errors import GumunError
-from gumun.base.files import decode
+from gumun.base.files import decode_bytes
 from gumun.base.text import normalize
 from gumun.corpus.pii.masks import conceal
 
@@ -16,7 +18,11 @@ TEXT_NAMES = (
     *("context", "passage", "지문"),
 )
 _ID_NAMES = ("id", "doc_id", "_id")
-_URL_NAMES = ("url", "link", "출처")
+_URL_NAMES = ("url", "link", "링크", "출처")
+_URL = re.compile(r"\s*https?://\S+\s*")
+# Braces around whole paths, and not around the names of one step.
+_BRANCHES = re.compile(r"\{([^{}]*[.\[][^{}]*)\}")
+_SAMPLE_RECORDS = 200
 
 
 @lru_cache(maxsize=64)
@@ -26,6 +32,71 @@ def parse_path(path: str) -> tuple[tuple[str, ...], ...]:
     return tuple(tuple(re.split(r"\s*,\s*", step)) for step in steps if step)
 
 
+@lru_cache(maxsize=64)
+def branches(path: str) -> tuple[str, ...]:
+    """`a.{b[].c,d}` gives `a.b[].c` and `a.d`."""
+    if not (found := _BRANCHES.search(path)):
+        return (path,)
+    paths = (
+        path[: found.start()] + one.strip() + path[found.end() :] for one in found[1].split(",")
+    )
+    return tuple(branch for one in paths for branch in branches(one))
+
+
+def split_at_records(path: str) -> tuple[str, str] | None:
+    """What leads to the first list that is outside such braces, and the path within its items."""
+    found = _BRANCHES.search(path)
+    outer, is_list, _ = path[: found.start() if found else None].partition("[]")
+    return (outer, path[len(outer) + 2 :].lstrip(".")) if is_list else None
+
+
+def first_names(path: str) -> tuple[str, ...]:
+    """The names of which a table's header must have one."""
+    steps = (step for branch in branches(path) for step in parse_path(branch)[:1])
+    return (path, *(name for step in steps for name in step))
+
+
+def body_name(lengths: Mapping[str, int]) -> str | None:
+    """The first usual name, unless another has thrice its text, as 본문 may beside a short 내용."""
+    usual = [key for name in TEXT_NAMES if (key := find_key(tuple(lengths), (name,)))]
+    if not usual:
+        return None
+    longest = max(usual, key=lengths.__getitem__)
+    is_minor = _fold(usual[0]) != "text" and lengths[longest] > 3 * lengths[usual[0]]
+    return longest if is_minor else usual[0]
+
+
+def body_field(records: Iterable[Any]) -> str | None:
+    """A `text_field` for a file with these first records, if the usual one is not its body."""
+    lengths = Counter[str]()
+    for record in islice(records, _SAMPLE_RECORDS):
+        usual = _usual_keys(tuple(record)) if isinstance(record, dict) else ()
+        if len(usual) < 2:
+            break
+        lengths.update({key: sum(map(len, _select(record[key], ()))) for key in usual})
+    name = body_name(lengths)
+    return None if name == find_key(tuple(lengths), TEXT_NAMES) else name
+
+
+@lru_cache(maxsize=1024)
+def _usual_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(key for key in keys if _fold(key) in TEXT_NAMES)
+
+
+def has_field(record: Any, path: str) -> bool:
+    return bool(find_fields(record, path))
+
+
+def url_fields(record: Any, depth: int = 2) -> list[str]:
+    """The paths of the fields that hold a URL, and nothing else."""
+    names = []
+    for key, value in record.items() if depth and isinstance(record, dict) else ():
+        if isinstance(value, str) and _URL.fullmatch(value) and _fold(key) not in TEXT_NAMES:
+            names.append(key)
+        names += [f"{key}.{inner}" for inner in url_fields(value, depth - 1)]
+    return names
+
+
 @lru_cache(maxsize=1024)
 def find_key(keys: tuple[str, ...], names: tuple[str, ...]) -> str | None:
     """The key that is the first of `names`, whatever its case and padding."""
@@ -33,22 +104,25 @@ def find_key(keys: tuple[str, ...], names: tuple[str, ...]) -> str | None:
     return next((folded[name] for name in map(_fold, names) if name in folded), None)
 
 
-def find_fields(record: Any, path: str | None) -> tuple[str, str, str] | None:
+def find_fields(
+    record: Any, path: str | None, url_path: str | None = None
+) -> tuple[str, str, str] | None:
     """The text, id and URL, or None if there is no such field. Several strings make a line each."""
     keys = tuple(record) if isinstance(record, dict) else ()
     text_key, id_key, url_key = _find_keys(keys, path)
     text = record[text_key] if text_key else None
     # Nearly every record has a plain string, and walking it would treble the time here.
     if not isinstance(text, str):
-        texts = list(_select(text, ()) if text_key else _select(record, parse_path(path or "")))
+        found = (t for branch in branches(path or "") for t in _select(record, parse_path(branch)))
+        texts = list(_select(text, ()) if text_key else found)
         if not texts:
             return None
         text = "\n".join(texts)
-    return (
-        text,
-        _label(record[id_key]) if id_key else "",
-        _label(record[url_key]) if url_key else "",
-    )
+    if url_path:
+        url = _label((find_fields(record, url_path) or [""])[0])
+    else:
+        url = _label(record[url_key]) if url_key else ""
+    return text, _label(record[id_key]) if id_key else "", url
 
 
 def is_missing(value: Any) -> bool:
@@ -58,7 +132,7 @@ def is_missing(value: Any) -> bool:
 
 def as_text(value: Any) -> str:
     """Hive and Impala write Parquet's strings as bytes."""
-    return "".join(decode([value], "utf-8")) if isinstance(value, bytes) else str(value)
+    return decode_bytes(value, "utf-8") if isinstance(value, bytes) else str(value)
 
 
 def no_text_field(name: str, path: str | None, found: Iterable[str]) -> GumunError:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 
-from gumun.corpus.formats.fields import TEXT_NAMES, find_key
+from gumun.corpus.formats.fields import TEXT_NAMES, body_name, find_key
 
 LAYOUTS = {
     "modu": "document[].{paragraph,utterance,sentence}[].form",
@@ -47,6 +47,8 @@ def usual_path(paths: Counter[str]) -> str | None:
     name = find_key(tuple(map(_name, paths)), TEXT_NAMES)
     if not name:
         return "[]" if list(paths) == ["[]"] else None
+    parent = _parent(max((path for path in paths if _name(path) == name), key=paths.__getitem__))
+    name = body_name({_name(p): n for p, n in paths.items() if _parent(p) == parent}) or name
     named = sorted((path for path in paths if _name(path) == name), key=lambda path: -paths[path])
     best, longest = named[0], max(paths, key=paths.__getitem__)
     # Such as the answers to questions, beside the passage that they are cut from.

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 _LINK = re.compile(r"\[\[[^\[\]\n]{0,200}[가-힣][^\[\]\n]{0,200}\]\]")
 _MARK = re.compile(
@@ -26,8 +26,10 @@ _EMPHASIS = re.compile(r"'{2,3}|__|\^\^(?=\w)|(?<=\w)\^\^|,,")
 _DEEPEST = 20
 
 
-def is_namuwiki(texts: Iterable[str]) -> bool:
+def is_namuwiki(texts: Sequence[str]) -> bool:
     """Whether most of a file's first text has such marks, and both links and others occur."""
+    if not any("[[" in text for text in texts):
+        return False
     marked = plain = 0
     links = marks = False
     for text in texts:

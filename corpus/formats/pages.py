@@ -10,7 +10,7 @@ from gumun.base.files import (
     BAD_BYTE,
     CONTENT_CODINGS,
     MAX_LINE_CHARACTERS,
-    decode,
+    decode_bytes,
     find_encoding,
     reading,
 )
@@ -69,7 +69,7 @@ def _read_record(record: Any, content: Content) -> Document | None:
     label = kind.partition("charset=")[2].partition(";")[0].strip("\"' ")
     is_wet = record.rec_type == "conversion"
     encoding = "utf-8" if is_wet else _encoding(payload, content.encoding, label)
-    text = "".join(decode([payload], encoding))
+    text = decode_bytes(payload, encoding)
     return Document(
         text,
         header("WARC-Record-ID", "").strip("<>").removeprefix("urn:uuid:"),
@@ -106,7 +106,7 @@ def _encoding(page: bytes, setting: str, served_as: str = "") -> str:
     if find_encoding(declared) is find_encoding(setting):
         return setting
     # The last character may be cut in two.
-    text = "".join(decode([page], setting))[:-1]
+    text = decode_bytes(page, setting)[:-1]
     others = len(text) - len(text.encode("ascii", "ignore"))
     return setting if 50 * text.count(BAD_BYTE) < others else declared
 

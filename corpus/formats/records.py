@@ -2,11 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
 
 from gumun.base.errors import GumunError, require
 from gumun.base.files import BAD_BYTE
 from gumun.corpus.formats.content import Content, Document
-from gumun.corpus.formats.fields import find_fields, no_text_field, parse_path, quote_values
+from gumun.corpus.formats.fields import (
+    body_field,
+    find_fields,
+    no_text_field,
+    parse_path,
+    quote_values,
+    split_at_records,
+)
 from gumun.corpus.formats.jsonstream import BROKEN, DECODER, JsonStream, NotJson
 from gumun.corpus.formats.layouts import LAYOUTS, by_length, string_paths, usual_path
 
@@ -19,6 +28,7 @@ def read_json_lines(content: Content) -> Iterator[Document]:
     if _INDENTED.match(head) or (re.match(r"\[\s*\{", head) and not is_json_lines(head, "[]")):
         yield from read_json(content)
         return
+    path = path or body_field(_first_records(head))
     for number, line in enumerate(content.lines(), 1):
         # Files joined with `cat` have a BOM at each joint.
         line = line.strip().lstrip("\ufeff")
@@ -38,6 +48,12 @@ def read_json_lines(content: Content) -> Iterator[Document]:
             content.reject(no_text_field(f"line {number}", path, found))
 
 
+def _first_records(head: str) -> Iterator[Any]:
+    for line in head.split("\n"):
+        with suppress(ValueError, RecursionError):
+            yield DECODER.raw_decode(line.strip())[0]
+
+
 def read_json(content: Content) -> Iterator[Document]:
     """A document from each item of the path's first list, streamed."""
     head, source = content.head, content.source
@@ -52,8 +68,9 @@ def read_json(content: Content) -> Iterator[Document]:
         raise no_text_field(content.name, None, found)
     if head.startswith("[") and not path.startswith("[]"):
         path = f"[].{path}"
-    outer, is_list, inner = path.partition("[]")
-    steps, inner = (parse_path(outer), inner.lstrip(".")) if is_list else (None, path)
+    outer, inner = (parts := split_at_records(path)) or ("", path)
+    steps = parse_path(outer) if parts else None
+    is_spoken = "utterance" in path and any(".utterance[]" in one for one in paths)
     stream = JsonStream(content.chunks(), lambda record: find_fields(record, inner))
     number = 0
     try:
@@ -61,7 +78,7 @@ def read_json(content: Content) -> Iterator[Document]:
             if record is BROKEN:
                 content.reject(f"record {number} is not JSON; mend it")
             elif document := content.document(record, inner, within=f"{outer}[]."):
-                yield document
+                yield document._replace(markup="utterances") if is_spoken else document
             else:
                 content.reject(no_text_field(f"record {number}", path, found))
     except NotJson as error:

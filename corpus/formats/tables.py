@@ -4,7 +4,7 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -12,10 +12,13 @@ import pyarrow.parquet as pq
 from gumun.base.errors import GumunError
 from gumun.base.files import BAD_BYTE, MAX_LINE_CHARACTERS
 from gumun.corpus.formats.content import Content, Document
-from gumun.corpus.formats.fields import TEXT_NAMES, find_key, no_text_field, parse_path
+from gumun.corpus.formats.fields import TEXT_NAMES, body_field, find_key, first_names, no_text_field
 
 _DELIMITERS = ",\t;|"
-_TITLE_LINES = 20
+_TITLE_LINES, _SAMPLE_ROWS = 20, 200
+# MySQL and PHP write \" inside a quoted cell. Elsewhere, a backslash there is followed by "".
+_ESCAPED_QUOTE = re.compile(r'(?<!\\)\\"[^",\t;|]')
+_ESCAPE = re.compile(r'\\(["\\])')
 
 csv.field_size_limit(MAX_LINE_CHARACTERS)
 
@@ -31,7 +34,12 @@ def read_table(content: Content) -> Iterator[Document]:
             raise no_text_field(content.name, path, first)
         return
     start, delimiter, header = found
-    for number, row in _rows(deque(top[start + 1 :]), lines, delimiter, len(header), start + 1):
+    rows = _rows(deque(top[start + 1 :]), lines, delimiter, len(header), start + 1)
+    sample = list(islice(rows, _SAMPLE_ROWS))
+    path = path or body_field(
+        dict(zip(header, row, strict=False)) for _, row in sample if len(row) == len(header)
+    )
+    for number, row in chain(sample, rows):
         if row == header or not (cells := "".join(row)).strip() or BAD_BYTE in cells:
             continue
         if len(header) == 1:
@@ -50,9 +58,7 @@ def read_table(content: Content) -> Iterator[Document]:
 
 def find_header(lines: list[str], path: str | None) -> tuple[int, str, list[str]] | None:
     """The header's index, delimiter and cells. A lone cell may be a title, so it comes last."""
-    names = (
-        (path, *(name for step in parse_path(path)[:1] for name in step)) if path else TEXT_NAMES
-    )
+    names = first_names(path) if path else TEXT_NAMES
     headers = [
         (index, delimiter, cells)
         for index, (delimiter, cells) in enumerate(map(_cells, lines))
@@ -65,8 +71,10 @@ def read_parquet(content: Content) -> Iterator[Document]:
     path = content.source.text_field
     try:
         file = pq.ParquetFile(content.stream, buffer_size=1 << 20, pre_buffer=False)
-        for batch in file.iter_batches(256, use_threads=False):
-            for record in batch.to_pylist():
+        for number, batch in enumerate(file.iter_batches(256, use_threads=False)):
+            records = batch.to_pylist()
+            path = path if number or path else body_field(records)
+            for record in records:
                 if not (document := content.document(record, path)):
                     raise no_text_field(content.name, path, record)
                 yield document
@@ -93,10 +101,15 @@ def _rows(
     whose quotes only happen to pair with those of a later cell.
     """
     taken: list[str] = []
+    escapes = False
 
     def feed() -> Iterator[str]:
+        nonlocal escapes
         while (line := ahead.popleft() if ahead else next(lines, None)) is not None:
             taken.append(line)
+            if "\\" in line and (len(taken) > 1 or f'{delimiter}"' in delimiter + line):
+                escapes = escapes or bool(_ESCAPED_QUOTE.search(line))
+                line = _ESCAPE.sub(_unescaped, line) if escapes else line
             yield line + "\n"
 
     while True:
@@ -115,6 +128,10 @@ def _rows(
             yield number, taken[0].split(delimiter)
             ahead.extendleft(reversed(taken[1:]))
             taken.clear()
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return '""' if escape[1] == '"' else escape[1]
 
 
 def _are_rows(lines: list[str], width: int) -> bool:

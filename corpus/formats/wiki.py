@@ -7,6 +7,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from gumun.base.errors import GumunError, require
+from gumun.base.files import MAX_LINE_CHARACTERS
 from gumun.corpus.formats.content import Content, Document, as_document
 
 _DOC = re.compile(r'\ufeff?\s*<doc id="([^"]*)"(?: revid="[^"]*")?(?: url="([^"]*)")?')
@@ -16,8 +17,10 @@ _TITLE = re.compile(r' title="(.*)"')
 
 def read_wikiextractor(content: Content) -> Iterator[Document]:
     """A document from each `<doc>`, without its first line, which repeats the title."""
-    page, lines = None, list[str]()
+    page, lines, length = None, list[str](), 0
     for number, line in enumerate(content.lines(), 1):
+        if (length := length + len(line) + 1) > MAX_LINE_CHARACTERS:
+            raise _too_long(content)
         if page and "<" not in line:
             lines.append(line)
         elif page and line.strip() == "</doc>":
@@ -28,12 +31,18 @@ def read_wikiextractor(content: Content) -> Iterator[Document]:
         elif start := _DOC.match(line):
             if page:
                 content.reject(f"the page before line {number} has no </doc>; extract it again")
-            page, lines = start, []
+            page, lines, length = start, [], 0
         elif page:
             lines.append(line)
         elif line.strip():
             content.reject(f"line {number} is outside any <doc>; check the source's format")
     require(not page, f"{content.name} is truncated inside a <doc>; get a whole copy")
+
+
+def _too_long(content: Content) -> GumunError:
+    return GumunError(
+        f"{content.name} has a page of over {MAX_LINE_CHARACTERS:,} characters; take it out"
+    )
 
 
 def _page(content: Content, start: re.Match[str], text: str) -> Document:
@@ -47,9 +56,11 @@ def _page(content: Content, start: re.Match[str], text: str) -> Document:
 def read_mediawiki(content: Content) -> Iterator[Document]:
     """The last revision of each article, as wikitext."""
     parser: Any = ElementTree.XMLPullParser(["start", "end"])
-    root, site, text, date = None, "", "", None
+    root, site, text, date, length = None, "", "", None, 0
     try:
         for chunk in content.chunks():
+            if (length := length + len(chunk)) > MAX_LINE_CHARACTERS:
+                raise _too_long(content)
             parser.feed(chunk)
             for event, element in parser.read_events():
                 root = element if root is None else root
@@ -60,6 +71,7 @@ def read_mediawiki(content: Content) -> Iterator[Document]:
                     text = element.findtext("{*}text") or ""
                     date = element.findtext("{*}timestamp")
                     element.clear()
+                    length = 0
                 elif tag == "page":
                     if _is_article(element) and not _REDIRECT.match(text):
                         title = element.findtext("{*}title", "")
@@ -69,7 +81,7 @@ def read_mediawiki(content: Content) -> Iterator[Document]:
                         yield Document(text, own_id, url, "wikitext", metadata)
                     else:
                         content.counts["skipped_records"] += 1
-                    text, date = "", None
+                    text, date, length = "", None, 0
                     root.clear()
         parser.close()
     except ElementTree.ParseError as error:

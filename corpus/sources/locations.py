@@ -60,10 +60,10 @@ def check_source(name: str, source: Source) -> None:
         if _is_list(source):
             from gumun.corpus.sources.lists import Listed
 
-            files = Listed(source, Path.cwd()).entries()
+            has_files = bool(Listed(source, Path.cwd()).entries())
         else:
-            files = Local(source, Path.cwd()).peek()
-        require(files, f"source {name}: {source.location} holds no files; check the path")
+            has_files = any(Local(source, Path.cwd()).names())
+        require(has_files, f"source {name}: {source.location} holds no files; check the path")
 
 
 def check_own_files(name: str, source: Source) -> None:

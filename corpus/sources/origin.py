@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, ClassVar, NamedTuple
 
 from gumun.base.errors import GumunError
 from gumun.corpus.settings import Source
@@ -31,6 +31,7 @@ class Origin(ABC):
 
     source: Source
     root: Path
+    is_local: ClassVar[bool] = False
 
     @abstractmethod
     def files(self) -> list[File]:

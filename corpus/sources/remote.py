@@ -8,10 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from tqdm import tqdm
-
 from gumun.base.digests import digest
-from gumun.base.errors import GumunError, Interrupted
+from gumun.base.errors import GumunError, Interrupted, masked
+from gumun.base.progress import BYTES, Progress
 from gumun.corpus.sources.failures import ATTEMPTS, Busy, pause
 from gumun.corpus.sources.origin import File, Origin
 
@@ -73,9 +72,7 @@ class _Copy(io.RawIOBase):
         self._position = 0
         self._blocks: Blocks | None = None
         self._block = memoryview(b"")
-        self._progress = tqdm(
-            desc=file.name, total=file.bytes, unit="B", unit_scale=True, disable=None, delay=2
-        )
+        self._progress = Progress(masked(file.name), file.bytes, unit=BYTES)
 
     def readable(self) -> bool:
         return True
@@ -105,7 +102,7 @@ class _Copy(io.RawIOBase):
                 self._local.write(data)
         buffer[: len(data)] = data
         self._position += len(data)
-        self._progress.update(len(data))
+        self._progress.advance(len(data))
         return len(data)
 
     def close(self) -> None:

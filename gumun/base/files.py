@@ -5,14 +5,16 @@ import codecs
 import gzip
 import io
 import lzma
+import os
 import re
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain
+from operator import attrgetter
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -60,21 +62,42 @@ CONTENT_CODINGS: dict[str, Callable[[Any], Any]] = {
 def list_files(path: Path) -> list[Path]:
     """The file itself, or every file under a folder, sorted, without hidden ones."""
     require(path.exists(), f"{path} does not exist; check the path")
-    if not path.is_dir():
-        return [path]
+    return [path / name for name in walk(str(path))] if path.is_dir() else [path]
+
+
+def walk(folder: str, prefix: str = "") -> Iterator[str]:
+    """The same, as names relative to `folder`: making a `Path` takes longer than reading a file."""
     try:
-        entries = sorted(entry for entry in path.iterdir() if not is_hidden(entry.name))
+        with os.scandir(folder) as scan:
+            entries = sorted(scan, key=attrgetter("name"))
     except OSError as error:
-        raise GumunError(f"cannot list {path}: {error.strerror}; check its permissions") from error
-    return [file for entry in entries for file in list_files(entry)]
+        raise GumunError(
+            f"cannot list {folder}: {error.strerror}; check its permissions"
+        ) from error
+    for entry in entries:
+        if _is_hidden_name(entry.name):
+            continue
+        if entry.is_symlink():
+            require(Path(entry).exists(), f"{entry.path} does not exist; check the path")
+        if entry.is_dir():
+            yield from walk(entry.path, f"{prefix}{entry.name}/")
+        else:
+            yield prefix + entry.name
 
 
 def is_hidden(name: str) -> bool:
     """Whether a relative path is, or lies in, something that a file manager would not show."""
-    return any(
-        part.startswith(".") or part in ("__MACOSX", "Thumbs.db", "desktop.ini")
-        for part in PurePosixPath(name).parts
-    )
+    return any(map(_is_hidden_name, PurePosixPath(name).parts))
+
+
+def _is_hidden_name(name: str) -> bool:
+    return name.startswith(".") or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
+
+
+def suffix_of(name: str) -> str:
+    """In lower case, without its dot."""
+    stem, _, suffix = name.rpartition("/")[2].rpartition(".")
+    return suffix.lower() if stem else ""
 
 
 def read_lines(path: Path, *, encoding: str = "utf-8") -> Iterator[str]:
@@ -94,7 +117,7 @@ def decode_lines(stream: IO[bytes], name: str, *, encoding: str = "utf-8") -> It
 
 def unpack(stream: IO[bytes], name: str) -> Iterator[tuple[str, IO[bytes]]]:
     """The name and content of each file inside `stream`: itself, unless its suffix says packed."""
-    suffix = PurePosixPath(name).suffix.lower()
+    suffix = f".{suffix_of(name)}"
     if suffix in _DECOMPRESSORS:
         yield from unpack(_DECOMPRESSORS[suffix](stream), name[: -len(suffix)])
     elif suffix == ".zip":
@@ -130,6 +153,7 @@ def blocks(stream: IO[bytes]) -> Iterator[bytes]:
     return iter(partial(getattr(stream, "read1", stream.read), _BLOCK_BYTES), b"")
 
 
+@lru_cache(maxsize=64)
 def find_encoding(label: str) -> webencodings.Encoding | None:
     """The encoding that a label names, if any."""
     name = label.strip().lower().replace("_", "-").removesuffix("-sig")
@@ -140,9 +164,18 @@ def find_encoding(label: str) -> webencodings.Encoding | None:
 
 def decode(data: Iterable[bytes], encoding: str) -> Iterator[str]:
     """Text by its BOM, or else by `encoding`, with BAD_BYTE for what does not decode."""
-    codec = find_encoding(encoding)
-    require(codec, f"unknown encoding {encoding!r}; use a name such as utf-8, cp949 or utf-16")
-    return webencodings.iter_decode(data, codec, errors="gumun.mark")[0]
+    return webencodings.iter_decode(data, _codec(encoding), errors="gumun.mark")[0]
+
+
+def decode_bytes(data: bytes, encoding: str) -> str:
+    """As `decode`, of bytes that are all at hand."""
+    return webencodings.decode(data, _codec(encoding), errors="gumun.mark")[0]
+
+
+def _codec(encoding: str) -> webencodings.Encoding:
+    if codec := find_encoding(encoding):
+        return codec
+    raise GumunError(f"unknown encoding {encoding!r}; use a name such as utf-8, cp949 or utf-16")
 
 
 def split_lines(chunks: Iterable[str], name: str) -> Iterator[str]:

@@ -16,10 +16,13 @@ def add(
     location: Annotated[
         str, Argument(metavar="LOCATION", help="A path, glob or URL: https://, s3://, hf:// ...")
     ],
-    format: Annotated[str, Option(help="Such as jsonl, csv, html or warc.")] = "auto",
+    format: Annotated[str, Option(help="Such as jsonl, csv, html, warc or pdf.")] = "auto",
     encoding: Annotated[str, Option(help="For files without a BOM, such as cp949.")] = "utf-8",
     text_field: Annotated[
         str | None, Option(help="The text's column, or a path such as 'data[].body'.")
+    ] = None,
+    url_field: Annotated[
+        str | None, Option(help="The column of each document's URL, for takedowns.")
     ] = None,
     licence: Annotated[
         str | None, Option("--licence", "--license", help="Goes on the cards of the models.")
@@ -53,7 +56,11 @@ def add(
     how: dict[str, Any] = {"format": format, "encoding": encoding, "text_field": text_field}
     which: dict[str, Any] = {"sha256": sha256, "subset": subset, "split": split}
     columns = (name.strip() for given in metadata or () for name in given.split(","))
-    how |= {"metadata": tuple(dict.fromkeys(filter(None, columns))), "step": step}
+    how |= {
+        "metadata": tuple(dict.fromkeys(filter(None, columns))),
+        "step": step,
+        "url_field": url_field,
+    }
     new = Source(
         location, licence=licence, restricted=restricted, max_bytes=max_bytes, **how, **which
     )

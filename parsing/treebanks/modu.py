@@ -18,6 +18,10 @@ def read_modu(lines: Iterable[str], name: str, report: Report) -> Iterator[Tree]
         raise GumunError(
             f"{name}:{error.lineno}: broken JSON ({error.msg}); copy the file again"
         ) from None
+    except (RecursionError, ValueError):
+        raise GumunError(
+            f"{name} has JSON that is too deep or too long; give Modu's dependency (DP) files"
+        ) from None
     except (KeyError, TypeError):
         raise GumunError(
             f"{name} has no document[].sentence[]; give Modu's dependency (DP) files"

@@ -1,0 +1,1 @@
+"""The files that institutions publish: HWP, HWPX, DOCX, PDF and XLSX."""
