@@ -14,6 +14,7 @@ from gumun.base.sentences import split_line
 from gumun.base.text import normalize
 from gumun.corpus.blocklist.matching import TITLE, Blocklist
 from gumun.corpus.blocklist.requests import Request, read_requests
+from gumun.corpus.blocklist.tombstones import find_tombstones
 from gumun.corpus.blocklist.urls import addresses_of, masked_url
 from gumun.corpus.pii.masks import conceal, mask_personal_data
 from gumun.corpus.storage.columns import strings
@@ -54,14 +55,16 @@ def find_by_url(url: str, clean: Path) -> list[str]:
     return sorted(found)
 
 
-def find_requests(query: str, blocklist: Path) -> dict[int, Request]:
-    """The takedowns in force that name an id, a URL or a text: all that a purge leaves of it."""
+def find_requests(query: str, blocklist: Path, cache: Path) -> dict[int, Request]:
+    """The takedowns in force that name an id, a URL or a text, or that kept its document out."""
+    keys = find_tombstones(query, cache)
     return {
         number: request
         for number, request in read_requests(blocklist).items()
         if not request.undone
         and (
-            any(map(_id_test(query), request.ids))
+            request.key in keys
+            or any(map(_id_test(query), request.ids))
             or Blocklist.of([request]).names([""], [query], [normalize(query)])[0]
         )
     }

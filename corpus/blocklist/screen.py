@@ -16,6 +16,7 @@ from gumun.corpus.blocklist.matching import (
     read_blocklist,
     remember_signatures,
 )
+from gumun.corpus.blocklist.tombstones import put_tombstones
 from gumun.corpus.minhash import minhash
 from gumun.corpus.storage.cache import Cache
 from gumun.corpus.storage.columns import booleans
@@ -98,7 +99,10 @@ class Screen:
         rows, recorded = self.blocked_rows(shard, remember=True), self.blocked_decisions(decisions)
         counts.update(f"{PURGED}.{key}" for key in rows.values())
         counts.update({f"{PURGED}.{key}": 0 for key in recorded.values()})
-        gone = {*recorded, *(shard["id"][row].as_py() for row in rows)}
+        lost = [(rows[row], shard["id"][row].as_py(), shard["url"][row].as_py()) for row in rows]
+        lost += [(recorded[one.id], one.id, one.url) for one in decisions if one.id in recorded]
+        put_tombstones(lost, self.signatures.folder.parent)
+        gone = {document_id for _, document_id, _ in lost}
         if rows:
             shard = shard.filter(booleans([row not in rows for row in range(len(shard))]))
         return shard, [decision for decision in decisions if decision.id not in gone]

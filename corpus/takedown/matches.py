@@ -73,19 +73,19 @@ def shard_rows(shard: Shard, ids: set[str]) -> set[int]:
     return {row for row, document_id in enumerate(shard.read("id")[0]) if document_id in ids}
 
 
-def find_records(blocklist: Blocklist, clean: Path, threshold: float) -> list[set[str]]:
-    """For each request, the ids under which cleaning recorded something that it names."""
-    found: list[set[str]] = [set() for _ in blocklist.requests]
+def find_records(blocklist: Blocklist, clean: Path, threshold: float) -> list[dict[str, str]]:
+    """For each request, the ids and URLs under which cleaning recorded something that it names."""
+    found: list[dict[str, str]] = [{} for _ in blocklist.requests]
     for decisions in _records(clean) if blocklist else ():
         ids, urls, _, _, texts, *_ = zip(*decisions, strict=True)
         for own, rows in zip(found, blocklist.match(ids, urls, texts), strict=True):
-            own.update(ids[row] for row in rows)
+            own.update((ids[row], urls[row]) for row in rows)
         dropped = [one for one in decisions if one.action == DROPPED and one.text]
         signatures = minhash([one.text for one in dropped])
         for row in np.flatnonzero(blocklist.resembles(signatures, threshold)):
             for own, request in zip(found, blocklist.requests, strict=True):
                 if Blocklist.of([request]).resembles(signatures[[row]], threshold).any():
-                    own.add(dropped[row].id)
+                    own[dropped[row].id] = dropped[row].url
     return found
 
 

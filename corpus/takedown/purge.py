@@ -11,6 +11,7 @@ import xxhash
 from gumun.base.atomic import write_atomically
 from gumun.corpus.blocklist.matching import read_blocklist, remember_purged
 from gumun.corpus.blocklist.screen import PURGED
+from gumun.corpus.blocklist.tombstones import put_tombstones
 from gumun.corpus.settings import DedupSettings
 from gumun.corpus.sources.lock import Lock
 from gumun.corpus.sources.remote import copy_path
@@ -63,10 +64,15 @@ def purge(
     for request, found in zip(blocked.requests, matches, strict=True):
         for match in found:
             keys[match.shard].setdefault(match.row, request.key)
-    for shard in keys:
+    for shard, requests in keys.items():
         remember_purged(blocked, shard, signatures)
+        names = list(zip(*shard.read("id", "url"), strict=True))
+        put_tombstones(((key, *names[row]) for row, key in requests.items()), cache)
     ids = {document_id for found in matches for document_id in read_matches(found, "id")}
-    quoted = ids.union(*find_records(blocked, clean, settings.similarity))
+    records = find_records(blocked, clean, settings.similarity)
+    for request, urls in zip(blocked.requests, records, strict=True):
+        put_tombstones(((request.key, *names) for names in urls.items()), cache)
+    quoted = ids.union(*records)
 
     # Last the cleaned shards, from which a purge that was interrupted learns the ids again.
     deleted = _delete_downloads(downloads, lock, quoted)

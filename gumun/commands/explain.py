@@ -64,7 +64,7 @@ def explain(
             print(*lines, sep="\n")
         if limit and len(found) > limit:
             print(f"{limit} of {len(found):,} documents; --limit 0 shows all", file=sys.stderr)
-        requests = {} if found else find_requests(query, layout.BLOCKLIST)
+        requests = {} if found else find_requests(query, layout.BLOCKLIST, layout.CACHE)
         shown = masked(conceal(query))
         for number, request in requests.items():
             row = {"query": shown, "verdict": "blocked", "request": number, "date": request.date}

@@ -56,6 +56,8 @@ def built(tmp_path_factory):
 @pytest.fixture
 def explain(built, monkeypatch):
     monkeypatch.chdir(built.root)
+    monkeypatch.setattr(layout, "BLOCKLIST", built.blocklist)
+    monkeypatch.setattr(layout, "CACHE", built.cache)
     return lambda *words: CliRunner().invoke(commands, ["explain", *words], catch_exceptions=False)
 
 
@@ -76,7 +78,6 @@ def all_text(folder):
         ("foreign", ["dropped by clean as not_korean", "text: Call [전화번호]."]),
         ("treebank", ["dropped by dedup as held_out"]),
         ("leak", ["dropped by dedup as contaminated", "test.txt"]),
-        ("blocked", ["dropped by dedup as blocked"]),
         ("post1", ["kept", f"cut by repeated_across_documents: {NOTICE}"]),
     ],
 )
@@ -86,7 +87,6 @@ def test_explain_tells_every_fate_by_id_and_by_url(explain, name, expected):
     assert all(words in said for words in expected)
     assert explain(f"HTTP://www.example.org/{name}/").stdout == said
     assert explain(f"a/a.jsonl#{name}").stdout == said
-    assert prose(4, 3) not in said
 
 
 @pytest.mark.parametrize(
@@ -104,6 +104,12 @@ def test_explain_tells_every_fate_by_id_and_by_url(explain, name, expected):
 def test_explain_finds_a_piece_of_kept_cut_or_dropped_text(explain, text, names):
     rows = map(json.loads, explain("--json", "--text", text).stdout.splitlines())
     assert [row["id"].partition("#")[2] for row in rows] == names
+
+
+@pytest.mark.parametrize("query", ["blocked", "a/a.jsonl#blocked", "www.example.org/blocked/"])
+def test_explain_names_the_request_for_what_was_never_stored(explain, built, query):
+    assert explain(query).stdout == f"{query}: blocked by request 1, and in no cleaned source\n"
+    assert prose(4, 3) not in all_text(built.root / "data")
 
 
 def test_explain_says_when_nothing_matches(explain):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from gumun.base.errors import GumunError
 from gumun.corpus.audit.explain import find_fates
-from gumun.corpus.audit.search import find_by_id, find_by_url
+from gumun.corpus.audit.search import find_by_id, find_by_url, find_requests
 from gumun.corpus.blocklist.matching import canonical_url
 from gumun.corpus.blocklist.passages import find, fingerprints
 from gumun.corpus.blocklist.requests import read_requests, undo_requests
@@ -126,6 +126,23 @@ def test_a_stored_request_with_a_raw_id_keeps_its_key_and_its_match(tmp_path):
         (1, False)
     ]
     assert desk.rest() == []
+
+
+@pytest.mark.parametrize("step", ["purge", "rest"])
+@pytest.mark.parametrize("ending", ["", " and so on" * 90], ids=["kept", "dropped"])
+def test_the_id_or_url_of_what_a_text_request_took_leads_to_that_request(desk, step, ending):
+    desk.put("a", [prose(31), {"id": "gone", "url": "https://a.org/x", "text": prose(30) + ending}])
+    desk.block(urls=["b.org/1"], texts=[prose(30, 12)], future=True)
+    getattr(desk, step)()
+    assert not find_by_id("gone", desk.clean)
+    assert not [
+        name for name, data in contents(desk.cache / "purged-names").items() if b"gone" in data
+    ]
+    for query in "gone", "a/a.jsonl#gone", "http://a.org/x/":
+        assert list(find_requests(query, desk.blocklist, desk.cache)) == [2]
+    assert not find_requests("a/a.jsonl#0", desk.blocklist, desk.cache)
+    undo_requests(desk.blocklist, [2])
+    assert not find_requests("gone", desk.blocklist, desk.cache)
 
 
 def near_copy(text):
