@@ -21,7 +21,7 @@ from pathlib import Path
 from gumun.base.files import list_files
 from gumun.corpus.settings import Cleaning, DedupSettings, ExecutorSettings, Source
 
-CLEANING, DEDUP = Cleaning(drop_junk=True), DedupSettings(repeated_lines=10)
+CLEANING, DEDUP = Cleaning(), DedupSettings()
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def remove_held_out(text: str, hashes: frozenset[int]) -> tuple[str, list[str]]:
     """A cleaned document without its held-out sentences, and those sentences."""
     lines, removed = [], []
     for line in text.split("\n"):
-        sentences = split_line(line)
+        sentences = split_line(line.lstrip()) if line else []
         if len(sentences) > 1 and _hash(line) in hashes:
             removed += sentences
             continue
@@ -54,7 +54,7 @@ def remove_held_out(text: str, hashes: frozenset[int]) -> tuple[str, list[str]]:
         removed += found
         if found:
             line = " ".join(sentence for sentence in sentences if _hash(sentence) not in hashes)
-        if line:
+        if line or not found:
             lines.append(line)
     return "\n".join(lines), removed
 

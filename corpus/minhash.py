@@ -67,7 +67,7 @@ def similarity(these: Signatures, those: Signatures) -> NDArray[np.float64]:
 
 def _pack(texts: Sequence[bytes]) -> tuple[Grams, NDArray[np.int64]]:
     """The characters of all texts without spacing, and each text's count of them."""
-    joined = b"\0".join([*(text.translate(None, b" \n\0") for text in texts), b""])
+    joined = b"\0".join([*(text.translate(None, b" \t\n\0") for text in texts), b""])
     codes = np.frombuffer(joined.decode().encode("utf-32-le"), np.uint32)
     is_end = codes == 0
     return codes[~is_end], np.diff(np.flatnonzero(is_end), prepend=-1) - 1

@@ -32,12 +32,19 @@ def scanner(*gates: str) -> Callable[[bytes], Sequence[int]]:
 
 
 def rewrite_lines(gate: str, rewrite: Callable[[str], str], text: str) -> str:
-    """Pass the lines that hold `gate` through `rewrite`. The text ends in no line break."""
+    """Pass the lines that hold `gate` through `rewrite`, without their indentation.
+
+    A line goes if nothing is left of it. The text ends in no line break.
+    """
     data, parts, done = text.encode(), [], 0
     while found := _compile(gate).search(data, done):
         start = max(done, data.rfind(b"\n", 0, found.start()) + 1)
-        done, skipped = data.find(b"\n", found.start()) + 1 or len(data), data[done:start]
-        parts += [skipped.decode(), rewrite(data[start:done].decode().removesuffix("\n")), "\n"]
+        parts.append(data[done:start].decode())
+        done = data.find(b"\n", found.start()) + 1 or len(data)
+        line = data[start:done].decode().removesuffix("\n")
+        words = line.lstrip(" ")
+        if left := rewrite(words):
+            parts += [line[: len(line) - len(words)], left, "\n"]
     return "".join([*parts, data[done:].decode()]).removesuffix("\n")
 
 

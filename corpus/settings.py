@@ -3,19 +3,42 @@
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from gumun.base.errors import require, require_shares
 from gumun.base.personal.credentials import REFERENCE, holds_credentials
 
+
+class Score(NamedTuple):
+    """The setting that is a score's threshold, and the reasons for which that drops a document."""
+
+    setting: str
+    reasons: tuple[str, ...]
+    is_of_junk: bool = False
+
+
+# Only a source with `trusted_text` has the last.
+SCORES = {
+    "characters": Score("min_characters", ("too_short",)),
+    "hangul_share": Score("min_hangul_share", ("not_korean",)),
+    "symbol_share": Score("max_symbol_share", ("symbols",)),
+    "garbled_share": Score("max_garbled_share", ("garbled",)),
+    "repeated_share": Score("max_repeated_share", ("repetitive",)),
+    "spam_score": Score("max_spam_score", ("gambling_spam", "loan_spam", "adult_spam"), True),
+    "keyword_share": Score("max_keyword_share", ("keyword_stuffing",), True),
+    "inflected_share": Score("min_inflected_share", ("list",), True),
+    "order_score": Score("min_order_score", ("spun",), True),
+    "surprise": Score("max_surprise", ("untrusted",)),
+}
+# The column of each in a shard.
+SCORE_COLUMNS = {name: f"quality_{name}" for name in SCORES}
 # All that `skip` can name: the rules that rewrite, the masks, and the reasons for dropping.
 RULES = (
     *("statute_note", "empty_heading", "markup", "box_table", "empty_brackets", "scrap", "formula"),
-    *("copyright", "affiliate", "byline", "boilerplate", "repeated_line", "lead_in"),
+    *("copyright", "affiliate", "byline", "signature", "boilerplate", "repeated_line", "lead_in"),
     *("mask.resident", "mask.phone", "mask.card", "mask.account", "mask.email"),
     *("mask.address", "mask.messenger"),
-    *("too_short", "garbled", "not_korean", "symbols", "repetitive"),
-    *("gambling_spam", "loan_spam", "adult_spam", "keyword_stuffing", "list", "spun", "untrusted"),
+    *(reason for score in SCORES.values() for reason in score.reasons),
 )
 # The least that is looked for inside a document. Unrelated texts share shorter runs of letters.
 SHORTEST_OVERLAP = 15
@@ -47,19 +70,19 @@ class Cleaning:
     """When a source's documents are dropped, and which rules rewrite them."""
 
     min_characters: int = 2
-    min_hangul_share: float = 0.25
-    max_symbol_share: float = 0.5
-    max_repeated_share: float = 0.7
+    min_hangul_share: float = 0.1
+    max_symbol_share: float = 0.8
+    max_repeated_share: float = 0.8
     max_garbled_share: float = 0.01
     strip_markup: bool = True
     drop_boilerplate: bool = True
     mask_personal_data: bool = True
     skip: tuple[str, ...] = ()
-    drop_junk: bool = False
+    drop_junk: bool = True
     max_spam_score: float = 5.0
     max_keyword_share: float = 0.2
     min_inflected_share: float = 0.2
-    min_order_score: float = -0.1
+    min_order_score: float | None = None
     trusted_text: str | None = None
     max_surprise: float = 1.4
 
@@ -77,6 +100,12 @@ class Cleaning:
         """The masks that are turned off."""
         masks = (name for name in RULES if name.startswith("mask."))
         return tuple(name for name in masks if name in self.skip or not self.mask_personal_data)
+
+    def threshold(self, score: str) -> float | None:
+        """The limit on one of SCORES, or None where that score drops nothing."""
+        setting, reasons, is_of_junk = SCORES[score]
+        is_off = (is_of_junk and not self.drop_junk) or set(reasons) <= set(self.skip)
+        return None if is_off else getattr(self, setting)
 
     def own_files(self) -> list[str]:
         """The files of the workspace that these settings name."""
@@ -112,7 +141,7 @@ class DedupSettings:
 
     near_copies: bool = True
     similarity: float = 0.75
-    repeated_lines: int = 0
+    repeated_lines: int = 10
     repeated_lines_by_source: dict[str, int] = field(default_factory=dict)
     benchmarks: tuple[str | Benchmark, ...] = ()
     benchmark_overlap: int = 30
@@ -188,7 +217,7 @@ class Source:
         for name in self.metadata:
             require(name.strip(), "metadata holds an empty name; give a column or a field's path")
             require(
-                name.strip().lower() not in ("id", "source", "text"),
+                name.strip().lower() not in ("id", "source", "text", *SCORE_COLUMNS.values()),
                 f"metadata cannot name {name!r}, which every document has already; leave it out",
             )
             require(self.metadata.count(name) == 1, f"metadata names {name!r} twice; name it once")

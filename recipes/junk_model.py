@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 from gumun.corpus.cleaning.junk import model, words
 from gumun.corpus.cleaning.rules import clean_texts
-from gumun.corpus.formats.markup import main_text
+from gumun.corpus.formats.markup import without_markup
 from gumun.corpus.formats.reader import read_documents
 from gumun.corpus.settings import Cleaning, Source
 from gumun.corpus.sources.locations import find_origin
@@ -41,8 +41,9 @@ def read_passages(folder: Path) -> list[str]:
     with TemporaryDirectory() as downloads:
         found = read_documents(origin, origin.peek(), Path(downloads), Counter())
         documents = [d for d in found if model.may_learn_from(d.text)]
-    wiki = [d.markup.startswith("wiki") for d in documents]
-    texts = clean_texts(list(map(main_text, documents)), Cleaning(), Counter(), wiki=wiki)
+    documents = [without_markup(document, Counter()) for document in documents]
+    markup = [document.markup for document in documents]
+    texts = clean_texts([d.text for d in documents], Cleaning(), Counter(), markup=markup)
     return [passage for text in texts for passage in PASSAGE.findall(text) if " " in passage]
 
 

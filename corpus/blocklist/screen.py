@@ -97,12 +97,23 @@ class Screen:
         return {ids[row]: request.key for request, rows in named for row in rows} | keys
 
     def cut(
-        self, shard: pa.Table, decisions: Sequence[Decision], counts: Counter[str]
+        self,
+        shard: pa.Table,
+        decisions: Sequence[Decision],
+        counts: Counter[str],
+        earlier: Mapping[int, str] | None = None,
     ) -> tuple[pa.Table, Sequence[Decision]]:
-        """A cleaned batch without its blocked documents, which are added to `counts`."""
+        """A cleaned batch without its blocked documents, which are added to `counts`.
+
+        `earlier` has some rows' text without the masks that came after an older request.
+        """
         if not self.blocklist:
             return shard, decisions
         rows, recorded = self.blocked_rows(shard, remember=True), self.blocked_decisions(decisions)
+        if earlier:
+            nameless, places = [""] * len(earlier), list(earlier)
+            found = self.blocked(nameless, nameless, list(earlier.values()))
+            rows = {places[number]: key for number, key in found.items()} | rows
         counts.update(f"{PURGED}.{key}" for key in rows.values())
         counts.update({f"{PURGED}.{key}": 0 for key in recorded.values()})
         lost = [(rows[row], shard["id"][row].as_py(), shard["url"][row].as_py()) for row in rows]

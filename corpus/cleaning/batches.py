@@ -1,5 +1,6 @@
 """Cutting a source into batches, and cleaning one batch into one shard."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
@@ -11,9 +12,10 @@ from gumun.base.digests import digest
 from gumun.base.text import normalize
 from gumun.corpus.blocklist.screen import Screen
 from gumun.corpus.cleaning.cleaner import Cleaner, Outcome
-from gumun.corpus.formats.content import Document
+from gumun.corpus.formats.content import Document, as_document
 from gumun.corpus.pii.masks import conceal, find_masks
-from gumun.corpus.storage.columns import strings
+from gumun.corpus.settings import SCORE_COLUMNS
+from gumun.corpus.storage.columns import numbers, strings
 from gumun.corpus.storage.decisions import (
     CUT,
     DROPPED,
@@ -73,20 +75,26 @@ def clean_batch(batch: Batch, *, cleaner: Cleaner, results: Results, screen: Scr
     key = digest(xxh3_128_hexdigest(content), cleaner.key)
     if result := recall_batch(key, results, screen):
         return result
-    counts, kept, decisions = Counter[str](), [], []
-    for outcome in cleaner.clean(list(map(Document._make, zip(*batch, strict=True))), counts):
+    counts, rows, decisions = Counter[str](), [], []
+    documents = list(map(as_document, zip(*batch, strict=True)))
+    outcomes, scores = cleaner.clean_and_score(documents, counts)
+    for row, outcome in enumerate(outcomes):
         document = outcome.id, outcome.url
         if outcome.cuts:
             decisions += [record(*document, CUT, rule, text) for rule, text in outcome.cuts]
-        if outcome.reason:
-            counts[f"dropped.{outcome.reason}"] += 1
-            counts[f"dropped_bytes.{outcome.reason}"] += len(outcome.text.encode())
-            decisions.append(record(*document, DROPPED, outcome.reason, _masked(outcome)))
-        else:
-            kept.append(outcome)
+        if not outcome.reason:
+            rows.append(row)
+            continue
+        counts[f"dropped.{outcome.reason}"] += 1
+        counts[f"dropped_bytes.{outcome.reason}"] += len(outcome.text.encode())
+        own = outcome.text and json.dumps({name: each[row].item() for name, each in scores.items()})
+        decisions.append(record(*document, DROPPED, outcome.reason, _masked(outcome), scores=own))
+    kept = [outcomes[row] for row in rows]
     columns = _columns(kept, cleaner)
+    columns |= {SCORE_COLUMNS[name]: numbers(values[rows]) for name, values in scores.items()}
     shard = pa.Table.from_arrays(list(columns.values()), list(columns))
-    return _put(key, *screen.cut(shard, decisions, counts), counts, results, screen)
+    earlier = {row: outcome.earlier for row, outcome in enumerate(kept) if outcome.earlier}
+    return _put(key, *screen.cut(shard, decisions, counts, earlier), counts, results, screen)
 
 
 def recall_batch(key: str, results: Results, screen: Screen) -> Result | None:

@@ -12,17 +12,16 @@ from gumun.base.errors import require
 from gumun.base.files import list_files
 from gumun.base.personal.identifiers import mask_identifier
 from gumun.base.revisions import revision_digest
-from gumun.base.text import normalize
 from gumun.corpus.cleaning.cuts import Cut
 from gumun.corpus.cleaning.filters import judge
+from gumun.corpus.cleaning.junk.verdicts import Scores
 from gumun.corpus.cleaning.rules import clean_text, clean_texts
 from gumun.corpus.cleaning.step import Step, StepDocument
-from gumun.corpus.formats.content import Document
-from gumun.corpus.formats.markup import main_text
+from gumun.corpus.cleaning.structure import restore_code, set_code_aside
+from gumun.corpus.formats.content import Document, Markup
+from gumun.corpus.formats.markup import without_markup
 from gumun.corpus.pii.masks import LATER_MASKS, conceal, mask_field
 from gumun.corpus.settings import Cleaning, Source
-
-_WIKI = ("wikitext", "wikiextractor")
 
 
 class Outcome(NamedTuple):
@@ -64,36 +63,44 @@ class Cleaner:
 
     def clean(self, documents: Sequence[Document], counts: Counter[str]) -> list[Outcome]:
         """Adds to `counts` the bytes that were read, and those that each rule cut."""
+        return self.clean_and_score(documents, counts)[0]
+
+    def clean_and_score(
+        self, documents: Sequence[Document], counts: Counter[str]
+    ) -> tuple[list[Outcome], Scores]:
         counts["documents_read"] += len(documents)
         ids = [f"{self.name}/{document.id}" for document in documents]
-        read = [self._running_text(document, counts) for document in documents]
+        documents = [_as_running_text(document, counts) for document in documents]
+        read, markup = [one.text for one in documents], [one.markup for one in documents]
         metadata = list(map(self._metadata, documents))
         texts, dropped = list(read), {}
         cuts: list[list[Cut]] = [[] for _ in documents]
         for row, document in enumerate(documents if self.step else ()):
-            if self.step and (text := normalize(read[row])).strip():
+            if self.step and (text := restore_code(*set_code_aside(read[row]))).strip():
                 given = StepDocument(text, ids[row], document.url, metadata[row])
                 if reason := self.step.run(given):
                     texts[row], dropped[row] = text, reason
                 else:
                     texts[row], metadata[row] = given.text, given.metadata
                     _note_step(text, given.text, counts, cuts[row])
-        wiki = [document.markup in _WIKI for document in documents]
-        cleaned = clean_texts(texts, self.settings, counts, wiki=wiki, cuts=cuts)
-        reasons = [dropped.get(row, why) for row, why in enumerate(judge(cleaned, self.settings))]
-        earlier = list(map(self._earlier, texts, wiki, cuts))
+        cleaned = clean_texts(texts, self.settings, counts, markup=markup, cuts=cuts)
+        reasons, scores = judge(cleaned, self.settings)
+        for row, reason in dropped.items():
+            reasons[row] = reason
+        earlier = list(map(self._earlier, texts, markup, cuts))
         skip = self.settings.unmasked
         ids = [mask_identifier(document_id, skip) for document_id in ids]
         urls = [document.url and mask_identifier(document.url, skip) for document in documents]
         if self.columns:
             metadata = [{k: v and mask_field(k, v, skip) for k, v in m.items()} for m in metadata]
-        return list(map(Outcome, ids, urls, metadata, read, cleaned, reasons, cuts, earlier))
+        outcomes = map(Outcome, ids, urls, metadata, read, cleaned, reasons, cuts, earlier)
+        return list(outcomes), scores
 
-    def _earlier(self, text: str, wiki: bool, cuts: list[Cut]) -> str:
+    def _earlier(self, text: str, markup: Markup, cuts: list[Cut]) -> str:
         if not cuts or not any(cut.rule in LATER_MASKS for cut in cuts):
             return ""
         settings = replace(self.settings, skip=(*self.settings.skip, *LATER_MASKS))
-        return clean_text(text, settings, Counter(), wiki=wiki)
+        return clean_text(text, settings, Counter(), markup=markup)
 
     def _metadata(self, document: Document) -> dict[str, str | None]:
         if not self.columns:
@@ -101,12 +108,13 @@ class Cleaner:
         values = json.loads(document.metadata or "{}")
         return {name: values.get(name) for name in self.columns}
 
-    def _running_text(self, document: Document, counts: Counter[str]) -> str:
-        size = _size(document.text)
-        counts["bytes_read"] += size
-        if (text := main_text(document, counts)) is not document.text:
-            counts["cut_bytes.page_markup"] += size - _size(text)
-        return text
+
+def _as_running_text(document: Document, counts: Counter[str]) -> Document:
+    size = _size(document.text)
+    counts["bytes_read"] += size
+    if (plain := without_markup(document, counts)) is not document:
+        counts["cut_bytes.page_markup"] += size - _size(plain.text)
+    return plain
 
 
 def _note_step(before: str, after: str, counts: Counter[str], cuts: list[Cut]) -> None:

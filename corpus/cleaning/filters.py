@@ -1,80 +1,112 @@
-"""The reasons for which a whole document is dropped."""
+"""A document's quality scores, and the reasons for which it is dropped whole."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gumun.corpus.cleaning.junk.trusted import find_untrusted
-from gumun.corpus.cleaning.junk.verdicts import find_junk
+from gumun.corpus.cleaning.junk.trusted import score_surprise
+from gumun.corpus.cleaning.junk.verdicts import Scores, score_junk
 from gumun.corpus.cleaning.junk.words import mix
+from gumun.corpus.cleaning.structure import flatten, without_code
 from gumun.corpus.settings import Cleaning
 
-_SPACE, _HANGUL, _FOREIGN, _SYMBOL, _GARBLED = _CLASSES = range(5)
-# A short review may be mostly ㅋㅋㅋ, !!! or a price, and say one thing twice, and still be Korean.
+# _ECHO is a symbol that repeats the character before it, as in !!! or ㅋㅋㅋ.
+_SPACE, _HANGUL, _FOREIGN, _SYMBOL, _GARBLED, _ECHO = _CLASSES = range(6)
+# A short review may be mostly a price or a face, and say one thing twice, and still be Korean.
 _FREE_SYMBOLS = 30
 _FREE_REPEATS = 3
 # A long text repeats more, as a statute's addenda do, so past this less is asked of it.
 _LONG_EOJEOLS = 1000
+_LINK = re.compile(r"https?://[!-~]+")
 
 
-def judge(texts: Sequence[str], settings: Cleaning) -> list[str | None]:
-    """For each cleaned text, why it is dropped, or None. No text's verdict depends on another."""
+class Verdicts(NamedTuple):
+    """For each text, why it is dropped, or None; and its scores, by the names of SCORES."""
+
+    reasons: list[str | None]
+    scores: Scores
+
+
+def judge(texts: Sequence[str], settings: Cleaning) -> Verdicts:
+    """Of cleaned texts. No text's verdict depends on another, and an empty one scores 0."""
+    rows = [row for row, text in enumerate(texts) if text]
+    prose = [flatten(without_code(texts[row])) for row in rows]
+    scores: Scores = {"characters": np.array([len(texts[row]) for row in rows], np.int64)}
+    scores |= _score_characters(prose)
+    junk_scores, junk = score_junk(prose, settings)
+    scores |= junk_scores
+    if settings.trusted_text:
+        scores["surprise"] = score_surprise(prose, settings.trusted_text)
     reasons: list[str | None] = [None if text else "empty" for text in texts]
-    finders = [_find_damaged]
-    finders += [find_junk] * settings.drop_junk + [find_untrusted] * bool(settings.trusted_text)
-    for find in finders:
-        rows = [row for row, reason in enumerate(reasons) if not reason]
-        for found, reason in find([texts[row] for row in rows], settings) if rows else ():
-            if not reasons[rows[found]] and reason not in settings.skip:
-                reasons[rows[found]] = reason
-    return reasons
+    for found, reason in _find_failures(scores, junk, settings):
+        if not reasons[rows[found]] and reason not in settings.skip:
+            reasons[rows[found]] = reason
+    for name, values in scores.items():
+        scores[name] = np.zeros(len(texts), values.dtype)
+        scores[name][rows] = values.round(3)
+    return Verdicts(reasons, scores)
 
 
-def _find_damaged(texts: Sequence[str], settings: Cleaning) -> Iterator[tuple[int, str]]:
-    codes = np.frombuffer("\n".join([*texts, ""]).encode("utf-32-le"), np.uint32)
-    lengths = np.fromiter(map(len, texts), np.intp, len(texts))
-    starts = np.cumsum(lengths + 1) - lengths - 1
-    spaces, hangul, foreign, symbols, garbled = _count_classes(codes, starts).T
-    visible = hangul + foreign + symbols + garbled
+def _find_failures(
+    scores: Scores, junk: list[tuple[int, str]], settings: Cleaning
+) -> Iterator[tuple[int, str]]:
+    """The most telling reasons first."""
     tests = {
-        "too_short": lengths < settings.min_characters,
-        "garbled": garbled > settings.max_garbled_share * visible,
-        "not_korean": hangul < settings.min_hangul_share * np.maximum(1, hangul + foreign),
-        "symbols": symbols - _FREE_SYMBOLS > settings.max_symbol_share * visible,
+        "too_short": scores["characters"] < settings.min_characters,
+        "garbled": scores["garbled_share"] > settings.max_garbled_share,
+        "not_korean": scores["hangul_share"] < settings.min_hangul_share,
+        "symbols": scores["symbol_share"] > settings.max_symbol_share,
+        "repetitive": scores["repeated_share"] > settings.max_repeated_share,
     }
     for reason, failed in tests.items():
         yield from ((row, reason) for row in np.flatnonzero(failed).tolist())
-    trigrams = np.maximum(spaces - 2, 0)
-    needed = (
-        np.minimum(trigrams, np.sqrt(_LONG_EOJEOLS * trigrams)) * (1 - settings.max_repeated_share)
-        - _FREE_REPEATS
-    )
-    for row in np.flatnonzero((needed > 1) & (_count_joints(codes, starts) - 2 < needed)).tolist():
-        eojeols = texts[row].split()
-        if len(set(zip(eojeols, eojeols[1:], eojeols[2:], strict=False))) < needed[row]:
-            yield row, "repetitive"
+    if settings.drop_junk:
+        yield from junk
+    if "surprise" in scores:
+        untrusted = np.flatnonzero(scores["surprise"] > settings.max_surprise)
+        yield from ((row, "untrusted") for row in untrusted.tolist())
 
 
-def _count_joints(codes: NDArray[np.uint32], starts: NDArray[np.intp]) -> NDArray[np.intp]:
-    """The distinct ways in which each text's eojeols meet: at most 2 more than its trigrams."""
-    gaps = np.flatnonzero(codes[:-1] == ord(" "))
-    joints = mix(
-        codes[gaps - 1] << 16 | codes[gaps + 1], np.maximum(codes.take(gaps + 2, mode="clip"), 32)
-    )
-    rows = np.repeat(
-        np.arange(len(starts)), np.diff(np.searchsorted(gaps, starts), append=len(gaps))
-    )
-    keys = np.sort(rows << 32 | joints)
-    return np.bincount(keys[np.diff(keys, prepend=-1) != 0] >> 32, minlength=len(starts))
-
-
-def _count_classes(codes: NDArray[np.uint32], starts: NDArray[np.intp]) -> NDArray[np.intp]:
-    """Each text's characters by class, with a line break at its end: [texts, classes]."""
+def _score_characters(texts: Sequence[str]) -> Scores:
+    # An address is in no language.
+    texts = [_LINK.sub("/", text) if "://" in text else text for text in texts]
+    codes = np.frombuffer("\n".join([*texts, ""]).encode("utf-32-le"), np.uint32)
+    lengths = np.fromiter(map(len, texts), np.intp, len(texts))
+    starts = np.cumsum(lengths + 1) - lengths - 1
     classes = _class_table().take(codes, mode="clip")
-    counts = [np.add.reduceat(classes == c, starts, dtype=np.uint32) for c in _CLASSES]
-    return np.stack(counts, axis=1).astype(np.intp)
+    classes[1:][(codes[1:] == codes[:-1]) & (classes[1:] == _SYMBOL)] = _ECHO
+    spaces, hangul, foreign, symbols, garbled = (
+        np.add.reduceat(classes == kind, starts, dtype=np.uint32).astype(np.intp)
+        for kind in _CLASSES[:_ECHO]
+    )
+    visible = np.maximum(lengths + 1 - spaces, 1)
+    trigrams = np.maximum(spaces - 2, 0)
+    expected = np.minimum(trigrams, np.sqrt(_LONG_EOJEOLS * trigrams))
+    repeats = expected - _count_trigrams(codes, classes, spaces) - _FREE_REPEATS
+    return {
+        "hangul_share": hangul / np.maximum(hangul + foreign, 1),
+        "symbol_share": np.maximum(symbols - _FREE_SYMBOLS, 0) / visible,
+        "garbled_share": garbled / visible,
+        "repeated_share": np.maximum(repeats, 0) / np.maximum(expected, 1),
+    }
+
+
+def _count_trigrams(
+    codes: NDArray[np.uint32], classes: NDArray[np.uint8], eojeols: NDArray[np.intp]
+) -> NDArray[np.intp]:
+    """How many distinct runs of three eojeols each text has. A space ends each eojeol."""
+    ends = np.flatnonzero(classes == _SPACE)
+    sums = np.cumsum(codes * codes, dtype=np.uint32)[ends]
+    gaps = codes[ends] * codes[ends]
+    words = mix(np.diff(sums, prepend=np.uint32(0)) - gaps, codes[ends - 1])
+    rows = np.repeat(np.arange(len(eojeols)), eojeols)
+    hashes = mix(mix(words[:-2], words[1:-1]), words[2:])
+    keys = np.sort((rows[2:] << 32 | hashes)[rows[2:] == rows[:-2]])
+    return np.bincount(keys[np.diff(keys, prepend=-1) != 0] >> 32, minlength=len(eojeols))
 
 
 @cache

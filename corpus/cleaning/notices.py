@@ -1,4 +1,4 @@
-"""Bylines, copyright lines and affiliate notices, on a line of their own or joined to the text."""
+"""Bylines, copyright lines, disclosures and signatures, on a line of their own or joined to the text."""
 
 import re
 from functools import partial
@@ -11,10 +11,17 @@ _MAX_CHARACTERS = 200
 _SENTENCE_GAP = re.compile(
     r"(?<=[가-힣][.?!]) |(?<=[가-힣][.?!][\"”’]) |(?<=[다요]\.)(?=[<\[(ⓒ©※/])"
 )
+# A review often has no stops, and then only its endings show where a disclosure ends.
+_CLAUSE_END = r"니[다당]|[어아해에예네세워려와고구][요용]|[았었했있없좋같]음|[!~^ㅋㅎㅠㅜ♥♡]{2}"
+_CLAUSE_GAP = re.compile(rf"{_SENTENCE_GAP.pattern}|(?<={_CLAUSE_END}) (?=\W{{0,3}}\w)")
+# What a notice may say besides the words by which it is known. More is its writer's own text.
+_MOST_OTHER_SYLLABLES = 30
+_NOT_HANGUL = re.compile("[^가-힣]+")
 # A notice addresses the reader. A sentence in the plain style is about such notices.
 _REPORTS = re.compile(
-    r"(?<!니)다[.\"”’]*$|[\"”’'](?:이?라[는고며]|같은| 같은| 등)|[다라]고 (?:합|했|밝|말)"
+    r"(?<!니)다[.\"”’]*$|\?$|[\"”’'](?:이?라[는고며]|같은| 같은| 등)|[다라]고 (?:합|했|밝|말)"
     r"|(?:파트너스|마케팅|체험단|저작권법|협찬)(?:[은는]|이?란) "
+    r"|내돈내산|(?:협찬|광고|체험단|원고료)\S? ?(?:글 |절대 |전혀 )?(?:아[니닙님닌]|없이)|받지 않"
 )
 _THIS = r"(?:^|[\W])(?:이|본|해당|위|이번|상기|모든|아래) ?"
 _WORK = (
@@ -24,7 +31,7 @@ _WORK = (
 
 _COPYRIGHT = re.compile(
     r"^\W*+(?:저작권자?|[Cc]opyrights?|COPYRIGHTS?) ?(?:[ⓒ©:@]|\([cC]\)|\d{4}|by )|^\W{0,3}"
-    r"(?:[ⓒ©]|\([cC]\) ?\d{4})"
+    r"(?:©|ⓒ(?=.{0,12}(?:\d{4}|뉴스|일보|신문|경제|[A-Za-z]{3}|무단)| ?\w+$)|\([cC]\) ?\d{4})"
     r"|(?i:all rights? reserved)"
     r"|(?:무단|불펌|허락 ?없이|허가 ?없이|동의 ?없이)"
     r"(?=.{0,30}(?:전재|복제|복사|배포|도용|펌|퍼가|가공|게재|캡[처쳐]))"
@@ -63,6 +70,10 @@ _OPENING = re.compile(
     rf"(?:[\[(【][^\[\]()【】]{{2,30}}[\])】] ?{_SIGNED}{_CONTACT}? ?(?:[=|:ㅣ](?!{_STAMP})|$)"
     rf"|[\[(【](?:[^\[\]()【】]{{1,30}}[ =|/ㅣ])?{_SIGNED}[\])】]|(?:\S{{2,12}} )?{_SIGNED} ?=) ?"
 )
+# A wire service's, which a crawl may have joined to the headline before it.
+_DATELINE = re.compile(rf"[\[(【][^\[\]()【】]{{2,30}}[\])】] ?{_SIGNED}{_CONTACT}? ?= ?")
+# 한심한 기자 and 이런 기자 have a name's shape, and name no one.
+_DESCRIBED = re.compile(r"[는한런된운인던할같의을를] ?(?:기자|특파원|앵커|PD)\W*$")
 _CREDIT = re.compile(
     rf"\W{{0,3}}(?:(?:[^\s=]{{1,12}} ?[=/| ] ?){{0,2}}{_SIGNED}{_CONTACT}?(?:{_STAMP}){{0,2}}"
     rf"|(?:{_ROLE}(?:[·/, ]{_ROLE})? ?[=|:/ㅣ.]? ?{_NAME}(?: ?{_TITLE}"
@@ -84,18 +95,25 @@ _HINT = re.compile(
 )
 
 
+_DEVICE = r"(?i:iPhone|iPad|Galaxy|Android|아이폰|아이패드|갤럭시|안드로이드|모바일|스마트폰)"
+_WRITTEN_ON = r"에서 (?:보냄|작성(?:됨|함)?|(?:보낸|작성[한된]) (?:글|메일|댓글)(?:입니다)?|작성되었습니다)"
+_SIGNATURE = re.compile(
+    r"(?:(?<![^ \n])[-–—] ?(?:[\w.]{1,20} ){0,3}(?i:app|for (?:android|ios|iphone))"
+    rf"|(?:[-–—\[(] ?(?:\w{{1,12}} )?|(?<![^ \n]))(?:나의 |내 )?(?:{_DEVICE}\w{{0,6}}|\w{{0,12}}앱)"
+    rf"{_WRITTEN_ON}|Sent from my [A-Z a-z]{{2,20}})[.\])]?\Z"
+)
+
+
 def _cut_sentences(pattern: re.Pattern[str], hint: re.Pattern[str], text: str, tally: Tally) -> str:
-    def is_notice(sentence: str) -> object:
-        short = len(sentence) <= _MAX_CHARACTERS
-        return (
-            short
-            and hint.search(sentence)
-            and pattern.search(sentence)
-            and not _REPORTS.search(sentence)
-        )
+    def is_notice(sentence: str) -> bool:
+        if len(sentence) > _MAX_CHARACTERS or not hint.search(sentence):
+            return False
+        if _REPORTS.search(sentence) or not (found := pattern.search(sentence)):
+            return False
+        return len(_NOT_HANGUL.sub("", sentence.replace(found[0], ""))) <= _MOST_OTHER_SYLLABLES
 
     def cut(line: str) -> str:
-        sentences = _SENTENCE_GAP.split(line)
+        sentences = _CLAUSE_GAP.split(line)
         kept = tally.keep(sentences, is_notice)
         return " ".join(kept) if len(kept) < len(sentences) else line
 
@@ -103,17 +121,32 @@ def _cut_sentences(pattern: re.Pattern[str], hint: re.Pattern[str], text: str, t
 
 
 def _cut_bylines(text: str, tally: Tally) -> str:
+    """No one signs a wiki's page: there, such a line is an item of somebody's career."""
+
     def cut(line: str) -> str:
         if opening := _OPENING.match(line):
             tally.note(opening[0])
             line = line[opening.end() :]
+        if "=" in line:
+            line = tally.remove(_DATELINE, line, " ").strip()
         tail = _SENTENCE_GAP.split(line[-100:])[-1]
-        if len(tail) < 100 and _CREDIT.fullmatch(tail) and _HINT.search(tail):
+        is_credit = len(tail) < 100 and _CREDIT.fullmatch(tail) and _HINT.search(tail)
+        # A byline signs something, so it is never all that a document says.
+        if is_credit and tail != text and not _DESCRIBED.search(tail):
             tally.note(tail)
             return line.removesuffix(tail)
         return line
 
-    return rewrite_lines(_HINT.pattern, cut, text)
+    return text if tally.wiki else rewrite_lines(_HINT.pattern, cut, text)
+
+
+def _cut_signature(text: str, tally: Tally) -> str:
+    if not (found := _SIGNATURE.search(text, max(1, len(text) - 80))):
+        return text
+    if text[: found.start()].rstrip().rpartition("\n")[2].lstrip().startswith("-"):
+        return text  # The last item of a list.
+    tally.note(found[0])
+    return text[: found.start()]
 
 
 _COPYRIGHT_GATE = (
@@ -139,3 +172,5 @@ AFFILIATE = Rule(
     partial(_cut_sentences, _AFFILIATE, re.compile(_AFFILIATE_GATE)),
 )
 BYLINE = Rule("byline", "drop_junk", _HINT.pattern, _cut_bylines)
+_SIGNATURE_GATE = rf"(?:(?i:app|android|ios|iphone)|{_WRITTEN_ON}|Sent from my .*)[.\])]?\z"
+SIGNATURE = Rule("signature", "drop_junk", _SIGNATURE_GATE, _cut_signature)

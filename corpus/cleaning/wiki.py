@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from gumun.corpus.cleaning.cuts import Rule, Tally
+from gumun.corpus.prefilter import rewrite_lines
 
 _STAND_IN = re.compile(r"(?:formula|codice)_\d")
 _STAND_IN_AS_A_NOUN = re.compile(r"(?:formula|codice)_\d++[가-힣]")
@@ -45,10 +46,11 @@ def _has_formulas(text: str, tally: Tally) -> bool:
 def _cut_formulas(text: str, tally: Tally) -> str:
     if not _has_formulas(text, tally):
         return text
-    return "\n".join(
-        " ".join(tally.keep(_SENTENCE_GAP.split(line), _STAND_IN.search)) if "_" in line else line
-        for line in text.split("\n")
-    )
+
+    def cut(line: str) -> str:
+        return " ".join(tally.keep(_SENTENCE_GAP.split(line), _STAND_IN.search))
+
+    return rewrite_lines(_STAND_IN.pattern, cut, text)
 
 
 def _cut_scraps(text: str, tally: Tally) -> str:
@@ -73,7 +75,7 @@ def _cut_scraps(text: str, tally: Tally) -> str:
             if endless[row] and sentences:
                 tally.note(sentences.pop())
             lines[row] = " ".join(sentences)
-    return "\n".join(lines)
+    return "\n".join(filter(None, lines))
 
 
 @lru_cache(maxsize=4096)

@@ -7,7 +7,7 @@
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -18,43 +18,74 @@ from xxhash import xxh3_64_intdigest
 
 from gumun.base.digests import digest
 from gumun.base.revisions import revision_digest
+from gumun.corpus.cleaning.structure import fenced
 from gumun.corpus.dedup.lsh import COPIES, EXACT, CopySearch, pair_up
 from gumun.corpus.dedup.shuffle import Block, Exchange, Table, numbered, of_shard
 from gumun.corpus.minhash import LOT, LOT_BITS, read_encoded
 from gumun.corpus.storage.cache import Cache
 from gumun.corpus.storage.shards import Shard
 
-# HONEST lines repeat by their nature. A LABEL goes only among others, as in a menu.
-HONEST, LABEL, NOTICE = range(3)
-LINE = np.dtype([("hash", "<u8"), ("row", "<u4"), ("kind", "u1")])
+# HONEST lines repeat by their nature. A polite NOTICE goes wherever it is, and a FOOTER only at a
+# document's top or bottom. So does a LABEL, and only among others, as in a menu. A SIGNATURE
+# follows a dash at the very end of a document, on its last line or a line of its own.
+HONEST, LABEL, FOOTER, NOTICE, SIGNATURE = range(5)
+LINE = np.dtype([("hash", "<u8"), ("row", "<u4"), ("number", "<u4"), ("kind", "u1")])
 Lines = NDArray[np.void]
 
-_FORMAT = 1
-_SHORTEST_NOTICE = 12
+_FORMAT = 2
+_SHORTEST_FOOTER, _SHORTEST_NOTICE = 12, 20
 _SHORTEST_MENU = 3
+# Ten reviews may well quote the same critic, so a signature needs this many times more documents.
+_SIGNATURE_FACTOR = 10
+_SIGNATURE = re.compile(r"[ \n](?:-|–|—|\|) ?[^\s-][^\n]{2,60}\Z".encode())
 # These match lines without their spaces.
 _CLAUSE = re.compile(
-    r"제\d+[편장절관조항호]|부칙|[①-⑳㉑-㉟]|(?:\d{1,2}(?:의\d+)?|[가-하])[.)](?!\d)"
+    r"제\d+[편장절관조항호]|부칙|[①-⑳㉑-㉟【\"“'‘「]|(?:\d{1,2}(?:의\d+)?|[가-하])[.)](?!\d)"
 )
 _CLAUSE_HEADING = re.compile(r"(?:제\d+조(?:의\d+)?|부칙)(?:\([^()]*\))?(?:<[^<>]*>)?")
 _SENTENCE_ENDS = frozenset(".?!~…\"”'’다요죠네까임음함ㅋㅎㅠㅜ^")
+_STATEMENT_END, _POLITE_END = "다.".encode(), "니다.".encode()
 
 
 def hash_lines(shard: Shard, cache: Cache) -> Path:
-    """The file that holds a LINE for each line of the shard. Spacing does not change a hash."""
+    """The file with a LINE for each line of the shard but the blank. Spacing changes no hash."""
     key = digest(shard.digest, _FORMAT, revision_digest("dedup"))
     if entry := cache.get(key):
         return entry.path
-    texts = [text.translate(None, b" ") for text in read_encoded(shard)[1]]
+    whole = read_encoded(shard)[1]
+    apart = list(map(_signature_apart, whole))
+    texts = [text.translate(None, b" ") for text in apart]
     counts = np.array([text.count(b"\n") + 1 for text in texts])
     lines = np.zeros(counts.sum(), LINE)
     lines["hash"] = list(map(xxh3_64_intdigest, b"\n".join(texts).split(b"\n")))
     lines["row"] = np.repeat(np.arange(len(counts)), counts)
+    lines["number"] = _line_numbers(lines)
     # A document of one line is left to the search for copies.
-    several = (texts[row].decode().split("\n") for row in np.flatnonzero(counts > 1))
-    kinds = chain.from_iterable(map(_kind, own, ["", *own]) for own in several)
-    lines["kind"][np.repeat(counts > 1, counts)] = list(kinds)
+    several = np.flatnonzero(counts > 1).tolist()
+    kinds = (_kinds(texts[row], is_signed=apart[row] is not whole[row]) for row in several)
+    lines["kind"][np.repeat(counts > 1, counts)] = list(chain.from_iterable(kinds))
+    lines = lines[lines["hash"] != xxh3_64_intdigest(b"")]
     return cache.put(key, lines.tobytes(), shard=shard.digest).path
+
+
+def without_lines(text: str, numbers: Set[int]) -> tuple[str, list[str]]:
+    """What is left of a text, and the lines that went. They are numbered as by `hash_lines`."""
+    lines = _signature_apart(text.encode()).decode().split("\n")
+    if max(numbers) < len(lines) - 2:
+        lines = text.split("\n")
+    left = "\n".join(line for number, line in enumerate(lines) if number not in numbers)
+    return left, [lines[number].strip() for number in sorted(numbers)]
+
+
+def _signature_apart(text: bytes) -> bytes:
+    """The same object, unless the text ends in what may be a signature."""
+    if not (found := _SIGNATURE.search(text, len(text) - 70)):
+        return text
+    before = text[: found.start()].rstrip().rpartition(b"\n")[2]
+    # The last item of a list, or the value in 감독 - 봉준호.
+    if before.lstrip().startswith((b"-", b"|")) or before.count(b" ") < 2:
+        return text
+    return b"\n".join([text[: found.start()], text[found.start() + 1 :]])
 
 
 def read_lines(path: Path) -> Lines:
@@ -63,21 +94,39 @@ def read_lines(path: Path) -> Lines:
 
 def lines_to_cut(lines: Lines, repeated: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Which of the `repeated` lines go. None does of a document that has no other."""
-    rows = lines["row"]
-    repeated = repeated & (lines["kind"] != HONEST)
-    runs = np.cumsum(~repeated | (np.diff(rows, prepend=rows[:1]) > 0))
+    rows, kinds = lines["row"], lines["kind"]
+    repeated = repeated & (kinds != HONEST)
+    is_first = np.diff(rows.astype(np.intp), prepend=-1) > 0
+    runs = np.cumsum(~repeated | is_first)
+    at_an_edge = np.bincount(runs, repeated & (is_first | np.roll(is_first, -1)))[runs] > 0
     in_a_menu = np.bincount(runs, repeated)[runs] >= _SHORTEST_MENU
-    cut = repeated & (in_a_menu | (lines["kind"] == NOTICE))
+    cut = repeated & ((kinds == NOTICE) | (at_an_edge & (in_a_menu | (kinds != LABEL))))
     return np.asarray(cut & (np.bincount(rows, ~cut)[rows] > 0))
 
 
-def _kind(line: str, above: str) -> int:
-    """Statutes say the same in numbered clauses, and reviews in short sentences."""
-    if _CLAUSE.match(line) or (above[:1] in "제부" and _CLAUSE_HEADING.fullmatch(above)):
+def _kinds(text: bytes, *, is_signed: bool) -> list[int]:
+    """Courts, statutes and encyclopedias have set phrases, in the plain style. Code repeats too."""
+    lines = text.split(b"\n")
+    kinds = [
+        HONEST
+        if line.endswith(_STATEMENT_END) and not line.endswith(_POLITE_END)
+        else _kind(line.decode(), lines[number - 1] if number else b"")
+        for number, line in enumerate(lines)
+    ]
+    if is_signed and not lines[-1].endswith(_STATEMENT_END):
+        kinds[-1] = SIGNATURE
+    for block in fenced(text.decode().split("\n")) if b"```" in text or b"~~~" in text else ():
+        kinds[block.start : block.stop] = [HONEST] * len(block)
+    return kinds
+
+
+def _kind(line: str, above: bytes) -> int:
+    """Statutes say the same in numbered clauses, and people in short sentences."""
+    if _CLAUSE.match(line) or (len(above) < 200 and _CLAUSE_HEADING.fullmatch(above.decode())):
         return HONEST
-    if len(line) >= _SHORTEST_NOTICE:
-        return NOTICE
-    return HONEST if line[-1:] in _SENTENCE_ENDS else LABEL
+    if line[-1:] in _SENTENCE_ENDS:
+        return NOTICE if len(line) >= _SHORTEST_NOTICE else HONEST
+    return FOOTER if len(line) >= _SHORTEST_FOOTER else LABEL
 
 
 @dataclass(frozen=True)
@@ -114,9 +163,12 @@ class LineSearch:
         cuts, keys = [], []
         for shard, lines in self._surviving(block):
             threshold = self.copies.settings.line_threshold(block.shards[shard].source)
-            common = hashes[totals >= threshold] if threshold else hashes[:0]
-            cut = lines_to_cut(lines, np.isin(lines["hash"], common))
-            cuts.append(np.stack([numbered(shard, lines["row"]), _line_numbers(lines)])[:, cut])
+            needed = np.where(lines["kind"] == SIGNATURE, _SIGNATURE_FACTOR * threshold, threshold)
+            common = np.isin(lines["hash"], hashes)
+            documents = np.zeros(len(lines), np.uint64)
+            documents[common] = totals[hashes.searchsorted(lines["hash"][common])]
+            cut = lines_to_cut(lines, (documents >= needed) & (threshold > 0))
+            cuts.append(np.stack([numbered(shard, lines["row"]), lines["number"]])[:, cut])
             keys.append(self._keys(shard, lines, cut))
         self.exchange.write("cuts", block.part, np.hstack(cuts))
         self.exchange.write("left", block.part, np.hstack(keys))

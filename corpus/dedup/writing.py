@@ -11,9 +11,10 @@ from xxhash import xxh3_128_hexdigest
 
 from gumun.base.digests import digest, file_digest
 from gumun.base.revisions import revision_digest
+from gumun.corpus.cleaning.structure import tidy_around_code
 from gumun.corpus.dedup.contamination import Index
 from gumun.corpus.dedup.lsh import COPIES, RULES
-from gumun.corpus.dedup.repeated_lines import LineSearch
+from gumun.corpus.dedup.repeated_lines import LineSearch, without_lines
 from gumun.corpus.dedup.shuffle import ROW, ROW_BITS, Block, Exchange, Table, of_shard
 from gumun.corpus.held_out import read_held_out, remove_held_out
 from gumun.corpus.pii.masks import conceal
@@ -62,6 +63,7 @@ class Draft:
         self._note(row, DROPPED, rule, text, cause)
 
     def cut(self, row: int, rule: str, left: str, pieces: list[str]) -> None:
+        left = tidy_around_code(left)
         self.cut_bytes[rule] += len(self.text(row).encode()) - len(left.encode())
         self.changes[row] = left
         for piece in pieces:
@@ -72,16 +74,14 @@ class Draft:
         for row, number in cuts.T.tolist():
             by_row[row].add(number)
         for row, numbers in by_row.items():
-            lines = self.text(row).split("\n")
-            left = "\n".join(line for number, line in enumerate(lines) if number not in numbers)
-            self.cut(row, _REPEATED, left, [lines[number] for number in sorted(numbers)])
+            self.cut(row, _REPEATED, *without_lines(self.text(row), numbers))
 
     def cut_held_out(self, hashes: frozenset[int]) -> None:
         for row, text in self.kept().items() if hashes else ():
             left, sentences = remove_held_out(text, hashes)
             if sentences:
                 self.cut(row, "held_out", left, sentences)
-            if not left:
+            if not left.strip():
                 self.drop(row, "held_out")
 
     def drop_contaminated(self, benchmarks: Index) -> None:

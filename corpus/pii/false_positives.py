@@ -12,7 +12,8 @@ _OF_A_PERSON = re.compile(
     r"(?:주민|외국인|거소|계좌|카드|전화|휴대폰|핸드폰)\S{0,6} ?(?:번호)?\S?\W*$"
 )
 _OF_A_THING = re.compile(
-    r"(?i)(?:특허|실용신안|상표|출원|바코드|송장|품번|시리얼|ISBN(?:-1[03])?|ISSN|DOI|EAN"
+    r"(?i)(?:특허|실용신안|상표|출원|바코드|송장|등기(?:우편)?|우편물?|택배|소포|EMS"
+    r"|품번|시리얼|ISBN(?:-1[03])?|ISSN|DOI|EAN"
     r"|UPC|IMEI|S/N|코드"
     r"|(?:주문|접수|예약|승인|상품|제품|모델|일련|사건|문서|관리|공개|공고|고시|인증|허가"
     r"|신고|등기|거래|발주|부품|배송|추적"
@@ -24,7 +25,10 @@ _PHONE_LABEL = re.compile(r"(?i)(?:tel|fax|phone|mobile|call|hp|\b[tfmp])\W?$")
 _QUANTITY = re.compile(r" ?(?:원|달러|엔|명|개|건|년|[천만억조%])")
 _COUNTER = re.compile(r" ?(?:편성|호[기차선]|열차|번 ?(?:버스|열차|노선)|시즌|학년도)")
 _YEAR = re.compile(r"(?:1\d|20)\d\d")
-_PATENT_OR_SEASON = re.compile(r"[1-47]0-(?:19|20)\d\d-\d{7}$|(?:19|20)\d\d-\d\d(?:19|20)\d\d-")
+# A patent, two seasons in a row, or a registered letter.
+_OTHER_LAYOUT = re.compile(
+    r"[1-47]0-(?:19|20)\d\d-\d{7}$|(?:19|20)\d\d-\d\d(?:19|20)\d\d-|\d{5}-\d{4}-\d{4}$"
+)
 
 
 def is_personal(kind: str, number: str, before: str, after: str) -> bool:
@@ -54,7 +58,7 @@ def is_personal(kind: str, number: str, before: str, after: str) -> bool:
             return False
         # Banks share no layout, so without a word about banks only the plainest one counts.
         plainly = number.count("-") >= 2 and len(digits) >= 11 and max(map(len, groups)) >= 5
-        return bool(_BANK.search(before)) or (plainly and not _PATENT_OR_SEASON.match(number))
+        return bool(_BANK.search(before)) or (plainly and not _OTHER_LAYOUT.match(number))
     return True
 
 

@@ -163,7 +163,7 @@ def _find_numbers(text: str, accept: Callable[[str, str, str, str], bool]) -> It
 def mask_table(table: pa.Table, skip: Collection[str] = ()) -> pa.Table:
     """A shard's rows. `skip` names the masks that its source turns off."""
     for place, name in enumerate(table.column_names):
-        values = table[name].to_pylist()
+        values = table[name].to_pylist() if pa.types.is_string(table[name].type) else []
         masked = [value and _mask_column(name, value, skip) for value in values]
         if masked != values:
             table = table.set_column(place, name, strings(masked))

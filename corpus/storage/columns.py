@@ -6,10 +6,11 @@ Arrow's buffers themselves: the values end to end, and the offset at which each 
 
 from collections.abc import Mapping, Sequence, Sized
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 
 def strings(values: Sequence[str | None]) -> pa.Array:
@@ -26,6 +27,11 @@ def binaries(values: Sequence[bytes]) -> pa.Array:
 
 def booleans(values: Sequence[bool]) -> pa.Array:
     return pa.Array.from_buffers(pa.bool_(), len(values), [None, _bits(values)])
+
+
+def numbers(values: NDArray[Any]) -> pa.Array:
+    data = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, data])
 
 
 def string_lists(values: Sequence[Sequence[str]]) -> pa.Array:

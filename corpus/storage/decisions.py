@@ -51,6 +51,7 @@ class Decision(NamedTuple):
     """`rule` DROPPED a document, or CUT `text` from it.
 
     `cause` is the id of the copy that won, or the benchmark file that the document overlaps.
+    `scores` is a JSON object, for a document that `clean` dropped. Earlier files lack that column.
     """
 
     id: str
@@ -59,13 +60,16 @@ class Decision(NamedTuple):
     rule: str
     text: str = ""
     cause: str = ""
+    scores: str = ""
     fingerprints: bytes = b""
 
 
-def record(id: str, url: str, action: str, rule: str, text: str, cause: str = "") -> Decision:
+def record(
+    id: str, url: str, action: str, rule: str, text: str, cause: str = "", scores: str = ""
+) -> Decision:
     """A decision with the start of a masked text, and fingerprints if there is more of it."""
     prints = fingerprints(text).tobytes() if len(text) > EXCERPT_CHARACTERS else b""
-    return Decision(id, url, action, rule, text[:EXCERPT_CHARACTERS], cause, prints)
+    return Decision(id, url, action, rule, text[:EXCERPT_CHARACTERS], cause, scores, prints)
 
 
 class Result(NamedTuple):
@@ -146,7 +150,9 @@ def read_decisions(path: Path) -> pa.Table:
         _FORMAT.items() <= (table.schema.metadata or {}).items(),
         f"{path} was written by another version of gumun; run `dvc repro --force`",
     )
-    return table
+    if "scores" in table.column_names:
+        return table
+    return table.append_column("scores", strings([""] * len(table)))
 
 
 def rows_of(table: pa.Table) -> list[Decision]:

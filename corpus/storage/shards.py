@@ -2,6 +2,7 @@
 
 A cleaned or deduplicated shard has the string columns of COLUMNS, and then one for each name in its
 source's `metadata`, which is null where a document has no value. A name `url` adds no column.
+Last come the numbers of SCORE_COLUMNS (settings.py), from revision 3 of `clean` on.
 decisions.py describes what else such a folder holds.
 """
 

@@ -12,11 +12,15 @@ from gumun.corpus.blocklist.passages import fingerprints, holds_number
 from gumun.corpus.blocklist.requests import Request
 from gumun.corpus.blocklist.urls import masked_url
 from gumun.corpus.cleaning.rules import clean_text
+from gumun.corpus.formats.content import Markup
 from gumun.corpus.minhash import minhash
 from gumun.corpus.pii.masks import LATER_MASKS
 from gumun.corpus.settings import Cleaning, Source
 from gumun.corpus.storage.decisions import iter_decisions
 from gumun.corpus.storage.shards import Shard
+
+# A passage alone may not show what its document is written in.
+_MARKUPS: tuple[Markup, ...] = ("", "markdown", "rst", "wikiextractor")
 
 
 def by_url(url: str) -> Request:
@@ -39,9 +43,9 @@ def by_text(text: str, sources: Mapping[str, Source]) -> Request:
     settings = dict.fromkeys([Cleaning(), *(source.cleaning for source in sources.values())])
     earlier = [replace(one, skip=(*one.skip, *LATER_MASKS)) for one in settings]
     cleaned = [
-        clean_text(text, one, Counter(), wiki=wiki)
+        clean_text(text, one, Counter(), markup=markup)
         for one in (*settings, *earlier)
-        for wiki in (False, True)
+        for markup in _MARKUPS
     ]
     cleaned = [form for form in dict.fromkeys(cleaned) if form]
     prints = fingerprints(text, cleaned)

@@ -3,6 +3,7 @@
 import re
 import sys
 import unicodedata
+from itertools import groupby
 
 _LINE_BREAKS = r"\n\r\u2029"
 # The Hangul filler and the blank Braille cell are typed where a site would strip a real space.
@@ -21,6 +22,7 @@ _ANY_ODD = re.compile(rf"[\r\u2029{_ODD_SPACES}{_INVISIBLE}]")
 _LINE_BREAK = re.compile(r"\r\n?|\u2029")
 _ODD_SPACE = re.compile(f"[{_ODD_SPACES}]")
 _INVISIBLES = re.compile(f"[{_INVISIBLE}]+")
+_MAY_BE_MARKS = re.compile(r"[^\w\x00-\x7f]{32,}")
 # From a visible character to the last one before a blank, with the selectors that shape it (❤️).
 _EOJEOL = re.compile(
     rf"[^{_BLANK}{_INVISIBLE}](?:[^{_BLANK}]*[^{_BLANK}{_INVISIBLE}])?"
@@ -41,7 +43,16 @@ def normalize(text: str) -> str:
     """
     if _ANY_ODD.search(text):
         text = _INVISIBLES.sub("", _ODD_SPACE.sub(" ", _LINE_BREAK.sub("\n", text)))
-    return unicodedata.normalize("NFC", text)
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    return unicodedata.normalize("NFC", _MAY_BE_MARKS.sub(_ordered, text))
+
+
+def _ordered(run: re.Match[str]) -> str:
+    """Combining marks in canonical order, which Python's own sort reaches in quadratic time."""
+    decomposed = "".join(unicodedata.normalize("NFD", character) for character in run[0])
+    groups = groupby(decomposed, lambda character: unicodedata.combining(character) > 0)
+    return "".join("".join(sorted(group, key=unicodedata.combining)) for _, group in groups)
 
 
 def eojeol_spans(text: str, start: int = 0, end: int = sys.maxsize) -> list[tuple[int, int]]:

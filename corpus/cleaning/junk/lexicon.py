@@ -70,12 +70,23 @@ MESSENGER = r"""(?:카톡|카카오톡|ㅋㅌ|텔레|텔레그램|텔그|ㅌㄹ|
     국[외제]_발신 \(광고\) \[광고\] \[메신저\]"""
 CONTACT = r"""\[전화번호\] 0[678]0-\d{3} 1[568]\d\d-\d{4} https?: www\.
     [a-z\d]\.(?:com|net|top|xyz|kr|tv|ly|gl|me|cc|io|vip|site|bet)\b [☞☎▶►▷★◆▣♥♡]"""
-# What a journalist, an official, a counsellor or a victim says, and a seller does not.
+# What a journalist, an official, a victim or an enquirer says, and a seller does not.
 REPORTING = """경찰 검찰 법원 혐의 구속 적발 단속 기소 검거 일당\\b 범죄 처벌 징역 벌금 불법
     사기[를에범죄꾼] 수법 피해 중독 벗어나 신고 당부 주의[를가하해보] 조심 위험 예방 금융감독원
     금감원 당국 규제 법률 전문가 연구 부작용 후회[하했가되] 끊[었고으는] 잃[었고]
     [다라]고_(?:밝|말|전|했|합|한다|지적) 에_따르면 영화 드라마 소설 배우 감독 연기[가를는력]?
-    주인공"""
+    주인공 [되하있없받]나요 [할을될올]까요 답변_부탁 조언 인데\\b"""
+# What is added to a keyword so that a search finds it.
+SEARCHED = """추천 가격 후기 비용 순위 업체 견적 상담 문의 예약 할인 특가 최저 저렴 싼_곳 잘하는 전문 무료
+    비교 맛집 효능 효과 판매 구매 매입 분양 출장 당일 24시 배달 배송 사이트 다시보기 다운로드 쿠폰
+    이벤트 베스트 유명한 센터 학원 병원 치과 변호사 보험 대출 시공 수리 설치 청소 렌[트탈] 창업
+    방법 조회 신청 정리 시세 저희 연락 찾으[시세] 고민 소개 오세요"""
+# What only a site says of itself, and what it says among others.
+WIDGETS = """로그인 회원_가입 더보기 바로가기 카테고리 전체보기 검색어 태그 \\btags?\\b 이전_글 다음_글 다른_글
+    (?:관련|인기|최신|최근|추천|주요)_(?:글|기사|뉴스|사이트|게시물) 많이_본 오시는_길 장바구니 마이페이지 사이트맵
+    주문_(?:조회|내역)"""
+FURNITURE = """\\b홈\\b \\bhome\\b 공지 게시판 검색 목록 댓글 조회 작성[자일] 메뉴 소개 안내 고객 문의 자료실
+    이용_약관 사이트 커뮤니티 링크 뉴스 속보 오피니언 방명록 글쓰기 비밀번호 갤러리 이벤트 랭킹"""
 
 
 def terms(listing: str) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from itertools import accumulate, pairwise
 
+from gumun.corpus.cleaning.junk import lexicon
 from gumun.corpus.cleaning.junk.model import Measures
 
 _WORD = re.compile("[가-힣]+")
@@ -21,9 +22,15 @@ _VOICE = re.compile(rf"[가-힣][.!?](?!\w)| (?:및|또는|그리고|근데) |{_
 _LINK = re.compile(r"https?://\S+|[a-z\d]\.(?:com|net|org|kr|io|co|me|tv|cc)\b")
 _HASHTAG = re.compile(r"#\w+")
 _LISTED = re.compile(r"^(?:\W*\d{1,4}[.)위 ]|[▶☞►▷·\[\"“'])|(?:[(\[]\d+[)\]]|\d)\.?$|…|\.\.\.\S")
+_POINTER = re.compile(rf"(?m)^[▶☞►]|…\S|\[[가-힣]{{2,4}}\]|\(\d{{1,4}}\)|{_LINK.pattern}")
+_ITEMS = re.compile(r"(?:[^:\n]{1,6}:)?[가-힣A-Za-z\d &\n|ㅣ/,·>\[\]-]+\.?")
+_SEPARATORS = re.compile(r"(?:[\n|ㅣ/,·\]][^\n|ㅣ/,·\]]{1,12}){5}")
 _SPINTAX = re.compile(r"\{[^{}|\n]*+(?:\|[^{}|\n]*+)+\}")
 _PARTICLE = "(?:[은는을를의에와과로가]|에서|에게|으로|로부터)"
 _LOOSE_PARTICLE = re.compile(rf"(?<=[가-힣] ){_PARTICLE}(?= [가-힣])")
+_SEARCHED = re.compile("|".join(lexicon.terms(lexicon.SEARCHED)))
+_FURNITURE = re.compile("|".join(lexicon.terms(lexicon.FURNITURE)), re.IGNORECASE)
+_WIDGET = re.compile("|".join(lexicon.terms(lexicon.WIDGETS)), re.IGNORECASE)
 MANGLED_GATE = r"\|[^{}|]*\}|[가-힣] (?:[은는을를의에]|에서|으로) [가-힣]"
 
 # In fewer eojeols than this, a remark with its own grammar cannot be told from one with none.
@@ -41,8 +48,13 @@ def is_plain(text: str) -> bool:
 def keyword_share(text: str, inflected: list[bool]) -> float:
     """The share of syllables that belong to the commonest uninflected word or phrase.
 
-    A subject that a text keeps coming back to takes particles, and a keyword does not.
+    A subject that a text keeps coming back to takes particles, and a keyword does not. A refrain or a
+    rant repeats itself too, so a text scores only if it has words that people search with, spells
+    its keyword into many compounds, or is little else.
     """
+    searched = len(set(_SEARCHED.findall(text)))
+    if searched < 3 and is_plain(text):
+        return 0
     found = _WORD.findall(text)
     syllables = sum(map(len, found))
     bare = [word for word, is_inflected in zip(found, inflected, strict=True) if not is_inflected]
@@ -64,21 +76,33 @@ def keyword_share(text: str, inflected: list[bool]) -> float:
         len(word) if word in uninflected else len(stem) / 2 for word in found if stem in word
     )
     covered += sum(len(other) * count for other, count in neighbours.most_common(2) if count >= 4)
+    share = covered / syllables
+    compounds = sum(stem in word and 4 < len(word) < 10 for word in uninflected)
+    is_verse_or_chat = _CHAT.search(text) or len(text) < 40 * (text.count("\n") + 1)
+    is_blatant = share >= 0.36 and times >= 6 and not is_verse_or_chat
+    if searched < (1 if times >= 7 else 2) and compounds < 8 and not is_blatant:
+        return 0
     # An encyclopedia or a statute repeats long names.
-    return covered / syllables / (2 if is_plain(text) else 1)
+    return share / 2 if is_plain(text) else share
 
 
 def is_list(text: str, inflected: list[bool], min_inflected_share: float) -> bool:
-    """A menu, a tag cloud, or a list of keywords, links or headlines."""
-    if text.count("#") >= 5 and len(_WORD.findall(_HASHTAG.sub("", text))) <= 3:
+    """A menu, a tag cloud, or a list of keywords, links or headlines.
+
+    Verse, a headline and a list of facts have few particles too. So a text must also speak as a
+    site does of itself, or be nothing but nouns.
+    """
+    if text.count("#") >= 6 and len(_WORD.findall(_HASHTAG.sub("", text))) <= 3:
         return True
-    lines, words = text.split("\n"), len(inflected)
-    if (
-        _PLAIN_END.search(lines[0])
-        or sum(len(line) for line in lines if _SENTENCE_END.search(line)) > len(text) / 4
-    ):
+    words = len(inflected)
+    is_of_a_site = (
+        len({*_FURNITURE.findall(text)}) + 2 * bool(_WIDGET.search(text)) >= 2 + words // 80
+        or len(set(_SEARCHED.findall(text))) >= 3 + words // 80
+        or len(_POINTER.findall(text)) >= max(3, words / 8)
+    )
+    if not (is_of_a_site or _is_only_nouns(text, inflected, min_inflected_share)):
         return False
-    share = sum(inflected) / words
+    lines, share = text.split("\n"), sum(inflected) / words
     if len(_LINK.findall(text)) >= max(3, words / 6):
         return share < 2 * min_inflected_share
     if len(lines) >= 5:
@@ -98,7 +122,27 @@ def is_list(text: str, inflected: list[bool], min_inflected_share: float) -> boo
     items = _ITEM_GAP.split(text)
     if len(items) >= max(5 if _BAR.search(text) else 8, words / 4):
         return _end_in_nouns(items, inflected, min_inflected_share)
-    return share < min_inflected_share and (words >= 10 or sum(map(len, _WORD.findall(text))) >= 40)
+    return share < min_inflected_share and words >= 6
+
+
+def has_sentences(text: str) -> bool:
+    """Whether a text opens with a statement, or a fifth of it is lines that hold a sentence."""
+    lines = text.split("\n")
+    written = sum(len(line) for line in lines if _SENTENCE_END.search(line))
+    return is_plain(lines[0]) or written > len(text) / 5
+
+
+def _is_only_nouns(text: str, inflected: list[bool], min_inflected_share: float) -> bool:
+    """Many short and distinct words, with no number, quotation or aside among them."""
+    words = _WORD.findall(text)
+    return (
+        sum(inflected) <= 0.8 * min_inflected_share * len(words)
+        and len(set(words)) >= (8 if _SEPARATORS.search(text) else 12)
+        and len(set(words)) >= 0.8 * len(words)
+        and sum(map(str.isdigit, text)) <= 2 * ("\n" in text)
+        and sum(map(len, words)) < 6 * len(words)
+        and bool(_ITEMS.fullmatch(text))
+    )
 
 
 def _end_in_nouns(items: list[str], inflected: list[bool], min_inflected_share: float) -> bool:

@@ -128,6 +128,8 @@ def score_spam(text: str) -> dict[str, float]:
     doubt += min(3, len(patterns["EXPLAINED"].findall(plain)))
     # A long text meets more of any list of words by chance.
     doubt += len(text) / 200 - 1
+    # Without an offer, a few such words are somebody's crude remark.
+    doubt += 3 * (offer < 1 and max(scores.values()) < 8)
     return {trade: score + offer - doubt for trade, score in scores.items()}
 
 

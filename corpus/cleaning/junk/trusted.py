@@ -15,6 +15,7 @@ from gumun.base.errors import GumunError, require
 from gumun.base.files import list_files
 from gumun.corpus.cleaning.junk.words import Codes, excerpt, mix
 from gumun.corpus.cleaning.rules import clean_texts
+from gumun.corpus.cleaning.structure import flatten
 from gumun.corpus.settings import Cleaning
 
 _MIN_CHARACTERS, _MAX_CHARACTERS = 20_000, 3_000_000
@@ -61,30 +62,30 @@ def _hashes(texts: Sequence[str]) -> Iterator[tuple[Codes, Codes]]:
         yield context >> (32 - _BITS), mix(context, codes[scored]) >> (32 - _BITS)
 
 
-def find_untrusted(texts: Sequence[str], settings: Cleaning) -> Iterator[tuple[int, str]]:
-    """The texts that are `max_surprise` times as surprising as unseen trusted text."""
-    path = Path(settings.trusted_text or "").absolute()
+def score_surprise(texts: Sequence[str], trusted_text: str) -> NDArray[np.float64]:
+    """How many times as surprising as unseen trusted text each is."""
+    path = Path(trusted_text).absolute()
     require(path.exists(), f"{path} does not exist; check trusted_text")
     # A worker of a cluster outlives an edit to the files.
     stamps = tuple(
         (file, file.stat().st_size, file.stat().st_mtime_ns) for file in list_files(path)
     )
     model, usual, spread = _learn(path, stamps)
-    excerpts = list(map(excerpt, texts))
+    if not (excerpts := list(map(excerpt, texts))):
+        return np.zeros(0)
     sizes = np.array([len(text) + 1 for text in excerpts])
     bits = (
         np.add.reduceat(model.surprise(excerpts), np.cumsum(sizes) - sizes, dtype=np.float64)
         / sizes
     )
     # A short text is given the benefit of the doubt: two standard errors.
-    doubtful = bits - 2 * spread / np.sqrt(sizes) > settings.max_surprise * usual
-    return ((row, "untrusted") for row in np.flatnonzero(doubtful).tolist())
+    return np.asarray(np.maximum(bits - 2 * spread / np.sqrt(sizes), 0) / usual)
 
 
 @lru_cache(maxsize=1)
 def _learn(path: Path, stamps: object) -> tuple[_Ngrams, float, float]:
     """The model, and the mean and deviation of a character's bits in a held-out tenth."""
-    text = "\n".join(clean_texts(_read(path), Cleaning(), Counter()))
+    text = flatten("\n".join(clean_texts(_read(path), Cleaning(), Counter())))
     require(
         len(text) >= _MIN_CHARACTERS,
         f"trusted_text: {path} holds {len(text):,} characters; give at least {_MIN_CHARACTERS:,}",

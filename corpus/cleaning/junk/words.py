@@ -45,7 +45,7 @@ class Spans(NamedTuple):
 
 
 def split(texts: Sequence[str]) -> tuple[Spans, Spans]:
-    """The eojeols of squeezed texts, and their runs of Hangul syllables."""
+    """The eojeols of flattened texts, and their runs of Hangul syllables."""
     joined = _PADDING.join(["", *texts, ""])
     codes = np.frombuffer(joined.encode("utf-32-le"), np.uint32)
     offsets = np.cumsum([0, *(len(text) + len(_PADDING) for text in texts)])
