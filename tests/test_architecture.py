@@ -14,7 +14,7 @@ LAYERS = ["base", "corpus", "pretrain", "parsing", "flows", "commands"]
 # Every folder and module of a package. Each may import only those that stand before it.
 INNER_LAYERS = {
     "base": """
-        personal errors atomic digests progress revisions checkpoints files outputs
+        personal errors atomic digests progress revisions checkpoints files outputs markdown
         text conjugation offsets dictionary mecab morphemes boundaries sentences spacing
     """,
     "corpus": """
@@ -23,7 +23,7 @@ INNER_LAYERS = {
     """,
     "flows": "config system dvc versions report stages workspace runs hook",
     "pretrain": """
-        presets settings markdown tokenization devices data vectors optim modeling training doctor
+        presets settings tokenization devices data vectors optim modeling training doctor
     """,
     "parsing": """
         settings decoders morphology treebanks evaluation word display grammar interop results

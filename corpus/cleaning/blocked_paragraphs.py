@@ -34,7 +34,9 @@ def without_blocked_paragraphs(
                 pieces.append(document._replace(text=text, id=f"{document.id}#{text_id(text)}"))
         cleaned = cleaner.clean(pieces, Counter()) if pieces else []
         ids, urls = [one.id for one in cleaned], [one.url for one in cleaned]
-        blocked = screen.blocked(ids, urls, [one.earlier or one.text for one in cleaned])
+        blocked = screen.blocked(ids, urls, [one.text for one in cleaned])
+        if any(one.earlier for one in cleaned):
+            blocked |= screen.blocked(ids, urls, [one.earlier or one.text for one in cleaned])
         counts.update({f"{PURGED}.{key}": 0 for key in blocked.values()})
         gone: dict[int, set[int]] = {}
         for row, lines in map(places.__getitem__, blocked):

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from gumun.base.markdown import markdown_table
 from gumun.flows.config import layout
 from gumun.flows.config.params import Params
 from gumun.flows.report.papers import KIM, LEE, LEE_ROLES, Row, kim_row, lee_row
 from gumun.flows.system.metrics import read_json, read_metrics
 from gumun.parsing.evaluation.significance import mean_and_spread
 from gumun.parsing.settings import ParserSettings
-from gumun.pretrain.markdown import markdown_table
 
 # Parsers that differ only in their seed, by the settings that they share.
 Groups = Mapping[ParserSettings, Sequence[str]]

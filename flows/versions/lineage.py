@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gumun.base.digests import digest, file_digest
+from gumun.base.markdown import markdown_code, markdown_text
 from gumun.base.revisions import made_with
 from gumun.corpus.sources.lock import read_lock
 from gumun.corpus.storage.shards import MANIFEST
@@ -18,7 +19,6 @@ from gumun.flows.dvc.lockfile import kind_of
 from gumun.flows.system.durations import checkpoint_roots, present_run
 from gumun.flows.system.metrics import MADE_WITH, read_json, read_metrics, write_json
 from gumun.parsing.settings import INPUTS
-from gumun.pretrain.markdown import markdown_code, markdown_text
 from gumun.pretrain.tokenization import TOKENIZER_FILE
 
 FORMAT = 1

@@ -1,18 +1,21 @@
 """Output files: compressed as their suffix says, whole or not at all, and never over an input."""
 
 import bz2
+import glob
 import gzip
 import io
 import lzma
 import os
+import shutil
 import stat
 import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+from gumun.base.atomic import replace_folder
 from gumun.base.errors import GumunError, require
 from gumun.base.files import list_files
 
@@ -105,6 +108,56 @@ def open_text_output(path: Path | None, *, keep_partial: bool = False) -> Iterat
         io.TextIOWrapper(stream, "utf-8") as text,
     ):
         yield text
+
+
+@contextmanager
+def open_output_folder(folder: Path, require_replaceable: Callable[[Path], None]) -> Iterator[Path]:
+    """An empty folder that takes the place of `folder` at the end, if nothing fails.
+
+    `require_replaceable` must refuse a folder whose files may not be deleted.
+    """
+    require(folder.is_dir() or not folder.exists(), f"{folder} is a file; {_FIX}")
+    place = folder.resolve()
+    require(place.parent.is_dir(), f"there is no folder {folder.parent}; make it first")
+    if folder.exists():
+        require_replaceable(folder)
+    draft = place.with_name(f".{place.name}.{uuid.uuid4().hex}.partial")
+    try:
+        _delete_abandoned(place)
+        draft.mkdir()
+        with _locked(draft):
+            yield draft
+            if folder.exists():
+                require_replaceable(folder)
+            replace_folder(draft, place)
+    except OSError as error:
+        raise GumunError(f"cannot write {folder}: {error.strerror}; mend that and rerun") from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _delete_abandoned(folder: Path) -> None:
+    """The drafts that killed runs left beside it."""
+    pattern = f".{glob.escape(folder.name)}.{'[0-9a-f]' * 32}.partial"
+    for draft in folder.parent.glob(pattern):
+        with suppress(FileNotFoundError), _locked(draft) as is_abandoned:
+            if is_abandoned:
+                shutil.rmtree(draft)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[bool]:
+    """Whether the lock was had. The kernel frees it when its holder dies."""
+    import fcntl
+
+    descriptor, is_had = os.open(folder, os.O_RDONLY), False
+    try:
+        with suppress(OSError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_had = True
+        yield is_had
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager

@@ -15,39 +15,76 @@ app = Typer()
 @app.command()
 def export(
     output: Annotated[
-        Path | None,
-        Option("--output", "-o", help="NAME.jsonl, .jsonl.gz and so on, or .parquet."),
+        str | None,
+        Option("--output", "-o", help="FOLDER/, or NAME.jsonl, .jsonl.gz and so on, or .parquet."),
     ] = None,
     source: Annotated[list[str] | None, Option(help="Only this one. May be repeated.")] = None,
     version: Annotated[str | None, Option(help="Such as corpus-3. Default: what is built.")] = None,
+    scores: Annotated[bool, Option("--scores", help="Add the quality scores to a file.")] = False,
+    shuffle: Annotated[bool, Option("--shuffle", help="Shuffle a folder's documents.")] = False,
+    seed: Annotated[int | None, Option(min=0, help="Shuffle with this seed, not 0.")] = None,
+    validation: Annotated[
+        float, Option(metavar="SHARE", help="Set this share of a folder's documents aside.")
+    ] = 0,
+    include_restricted: Annotated[
+        bool, Option("--include-restricted", help="Put restricted sources in a folder too.")
+    ] = False,
 ) -> None:
     """Write the deduplicated documents: id, source, url, text, and their source's metadata.
 
-    Without -o, as JSON lines to stdout. What is blocked is left out, of any version, and
-    personal data is masked by today's rules.
+    Without -o, as JSON lines to stdout. A folder becomes a dataset: Parquet shards and a card,
+    without restricted sources. What is blocked is left out, of any version, and personal data is
+    masked by today's rules.
+
+    \b
+    Example:
+      gumun corpus export -o ~/dataset/ --shuffle --validation 0.01
     """
-    from gumun.corpus.export import allowed_table, columns_of, write_file, write_lines
-    from gumun.corpus.pii.masks import mask_table
+    from gumun.corpus.export.dataset import CARD, Layout, write_dataset
+    from gumun.corpus.export.documents import exported_tables, schema_of, write_file, write_lines
     from gumun.corpus.sources.lock import require_known
     from gumun.flows.config.params import load_params
+    from gumun.flows.versions.corpus.export import corpus_lineage, restricted_sources
     from gumun.flows.versions.corpus.ledger import CorpusLedger
     from gumun.flows.versions.corpus.reading import open_corpus, require_free
     from gumun.flows.versions.corpus.stats import counted
 
     params, chosen = load_params(), CorpusLedger.read().find(version) if version else None
-    output = None if output == Path("-") else output
-    if output:
-        require_free(output, params)
-    with open_corpus(params, chosen) as (shards, blocked):
-        require_known(source or (), dict.fromkeys(shard.source for shard in shards))
-        shards = [shard for shard in shards if not source or shard.source in source]
-        skips = {name: one.cleaning.unmasked for name, one in params.sources.items()}
-        tables = (mask_table(allowed_table(s, blocked), skips.get(s.source, ())) for s in shards)
-        if not output:
+    path = None if output in (None, "", "-") else Path(str(output)).expanduser()
+    is_folder = bool(path and (str(output).endswith("/") or path.is_dir()))
+    layout = Layout(validation, seed or 0 if shuffle else seed)
+    require(
+        is_folder or layout == Layout(),
+        "--shuffle, --seed and --validation are for a folder; end the name after -o with /",
+    )
+    if path:
+        for file in (path / CARD, path / "data/train-00000.parquet") if is_folder else (path,):
+            require_free(file, params)
+    with open_corpus(params, chosen) as (every, blocked):
+        require_known(source or (), known := dict.fromkeys(shard.source for shard in every))
+        names = [name for name in known if not source or name in source]
+        restricted = restricted_sources(names, params, chosen) if is_folder else []
+        if restricted and not include_restricted:
+            names = [name for name in names if name not in restricted]
+            why = f"restricted: {', '.join(restricted)}; --include-restricted exports that too"
+            require(names and not source, f"a folder is meant for publishing, and this is {why}")
+            print(f"Left out as {why}.", file=sys.stderr)
+        shards, scores = [shard for shard in every if shard.source in names], scores or is_folder
+        unmasked = {name: one.cleaning.unmasked for name, one in params.sources.items()}
+        tables = exported_tables(shards, blocked, unmasked, scores=scores)
+        if not path:
             write_lines(tables, sys.stdout.buffer)
             return
-        written = write_file(tables, columns_of(shards), output)
-    print(f"Wrote {counted(written, 'document')} to {output}.", file=sys.stderr)
+        schema, held = schema_of(shards, scores=scores), ""
+        if is_folder:
+            lineage = corpus_lineage(every, names, restricted, params, chosen)
+            size = sum(shard.text_bytes for shard in shards)
+            splits = write_dataset(tables, schema, path, layout, lineage, text_bytes=size)
+            written = sum(splits.values())
+            held = f", {splits.get('validation', 0):,} of them for validation" if validation else ""
+        else:
+            written = write_file(tables, schema, path)
+    print(f"Wrote {counted(written, 'document')} to {output}{held}.", file=sys.stderr)
 
 
 @app.command()

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from gumun.base.markdown import markdown_code, markdown_text
 from gumun.parsing.training.trainer import Trained
 from gumun.parsing.treebanks.tree import Tree
-from gumun.pretrain.markdown import markdown_code, markdown_text
 
 _CARD = """\
 ---

@@ -10,8 +10,8 @@ from safetensors import SafetensorError
 from transformers import PreTrainedModel
 
 from gumun.base.errors import GumunError
+from gumun.base.markdown import markdown_code, markdown_table
 from gumun.pretrain.data.packed import PackedCorpus
-from gumun.pretrain.markdown import markdown_code, markdown_table
 from gumun.pretrain.modeling.models import GENERATOR_FOLDER
 from gumun.pretrain.modeling.objectives import Electra, Objective
 from gumun.pretrain.optim.schedule import longest_length

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from gumun.base.errors import GumunError, require
 from gumun.base.outputs import require_apart
 from gumun.corpus.blocklist.matching import read_blocklist
-from gumun.corpus.export import Blocked, find_blocked
+from gumun.corpus.export.documents import Blocked, find_blocked
 from gumun.corpus.storage.cache import Cache
 from gumun.corpus.storage.shards import Shard, read_manifest, read_manifests
 from gumun.flows.config import layout

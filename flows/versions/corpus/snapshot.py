@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from gumun.base.atomic import write_atomically
 from gumun.base.errors import GumunError, require
-from gumun.corpus.export import allowed_table
+from gumun.corpus.export.documents import allowed_table
 from gumun.corpus.sources.lock import Lock, read_lock, write_lock
 from gumun.flows.config import layout
 from gumun.flows.config.params import Params

@@ -1,7 +1,8 @@
-"""A corpus as one file, for other tools: JSON lines or Parquet, without what is blocked."""
+"""The documents that may be exported, and writing them as one file of JSON lines or Parquet."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -11,6 +12,7 @@ import pyarrow.parquet as pq
 from gumun.base.errors import require
 from gumun.base.outputs import content_suffix, open_output
 from gumun.corpus.blocklist.matching import Blocklist
+from gumun.corpus.pii.masks import mask_table
 from gumun.corpus.storage.cache import Cache
 from gumun.corpus.storage.columns import booleans
 from gumun.corpus.storage.shards import COLUMNS, Shard
@@ -46,14 +48,42 @@ def allowed_table(shard: Shard, blocked: Blocked) -> pa.Table:
     return table.filter(booleans([row not in rows for row in range(len(table))])) if rows else table
 
 
-def columns_of(shards: Iterable[Shard]) -> list[str]:
-    """Of all sources together. A source's shards all have the same."""
+def exported_tables(
+    shards: Iterable[Shard],
+    blocked: Blocked,
+    unmasked: Mapping[str, Collection[str]],
+    *,
+    scores: bool,
+) -> Iterator[pa.Table]:
+    """Without what is blocked, and masked by today's rules, whichever revision made the shards.
+
+    `unmasked` has the masks that each source turns off.
+    """
+    for shard in shards:
+        table = allowed_table(shard, blocked)
+        table = table.select([field.name for field in table.schema if scores or _is_text(field)])
+        yield mask_table(table, unmasked.get(shard.source, ()))
+
+
+def schema_of(shards: Iterable[Shard], *, scores: bool) -> pa.Schema:
+    """Of all sources together, with the scores last. A source's shards all have the same."""
     one_a_source = {shard.source: shard for shard in shards}.values()
-    names = (name for shard in one_a_source for name in shard.table().column_names)
-    return list(dict.fromkeys([*COLUMNS, *names]))
+    fields = {name: pa.field(name, pa.string()) for name in COLUMNS}
+    fields |= {field.name: field for shard in one_a_source for field in shard.table().schema}
+    texts = list(filter(_is_text, fields.values()))
+    return pa.schema(
+        [*texts, *(field for field in fields.values() if scores and field not in texts)]
+    )
 
 
-def write_file(tables: Iterable[pa.Table], columns: Sequence[str], path: Path) -> int:
+def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """With nulls in the columns that its source lacks."""
+    own = table.column_names
+    arrays = [table[f.name] if f.name in own else pa.nulls(len(table), f.type) for f in schema]
+    return pa.Table.from_arrays(arrays, schema=schema)
+
+
+def write_file(tables: Iterable[pa.Table], schema: pa.Schema, path: Path) -> int:
     """In the format that the name says. Returns how many documents were written."""
     suffix = content_suffix(path)
     require(suffix not in _OTHER_FORMATS, f"cannot write {suffix}; name it .jsonl or .parquet")
@@ -63,26 +93,31 @@ def write_file(tables: Iterable[pa.Table], columns: Sequence[str], path: Path) -
         f"Parquet is compressed already; name it {path.stem}",
     )
     with open_output(path) as stream:
-        return (
-            _write_parquet(tables, columns, stream) if is_parquet else write_lines(tables, stream)
-        )
+        return _write_parquet(tables, schema, stream) if is_parquet else write_lines(tables, stream)
 
 
 def write_lines(tables: Iterable[pa.Table], stream: IO[bytes]) -> int:
     """A JSON object a document, with its own source's columns."""
     count, encode = 0, json.JSONEncoder(ensure_ascii=False).encode
     for table in tables:
-        stream.write("".join(f"{encode(row)}\n" for row in table.to_pylist()).encode())
+        rows = table.to_pylist()
+        for name in (field.name for field in table.schema if not _is_text(field)):
+            for row in rows:  # JSON has no NaN.
+                is_number = row[name] is not None and math.isfinite(row[name])
+                row[name] = round(row[name], 4) if is_number else None
+        stream.write("".join(f"{encode(row)}\n" for row in rows).encode())
         count += len(table)
     return count
 
 
-def _write_parquet(tables: Iterable[pa.Table], columns: Sequence[str], stream: IO[bytes]) -> int:
-    count, schema = 0, pa.schema([(name, pa.string()) for name in columns])
+def _write_parquet(tables: Iterable[pa.Table], schema: pa.Schema, stream: IO[bytes]) -> int:
+    count = 0
     with pq.ParquetWriter(stream, schema, compression="zstd") as writer:
         for table in filter(len, tables):
-            missing, own = pa.nulls(len(table), pa.string()), table.column_names
-            arrays = [table[name] if name in own else missing for name in columns]
-            writer.write_table(pa.Table.from_arrays(arrays, schema=schema))
+            writer.write_table(conform(table, schema))
             count += len(table)
     return count
+
+
+def _is_text(field: pa.Field) -> bool:
+    return pa.types.is_string(field.type)

@@ -4,7 +4,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from gumun.pretrain.markdown import markdown_code, markdown_table, markdown_text
+from gumun.base.markdown import markdown_code, markdown_table, markdown_text
 
 RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 TEXTS = st.lists(st.sampled_from([*"a가 \n\r\t\\`*_[]()<>|&~#!", "&amp;", "<script>"])).map("".join)

@@ -1,4 +1,4 @@
-"""Markdown for model cards and the report, in which users' text stays text."""
+"""Markdown for cards and the report, in which users' text stays text."""
 
 import html
 import re

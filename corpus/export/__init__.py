@@ -1,0 +1,1 @@
+"""The corpus for other tools: as one file, or as a dataset with its card."""
