@@ -16,7 +16,6 @@ from gumun.base.digests import digest
 from gumun.base.morphemes import SENTENCES_AT_ONCE, SEPARATOR, tag_sentences
 from gumun.base.revisions import revision_digest
 from gumun.base.sentences import split_line
-from gumun.corpus.cleaning.structure import flatten, without_code
 from gumun.corpus.executors import Pool
 from gumun.corpus.storage.cache import Cache, Entry
 from gumun.corpus.storage.columns import string_lists, strings
@@ -59,8 +58,9 @@ def analyze_documents(
 
 
 def _sentences(text: str) -> Iterator[str]:
-    for line in flatten(without_code(text)).split("\n"):
-        for sentence in split_line(line) if line else ():
+    for line in filter(str.strip, text.split("\n")):
+        is_spaced = line[0] == " " or line[-1] == " " or "  " in line or "\t" in line
+        for sentence in split_line(" ".join(line.split()) if is_spaced else line):
             yield from _PIECE.findall(sentence) if len(sentence) > _MAX_SENTENCE else [sentence]
 
 

@@ -46,7 +46,7 @@ def remove_held_out(text: str, hashes: frozenset[int]) -> tuple[str, list[str]]:
     """A cleaned document without its held-out sentences, and those sentences."""
     lines, removed = [], []
     for line in text.split("\n"):
-        sentences = split_line(line.lstrip()) if line else []
+        sentences = split_line(line.strip()) if line.strip() else []
         if len(sentences) > 1 and _hash(line) in hashes:
             removed += sentences
             continue

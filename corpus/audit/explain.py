@@ -1,15 +1,18 @@
 """What became of some documents, from the shards and the record of decisions."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from gumun.base.personal.identifiers import mask_identifier
 from gumun.corpus.pii.masks import conceal, mask_field
+from gumun.corpus.settings import SCORE_COLUMNS
 from gumun.corpus.storage.columns import strings
 from gumun.corpus.storage.decisions import (
     CUT,
@@ -34,6 +37,7 @@ class Fate:
     A dropped document has the `stage` and the `rule` that dropped it, and a copy the id that it is
     a `copy_of`. That one may have gone too: `survivor` is the one that stayed, if any did.
     `namesakes_dropped` counts other records with its id, as equal texts have when they bring none.
+    `scores` are those of its text as `clean` left it.
     """
 
     id: str
@@ -48,6 +52,7 @@ class Fate:
     namesakes_dropped: int = 0
     text: str = ""
     metadata: dict[str, str | None] = field(default_factory=dict)
+    scores: dict[str, float] = field(default_factory=dict)
     cuts: list[dict[str, str]] = field(default_factory=list)
 
 
@@ -91,6 +96,7 @@ def _read(ids: Collection[str], clean: Path, deduplicated: Path) -> dict[str, Fa
         for row in _rows(folder, fates, sources):
             fate = fates[row["id"]]
             fate.url, fate.text = row["url"], conceal(row["text"])[:EXCERPT_CHARACTERS]
+            fate.scores = {s: row.pop(name) for s, name in SCORE_COLUMNS.items() if name in row}
             fate.metadata = {name: value for name, value in row.items() if name not in COLUMNS}
             fate.verdict = KEPT if stage == "dedup" else UNKNOWN
     for document_id, own in decisions.items():
@@ -108,7 +114,7 @@ def _note(fate: Fate, stage: str, decision: Decision) -> None:
         fate.verdict, fate.stage, fate.rule, fate.url = DROPPED, stage, decision.rule, decision.url
         fate.copy_of = decision.cause if stage == "dedup" and fate.rule in _COPY_RULES else None
         if stage == "clean":
-            fate.text = decision.text
+            fate.text, fate.scores = decision.text, json.loads(decision.scores or "{}")
         elif fate.rule == "contaminated":
             fate.benchmark, fate.overlap = decision.cause, decision.text
         elif fate.rule == "blocked":  # It was taken down so that it would be shown no more.
@@ -122,7 +128,7 @@ def _decisions(folder: Path, ids: Collection[str]) -> Iterable[Decision]:
     return [row for path in paths for row in rows_of(_among(read_decisions(path), ids))]
 
 
-def _rows(folder: Path, ids: Collection[str], sources: Collection[str]) -> Iterable[dict[str, str]]:
+def _rows(folder: Path, ids: Collection[str], sources: Collection[str]) -> Iterable[dict[str, Any]]:
     for shard in read_manifest(folder) if (folder / MANIFEST).exists() else ():
         if shard.source in sources and len(_among(shard.table("id"), ids)):
             yield from _among(shard.table(), ids).to_pylist()

@@ -9,11 +9,9 @@ import pyarrow as pa
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 from gumun.base.digests import digest
-from gumun.base.text import normalize
 from gumun.corpus.blocklist.screen import Screen
 from gumun.corpus.cleaning.cleaner import Cleaner, Outcome
 from gumun.corpus.formats.content import Document, as_document
-from gumun.corpus.pii.masks import conceal, find_masks
 from gumun.corpus.settings import SCORE_COLUMNS
 from gumun.corpus.storage.columns import numbers, strings
 from gumun.corpus.storage.decisions import (
@@ -88,7 +86,8 @@ def clean_batch(batch: Batch, *, cleaner: Cleaner, results: Results, screen: Scr
         counts[f"dropped.{outcome.reason}"] += 1
         counts[f"dropped_bytes.{outcome.reason}"] += len(outcome.text.encode())
         own = outcome.text and json.dumps({name: each[row].item() for name, each in scores.items()})
-        decisions.append(record(*document, DROPPED, outcome.reason, _masked(outcome), scores=own))
+        shown = outcome.masked_as_read()
+        decisions.append(record(*document, DROPPED, outcome.reason, shown, scores=own))
     kept = [outcomes[row] for row in rows]
     columns = _columns(kept, cleaner)
     columns |= {SCORE_COLUMNS[name]: numbers(values[rows]) for name, values in scores.items()}
@@ -135,10 +134,3 @@ def _columns(kept: Sequence[Outcome], cleaner: Cleaner) -> dict[str, pa.Array]:
         if name != "url"
     }
     return {name: strings(values) for name, values in columns.items()}
-
-
-def _masked(outcome: Outcome) -> str:
-    """The text as it was read; or as it was cleaned, if markup hides a value from the masks."""
-    read = outcome.read.strip() and conceal(normalize(outcome.read).strip())
-    masks = sum(cut.rule.startswith("mask.") for cut in outcome.cuts)
-    return outcome.text if masks and len(list(find_masks(read))) < masks else read

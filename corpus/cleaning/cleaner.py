@@ -12,6 +12,7 @@ from gumun.base.errors import require
 from gumun.base.files import list_files
 from gumun.base.personal.identifiers import mask_identifier
 from gumun.base.revisions import revision_digest
+from gumun.base.text import normalize
 from gumun.corpus.cleaning.cuts import Cut
 from gumun.corpus.cleaning.filters import judge
 from gumun.corpus.cleaning.junk.verdicts import Scores
@@ -20,7 +21,7 @@ from gumun.corpus.cleaning.step import Step, StepDocument
 from gumun.corpus.cleaning.structure import restore_code, set_code_aside
 from gumun.corpus.formats.content import Document, Markup
 from gumun.corpus.formats.markup import without_markup
-from gumun.corpus.pii.masks import LATER_MASKS, conceal, mask_field
+from gumun.corpus.pii.masks import LATER_MASKS, conceal, find_masks, mask_field
 from gumun.corpus.settings import Cleaning, Source
 
 
@@ -39,6 +40,12 @@ class Outcome(NamedTuple):
     reason: str | None
     cuts: list[Cut]
     earlier: str = ""
+
+    def masked_as_read(self) -> str:
+        """The text as it was read; or as it was cleaned, if markup hides a value from the masks."""
+        read = self.read.strip() and conceal(normalize(self.read).strip())
+        masks = sum(cut.rule.startswith("mask.") for cut in self.cuts)
+        return self.text if masks and len(find_masks(read)) < masks else read
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Bylines, copyright lines, disclosures and signatures, on a line of their own or joined to the text."""
+"""Bylines, copyright lines, disclosures and signatures, alone on a line or joined to the text."""
 
 import re
 from functools import partial
@@ -96,7 +96,9 @@ _HINT = re.compile(
 
 
 _DEVICE = r"(?i:iPhone|iPad|Galaxy|Android|아이폰|아이패드|갤럭시|안드로이드|모바일|스마트폰)"
-_WRITTEN_ON = r"에서 (?:보냄|작성(?:됨|함)?|(?:보낸|작성[한된]) (?:글|메일|댓글)(?:입니다)?|작성되었습니다)"
+_WRITTEN_ON = (
+    r"에서 (?:보냄|작성(?:됨|함)?|(?:보낸|작성[한된]) (?:글|메일|댓글)(?:입니다)?|작성되었습니다)"
+)
 _SIGNATURE = re.compile(
     r"(?:(?<![^ \n])[-–—] ?(?:[\w.]{1,20} ){0,3}(?i:app|for (?:android|ios|iphone))"
     rf"|(?:[-–—\[(] ?(?:\w{{1,12}} )?|(?<![^ \n]))(?:나의 |내 )?(?:{_DEVICE}\w{{0,6}}|\w{{0,12}}앱)"

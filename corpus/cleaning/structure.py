@@ -46,7 +46,7 @@ def fenced(lines: Sequence[str]) -> Iterator[range]:
         if not (fence := _FENCE.fullmatch(line)):
             continue
         # People draw ~~~ as a flourish, so only the name of a language makes it a fence.
-        if not opening and (fence[1][0] == "`" or fence[2].isascii() and fence[2][:1].isalpha()):
+        if not opening and (fence[1][0] == "`" or "a" <= fence[2][:1] <= "z"):
             start, opening = number, fence[1]
         elif opening and fence[1].startswith(opening) and not fence[2].strip():
             yield range(start, number + 1)

@@ -9,9 +9,11 @@ from gumun.base.personal.identifiers import mask_identifier
 from gumun.corpus.blocklist.matching import Blocklist, read_blocklist
 from gumun.corpus.pii.masks import conceal
 from gumun.corpus.storage.decisions import Copy, Reject, read_copies, read_cuts, read_rejects
+from gumun.corpus.storage.shards import read_manifests
 from gumun.flows.config import layout
 from gumun.flows.config.params import Params
 from gumun.flows.report.charts import Chart, lay_out
+from gumun.flows.report.distributions import Distributions, describe
 from gumun.flows.versions.corpus.ledger import PREFIX, CorpusLedger, Version, built_figures
 from gumun.flows.versions.corpus.stats import Figures, total
 
@@ -29,6 +31,7 @@ class Funnel:
     restricted: bool
     figures: Figures
     charts: list[Chart | None]
+    cleaned: Distributions
     rejects: list[Reject]
     cuts: list[Reject]
     copies: list[Copy]
@@ -57,7 +60,9 @@ def _funnels(params: Params, versions: Sequence[Version]) -> Iterator[Funnel]:
     blocklist = read_blocklist(layout.BLOCKLIST)
     shown = {name for name, source in params.sources.items() if not source.restricted}
     later_cuts = read_cuts(layout.DEDUPLICATED)
+    shards = read_manifests(layout.CLEAN)
     for name, figures in built_figures(params.sources).items():
+        own = [shard for shard in shards if shard.source == name]
         rejects, cuts, copies = list[Reject](), list[Reject](), list[Copy]()
         if name in shown:
             rejects, cuts = read_rejects(layout.CLEAN / name), read_cuts(layout.CLEAN / name)
@@ -69,6 +74,7 @@ def _funnels(params: Params, versions: Sequence[Version]) -> Iterator[Funnel]:
             restricted=name not in shown,
             figures=figures,
             charts=_source_charts(name, versions),
+            cleaned=describe(own, params.sources[name].cleaning, blocklist, name in shown),
             rejects=_some(rejects, blocklist),
             cuts=_some(cuts, blocklist),
             # The copy of a restricted document is that document's text.

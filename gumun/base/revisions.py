@@ -19,11 +19,13 @@ IMPROVEMENTS: dict[str, tuple[str, ...]] = {
         "lines; masks disguised numbers, and fewer false ones; reads templates, subtitles, broken "
         "JSON and mislabelled pages; counts max_bytes in text; and records each decision.",
         "Masks home addresses and messenger IDs, and personal data in metadata, ids and URLs; "
-        "keeps no credential in a URL.",
+        "keeps no credential in a URL. Keeps paragraph breaks, indentation, code and refrains; "
+        "drops junk by default, and far less real text as junk; stores quality scores.",
     ),
     "dedup": (
         "Keeps the commonest spelling among copies, and records each decision, for `explain`.",
-        "Finds held-out sentences in text without stops too.",
+        "Finds held-out sentences in text without stops too. Cuts repeated notices and signatures "
+        "by default, and leaves set phrases, dialogue and code.",
     ),
     "analyze": (
         "Gives no morpheme that the text does not hold, opens no eojeol with a particle or an "
@@ -48,6 +50,7 @@ IMPROVEMENTS: dict[str, tuple[str, ...]] = {
     "report": (
         "Shows the corpus over time, the bytes cut by each rule, and more samples.",
         "Shows the probe of encoders, and a taught parser beside the one that it started from.",
+        "Shows each source's document lengths, quality scores and top sites.",
     ),
 }
 

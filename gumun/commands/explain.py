@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 app = Typer()
 
-_SHOWN_CHARACTERS, _SHOWN_CUTS = 200, 30
+_SHOWN_CHARACTERS, _SHOWN_CUTS, _SCORES_A_LINE = 200, 30, 3
 _WHY = {
     "blocked": "it is on the blocklist, or is a copy of one that is; see `gumun corpus blocked`",
     "held_out": "it has only sentences of the treebank",
@@ -48,6 +48,7 @@ def explain(
     from gumun.corpus.audit.search import find_by_id, find_by_text, find_requests
     from gumun.corpus.pii.masks import conceal
     from gumun.flows.config import layout
+    from gumun.flows.config.params import load_params
 
     searches = [
         *((query, (find_by_id, _find_by_url, find_by_text)) for query in queries or ()),
@@ -56,22 +57,26 @@ def explain(
         *((query, (find_by_text,)) for query in texts or ()),
     ]
     require(searches, "give an id, a URL or a piece of text to look up")
-    missed = []
+    missed, sources = [], load_params().sources if layout.PARAMS.exists() else {}
     for query, finders in searches:
         found = next(filter(None, (find(query, layout.CLEAN) for find in finders)), [])
         for fate in find_fates(found[: limit or None], layout.CLEAN, layout.DEDUPLICATED):
-            lines = [json.dumps(asdict(fate), ensure_ascii=False)] if as_json else _describe(fate)
-            print(*lines, sep="\n")
+            source = sources.get(fate.id.partition("/")[0])
+            limits = {name: source and source.cleaning.threshold(name) for name in fate.scores}
+            if as_json:
+                print(json.dumps(asdict(fate) | {"thresholds": limits}, ensure_ascii=False))
+            else:
+                print(*_describe(fate), *_describe_scores(fate.scores, limits), sep="\n")
         if limit and len(found) > limit:
             print(f"{limit} of {len(found):,} documents; --limit 0 shows all", file=sys.stderr)
         requests = {} if found else find_requests(query, layout.BLOCKLIST, layout.CACHE)
         shown = masked(conceal(query))
         for number, request in requests.items():
             row = {"query": shown, "verdict": "blocked", "request": number, "date": request.date}
-            said = f"{_shorten(shown)}: blocked by request {number}, and in no cleaned source"
+            said = f"{shorten(shown)}: blocked by request {number}, and in no cleaned source"
             print(json.dumps(row, ensure_ascii=False) if as_json else said)
         if not found and not requests:
-            missed.append(repr(_shorten(shown)))
+            missed.append(repr(shorten(shown)))
     require(
         not missed,
         f"no document that was read matches {', '.join(missed)}; it may have come since the last "
@@ -103,14 +108,27 @@ def _describe(fate: "Fate") -> Iterator[str]:
     yield f"{fate.id}: {_verdict(fate)}"
     for name, value in {"url": fate.url, **fate.metadata, "text": fate.text}.items():
         if value:
-            yield f"  {name}: {_shorten(value)}"
+            yield f"  {name}: {shorten(value)}"
     if fate.namesakes_dropped:
         yield f"  other records with this id that were dropped: {fate.namesakes_dropped:,}"
     for cut in fate.cuts[:_SHOWN_CUTS]:
         rule, is_mask = cut["rule"].removeprefix("mask."), cut["rule"].startswith("mask.")
-        yield f"  {'masked as' if is_mask else 'cut by'} {rule}: {_shorten(cut['text'])}"
+        yield f"  {'masked as' if is_mask else 'cut by'} {rule}: {shorten(cut['text'])}"
     if len(fate.cuts) > _SHOWN_CUTS:
         yield f"  and {len(fate.cuts) - _SHOWN_CUTS:,} more cuts, which --json shows"
+
+
+def _describe_scores(scores: dict[str, float], limits: dict[str, float | None]) -> Iterator[str]:
+    from gumun.corpus.settings import SCORES
+
+    shown = []
+    for name, score in scores.items():
+        limit = (
+            "no limit" if limits[name] is None else f"{SCORES[name].setting[:3]} {limits[name]:g}"
+        )
+        shown.append(f"{name} {score:,} ({limit})")
+    for start in range(0, len(shown), _SCORES_A_LINE):
+        yield ("  scores: " if not start else " " * 10) + ", ".join(shown[start:][:_SCORES_A_LINE])
 
 
 def _verdict(fate: "Fate") -> str:
@@ -127,7 +145,7 @@ def _verdict(fate: "Fate") -> str:
     return f"{dropped}: {_WHY[fate.rule]}" if fate.stage == "dedup" else dropped
 
 
-def _shorten(text: str) -> str:
+def shorten(text: str) -> str:
     """On one line, and with nothing that a terminal would take for a command."""
     line = "".join(filter(str.isprintable, " ".join(text[: 2 * _SHOWN_CHARACTERS].split())))
     return line if len(line) <= _SHOWN_CHARACTERS else f"{line[:_SHOWN_CHARACTERS]}…"

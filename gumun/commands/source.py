@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-app = Typer(help="Add, check, remove and list the corpus's sources.", no_args_is_help=True)
+app = Typer(help="Add, try, check, remove and list the corpus's sources.", no_args_is_help=True)
 
 _PREVIEW_CHARACTERS = 160
 
@@ -64,6 +64,68 @@ def add(
         text = document.text[:_PREVIEW_CHARACTERS].replace("\n", " ")
         print(f"{document.id}{verdict}\n  {text}")
     print(f"Added {name}. Next: gumun flow refresh, or dvc repro", file=sys.stderr)
+
+
+@app.command("try")
+def try_source(
+    which: Annotated[
+        str, Argument(metavar="NAME_OR_LOCATION", help="A source, or a path, glob or URL.")
+    ],
+    documents: Annotated[int, Option(min=1, help="The size of the sample.")] = 500,
+    examples: Annotated[int, Option(min=0, help="The most to show for each rule.")] = 3,
+    seed: Annotated[int, Option(help="Another number draws another sample.")] = 0,
+    format: Annotated[str | None, Option(help="As for `source add`.")] = None,
+    encoding: Annotated[str | None, Option(help="As for `source add`.")] = None,
+    text_field: Annotated[str | None, Option(help="As for `source add`.")] = None,
+) -> None:
+    """Clean a random sample, and show what each rule would drop, cut and mask. Stores nothing.
+
+    \b
+    Examples:
+      gumun source try news --examples 10
+      gumun source try 'crawl/*.jsonl.gz' --text-field body
+    """
+    from dataclasses import replace
+
+    from gumun.base.errors import reading_data
+    from gumun.base.personal.identifiers import mask_identifier
+    from gumun.commands.explain import shorten
+    from gumun.corpus.blocklist.screen import Screen
+    from gumun.corpus.cleaning.preview import is_given_on_application
+    from gumun.corpus.cleaning.trial import draw_sample, try_cleaning
+    from gumun.corpus.settings import DedupSettings, Source
+    from gumun.flows.config import layout
+    from gumun.flows.config.params import load_params
+    from gumun.flows.versions.corpus.stats import counted
+    from gumun.flows.versions.restriction import Restrictions
+
+    params = load_params() if layout.PARAMS.exists() else None
+    known = params.sources.get(which) if params else None
+    how: dict[str, Any] = {"format": format, "encoding": encoding, "text_field": text_field}
+    source = replace(known or Source(which), **{key: how[key] for key in how if how[key]})
+    restricted = source.restricted or bool(params and Restrictions.read().covers(source.location))
+    similarity = (params.dedup if params else DedupSettings()).similarity
+    screen = Screen.read(layout.BLOCKLIST, similarity, layout.CACHE)
+    with reading_data(which, restricted=restricted, command="gumun source try"):
+        restricted = restricted or (not known and is_given_on_application(source))
+        sample = draw_sample(source, documents, seed)
+        trial = try_cleaning(which if known else "", source, sample.documents, screen)
+
+    drawn_from = "all" if sample.is_whole else "the first few seconds' reading:"
+    print(f"A sample of {counted(trial.documents, 'document')}, from {drawn_from} {sample.read:,}.")
+    shares = trial.kept / trial.documents, trial.bytes_kept / max(1, trial.bytes_read)
+    print(
+        f"Kept: {trial.kept:,} ({shares[0]:.1%}), with {shares[1]:.1%} of the bytes that were read."
+    )
+    if restricted and not sys.stdout.isatty():
+        print("Its text is restricted, so examples are shown only in a terminal.")
+        examples = 0
+    for (action, rule), effect in trial.effects.items():
+        size = f", {counted(effect.bytes, 'byte')}" if effect.bytes > 0 else ""
+        share = effect.documents / trial.documents
+        print(f"\n{action} {rule}: {counted(effect.documents, 'document')} ({share:.1%}){size}")
+        for document_id, text in list(effect.examples.items())[:examples]:
+            print(f"  {shorten(mask_identifier(document_id).lstrip('/'))}\n    {shorten(text)}")
 
 
 @app.command()

@@ -3,11 +3,17 @@ from building import IN_PROCESS, Builder, contents, prose, write_jsonl
 from gumun.base.dictionary import UserDictionary
 from gumun.base.digests import digest
 from gumun.base.revisions import revision_digest
-from gumun.corpus.analysis import analyze_corpus
+from gumun.corpus.analysis import analyze_corpus, analyze_documents
 from gumun.corpus.executors import open_executor
 from gumun.corpus.settings import Source
 from gumun.corpus.storage.cache import Cache
 from gumun.corpus.storage.shards import read_manifest
+
+
+def test_blank_lines_and_indentation_change_no_sentence():
+    laid_out = "비가 왔다.\n\n  우산을 폈다.\n```\n\tif 비:  멈춘다 \n\t\n```"
+    plain = "비가 왔다.\n우산을 폈다.\n```\nif 비: 멈춘다\n```"
+    assert analyze_documents([laid_out]) == analyze_documents([plain])
 
 
 def test_the_cache_is_keyed_on_the_dictionary_unless_that_is_empty(tmp_path):

@@ -6,16 +6,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gumun.base.errors import GumunError
-from gumun.corpus.cleaning.cuts import Tally, squeeze
+from gumun.corpus.cleaning.cuts import Tally
 from gumun.corpus.cleaning.filters import judge
 from gumun.corpus.cleaning.rules import ORDER, Cut, clean_text, clean_texts
+from gumun.corpus.cleaning.structure import flatten, tidy
 from gumun.corpus.prefilter import scanner
 from gumun.corpus.settings import RULES, Cleaning, Source
 from gumun.corpus.storage.decisions import read_rejects
 
 
+WIKI = "wikiextractor"
+PARAGRAPH = "이 문단은 휴대전화용 화면에 한 번 더 실려 있어서 두 번 읽힌다. " * 3 + "끝이다."
+
+
 def clean(text, wiki=False, **changes):
-    return clean_text(text, Cleaning(**changes), Counter(), wiki=wiki)
+    return clean_text(text, Cleaning(**changes), Counter(), markup=WIKI * wiki)
 
 
 @pytest.mark.parametrize(
@@ -48,6 +53,23 @@ def clean(text, wiki=False, **changes):
         "0, 1, 0, 2, 3, 4, 5, 6, 7, 8, 9를 차례로",
         "날짜는 02/03/2019 1시, 원주율은 3.0102345678이다.",
         "이 공사 일이 이 사이 오 일이 걸렸다.",
+        "등기우편(12345-0678-9012)",
+        "우체국 택배 6889-1234-56789, 보낸 번호는 12345-0678-9012",
+        "저는 **시 **동에 사는 주민입니다.",
+        "**시에 사는 김**입니다. 별점은 *다섯* 개",
+        "그는 `봄날'과 `겨울밤'을 발표했다. ``가을''과 ``여름''도 썼다.",
+        "- 어디 가니?\n- 학교에.\n* 주의\n# 1. 교실 (낮)\n| 가 | 나 |",
+        "=== 최고다. ===",
+        "{{이름}}님께 [[공지]]를 보냅니다. 줄은 <br> 태그로 바꾼다.",
+        "▶ 정부는 새 방송 채널을 내년에 허가하기로 했다.",
+        "☞ 구독자가 늘자 제보도 많아졌습니다",
+        "https://example.com/watch?v=abc123대박이다",
+        "자바스크립트를 지원하지 않는 환경도 생각해야 합니다.",
+        "“로그인.”\n그가 말했다.\n\n* * *\n\n......\n날이 밝았다.",
+        "“왜 왔소?”\n“잘 모르겠는데요.”\n“어디 가오?”\n“잘 모르겠는데요.”",
+        "강가에서\n\n그 곳이 자꾸만 생각이 난다\n    물소리 따라\n\n그 곳이 자꾸만 생각이 난다",
+        "좋은 날\n~~~\n놀러 가자\n~~~",
+        "쓰는 도구\n- 리액트 라우터\n- Create React App",
     ],
 )
 def test_ordinary_text_is_untouched(text):
@@ -151,11 +173,24 @@ def test_a_number_s_context_decides(text, cleaned):
         ("statute_note", "정한다. <개정 2005.4.15, 2019. 1. 15.>\n[본조신설 2008.2.29]", "정한다."),
         ("statute_note", "1\\. 삭제 <2021.3.30>\n**②** 삭제 <2019.3.14>\n남는다.", "남는다."),
         ("box_table", "표다.\n ┌─┬─┐\n\n │가│나│\n └─┴─┘", "표다."),
+        ("repeated_line", f"{PARAGRAPH}\n\n{PARAGRAPH}\n둘째다.", f"{PARAGRAPH}\n\n둘째다."),
+        ("signature", "오늘 경기 재밌었다 - dc official App", "오늘 경기 재밌었다"),
+        ("signature", "내일 뵙겠습니다.\n\n나의 iPhone에서 보냄", "내일 뵙겠습니다."),
+        ("signature", "동감이에요 [가상 앱에서 작성됨]", "동감이에요"),
         (
-            "repeated_line",
-            "공포한 날부터 시행한다.\n둘째다.\n공포한 날부터 시행한다.",
-            "공포한 날부터 시행한다.\n둘째다.",
+            "byline",
+            "축제 열린다 (대전=가상뉴스) 홍길동 기자 = 비가 왔다.",
+            "축제 열린다 비가 왔다.",
         ),
+        (
+            "affiliate",
+            "체험단 리뷰입니다 햇빛이 강해서 샀는데 좋았어요",
+            "햇빛이 강해서 샀는데 좋았어요",
+        ),
+        ("affiliate", "향이 좋아요 제품을 제공받아 작성했어요 또 살래요", "향이 좋아요 또 살래요"),
+        ("markup", "넓이는 10<sup>4</sup>제곱미터, H<sub>2</sub>O", "넓이는 10⁴제곱미터, H₂O"),
+        ("markup", "<p>첫째다.<br>\n둘째다.</p><p>셋째다.</p>", "첫째다.\n둘째다.\n\n셋째다."),
+        ("boilerplate", "  첫째다.\n  ▶ 채널 구독하기\n  둘째다.", "첫째다.\n  둘째다."),
         ("markup", "<b>굵다</b>", "굵다"),
         ("boilerplate", "본문이다.\n공유하기", "본문이다."),
         ("byline", "(서울=한빛) 김철수 기자 = 비가 왔다. 이영희 기자", "비가 왔다."),
@@ -165,12 +200,13 @@ def test_a_number_s_context_decides(text, cleaned):
 )
 def test_each_rule_cuts_under_its_name_and_can_be_turned_off_alone(rule, text, cleaned):
     counts, cuts = Counter(), []
-    result = clean_text(text, Cleaning(drop_junk=True), counts, wiki=True, cuts=cuts)
-    assert result == squeeze(cleaned)
+    wiki = rule in ("formula", "scrap", "lead_in", "empty_brackets") or "같이 보기" in text
+    result = clean_text(text, Cleaning(), counts, markup=WIKI * wiki, cuts=cuts)
+    assert result == tidy(cleaned)
     assert counts[f"cut_bytes.{rule}"] > 0 and rule in {cut.rule for cut in cuts}
     cut = sum(count for name, count in counts.items() if name.startswith("cut_bytes."))
-    assert cut == len(squeeze(text).encode()) - len(result.encode())
-    assert clean(text, wiki=True, drop_junk=True, skip=(rule,)) != result
+    assert cut == len(tidy(text).encode()) - len(result.encode())
+    assert clean(text, wiki, skip=(rule,)) != result
 
 
 def test_a_wiki_s_plainest_leftovers_go_from_any_source():
@@ -181,7 +217,8 @@ def test_a_wiki_s_plainest_leftovers_go_from_any_source():
 
 def test_the_switches_turn_off_their_rules():
     text = "<b>서울()</b> 010-2345-6789 <개정 2005.4.15>\n공유하기\n김철수 기자"
-    assert clean(text, strip_markup=False, drop_boilerplate=False, mask_personal_data=False) == text
+    off = dict.fromkeys(["strip_markup", "drop_boilerplate", "mask_personal_data", "drop_junk"])
+    assert clean(text, **off) == text
     assert clean("010-2345-6789 a@b.kr", skip=("mask.email",)) == "[전화번호] a@b.kr"
     assert {rule.name for rule in ORDER} - set(RULES) == {"mask"}
     with pytest.raises(GumunError, match="no rule is named bylines"):
@@ -250,6 +287,12 @@ PIECES = st.lists(
             "http://a.kr",
             "----",
             "😀",
+            "\n\n",
+            "\n  ",
+            "```",
+            "▶ 구독",
+            " - dc App",
+            "](./a)",
         ]
     ),
     max_size=12,
@@ -257,21 +300,52 @@ PIECES = st.lists(
 
 
 @settings(max_examples=400, derandomize=True, deadline=None)
-@given(PIECES, st.booleans())
-def test_a_gate_hides_nothing_from_its_rule(text, wiki):
-    text = squeeze(text)
+@given(PIECES, st.sampled_from(["", "markdown", WIKI]))
+def test_a_gate_hides_nothing_from_its_rule(text, markup):
+    text = flatten(tidy(text)) if markup == WIKI else tidy(text)
     held = scanner(*(rule.gate for rule in ORDER))(text.encode())
     for number, rule in enumerate(ORDER):
-        assert number in held or rule.apply(text, Tally(wiki, Counter(), [])) == text, rule.name
+        assert number in held or rule.apply(text, Tally(markup, Counter(), [])) == text, rule.name
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(st.lists(PIECES, max_size=5), st.booleans())
 def test_a_text_fares_in_a_batch_as_it_does_alone(texts, wiki):
-    junk = Cleaning(drop_junk=True)
-    cleaned = clean_texts(texts, junk, Counter(), wiki=[wiki] * len(texts))
-    assert cleaned == [squeeze(clean(text, wiki, drop_junk=True)) for text in texts]
-    assert judge(cleaned, junk) == [judge([text], junk)[0] for text in cleaned]
+    cleaned = clean_texts(texts, Cleaning(), Counter(), markup=[WIKI * wiki] * len(texts))
+    assert cleaned == [clean(text, wiki) for text in texts]
+    assert not any(character < "\t" for text in cleaned for character in text)
+    reasons, scores = judge(cleaned, Cleaning())
+    for row, text in enumerate(cleaned):
+        alone = judge([text], Cleaning())
+        assert alone.reasons == [reasons[row]]
+        assert all(alone.scores[name][0] == scores[name][row] for name in scores)
+
+
+CODE = "```py\ndef f(a):\n\tif a:  # <b>참</b> **이면**\n\t\treturn {\n\t\t}\n\n\n  }\n  }\n```"
+
+
+@pytest.mark.parametrize("markup", ["", "markdown", "plain"])
+@pytest.mark.parametrize("line_break", ["\n", "\r\n"])
+def test_fenced_code_comes_through_as_it_was_but_for_personal_data(markup, line_break):
+    page = f"함수를 만든다.\n\n{CODE}\n공유하기\n\n\n끝이다.  \n  ~~~sh\n  mail a@b.kr\n  ~~~"
+    cleaned = clean_text(page.replace("\n", line_break), Cleaning(), Counter(), markup=markup)
+    assert cleaned == f"함수를 만든다.\n\n{CODE}\n\n끝이다.\n  ~~~sh\n  mail [이메일]\n  ~~~"
+    long = "짧은 설명이다.\n```\n" + "print(value)\n" * 99 + "```"
+    assert judge([long], Cleaning()).reasons == [None]
+
+
+def test_markdown_loses_its_marks_and_keeps_its_words():
+    page = (
+        "---\ntitle: 첫걸음\ndate: 2024\n---\n<Intro>\n\n## 설치 {/*install*/}\n\n"
+        "**`<b>` 태그**와 [안내](guide.md)를 *꼭* 본다.\n![그림](a.png)\n- 하나\n  - 둘\n\n"
+        "| 이름 | 뜻 |\n|---|---|\n| <The Wall> | `a * b * c` |\n\n</Intro>"
+    )
+    assert clean(page) == (
+        "첫걸음\n\n설치\n\n<b> 태그와 안내를 꼭 본다.\n- 하나\n  - 둘\n\n"
+        "| 이름 | 뜻 |\n|---|---|\n| <The Wall> | a * b * c |"
+    )
+    assert clean_text("**굵다**", Cleaning(), Counter(), markup="markdown") == "굵다"
+    assert clean_text("<b>굵다</b>", Cleaning(), Counter(), markup="plain") == "<b>굵다</b>"
 
 
 def test_each_drop_has_its_reason():
@@ -283,9 +357,11 @@ def test_each_drop_has_its_reason():
         "표 " + "1 | 2 | " * 40: "symbols",
         "사세요 지금 당장 " * 30: "repetitive",
         "최고ㅋㅋㅋㅋㅋㅋ!!!": None,
+        "재밌다" + "~" * 300: None,
+        "대박이다 https://example.com/" + "watch" * 30: None,
         prose(0, 500): None,
     }
-    assert judge(list(reasons), Cleaning()) == list(reasons.values())
+    assert judge(list(reasons), Cleaning()).reasons == list(reasons.values())
 
 
 def test_rejects_are_counted_and_sampled_by_a_source_s_own_thresholds(tmp_path):
@@ -312,10 +388,10 @@ def test_a_long_statute_may_repeat_its_formulas_but_a_loop_goes():
     )
     statute = "\n".join(line.format(number) for number in range(200))
     loop = " ".join(["같은 말을 끝없이 되풀이한다"] * 2000)
-    assert judge([statute, loop], Cleaning()) == [None, "repetitive"]
+    assert judge([statute, loop], Cleaning()).reasons == [None, "repetitive"]
 
 
 def test_a_gloss_that_gives_examples_is_no_list():
     examples = "태양광 발전, 풍력 발전, 지열 난방, 조력 발전, 바이오 가스, 수소 연료"
-    gloss = f"재생 에너지(Renewable energy)\n{examples}"
-    assert judge([f"{gloss} 등", gloss], Cleaning(drop_junk=True)) == [None, "list"]
+    texts = [f"재생 에너지(Renewable energy)\n{examples} 등", examples]
+    assert judge(texts, Cleaning()).reasons == [None, "list"]

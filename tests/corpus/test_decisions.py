@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from gumun.base.errors import GumunError
 from gumun.commands.corpus import corpus as commands
+from gumun.commands.source import app as source_commands
 from gumun.corpus.analysis import analyze_corpus
 from gumun.corpus.audit.explain import find_fates
 from gumun.corpus.audit.search import find_by_text
@@ -112,6 +113,42 @@ def test_explain_names_the_request_for_what_was_never_stored(explain, built, que
     assert prose(4, 3) not in all_text(built.root / "data")
 
 
+def test_explain_shows_each_score_beside_the_source_s_threshold(explain, monkeypatch, tmp_path):
+    params = "format: 1\nsources: {a: {location: a, cleaning: {min_order_score: -1, skip: [list]}}}"
+    (tmp_path / "params.yaml").write_text(params)
+    monkeypatch.setattr(layout, "PARAMS", tmp_path / "params.yaml")
+    dropped, kept = (json.loads(explain("--json", name).stdout) for name in ("foreign", "long"))
+    assert dropped["scores"]["hangul_share"] < dropped["thresholds"]["hangul_share"] == 0.1
+    assert kept["scores"]["characters"] == len(ROWS["long"]) and not kept["metadata"]
+    assert (kept["thresholds"]["order_score"], kept["thresholds"]["inflected_share"]) == (-1, None)
+    assert "hangul_share 1.0 (min 0.1)" in explain("long").stdout
+
+
+def test_a_trial_shows_what_each_rule_would_do_and_nothing_blocked_or_restricted(
+    built, monkeypatch, tmp_path
+):
+    def trial(*words):
+        return CliRunner().invoke(source_commands, ["try", *words], catch_exceptions=False).stdout
+
+    monkeypatch.chdir(tmp_path)
+    said = trial(location := str(built.root / "a.jsonl"))
+    assert "11 documents, from all 11" in said and "drop not_korean: 2 documents" in said
+    assert "cut copyright: 1 document" in said and "\n    무단 전재 및 재배포 금지" in said
+    assert "mask phone: 3 documents" in said and PHONE not in said and "word7" in said
+    assert len({trial(location, "--documents", "2", "--seed", str(n)) for n in range(4)}) > 1
+    assert not contents(tmp_path)
+
+    settings = f"location: {location}, cleaning: {{skip: [copyright]}}"
+    (tmp_path / "params.yaml").write_text(f"format: 1\nsources: {{a: {{{settings}}}}}")
+    (tmp_path / "blocklist.jsonl").write_text('{"id": "a/a.jsonl#foreign"}\n')
+    said = trial("a")
+    assert "drop blocked: 1 document" in said and "word7" not in said and "copyright" not in said
+    (tmp_path / "params.yaml").write_text(
+        f"format: 1\nsources: {{a: {{{settings}, restricted: true}}}}"
+    )
+    assert all("mask phone" in said and "문의" not in said for said in map(trial, ["a", location]))
+
+
 def test_explain_says_when_nothing_matches(explain):
     with pytest.raises(GumunError, match="no document that was read matches '전혀"):
         explain("전혀 없는 (문장.*")
@@ -207,7 +244,7 @@ def test_a_step_rewrites_and_drops_and_editing_it_redoes_only_its_source(tmp_pat
         [f"{prose(n)} 문의 [전화번호]" for n in (0, 2)],
         ["u", None],
     ]
-    assert plain.table().column_names == ["id", "source", "url", "text"]
+    assert plain.table().column_names[:5] == ["id", "source", "url", "text", "quality_characters"]
     assert built.cleaned["a"]["dropped"] == {"advert": 1}
     assert ("step", "광고") in {(cut.reason, cut.text) for cut in read_cuts(built.clean / "a")}
     assert [one.dropped for one in preview_source(sources["a"])] == [None, "advert", None]

@@ -7,12 +7,12 @@ import pytest
 from building import ROOT, Builder, prose, write_jsonl
 
 from gumun.base.errors import GumunError
-from gumun.corpus.cleaning.filters import judge
+from gumun.corpus.cleaning import filters
 from gumun.corpus.cleaning.junk.spam import undisguise
 from gumun.corpus.cleaning.rules import clean_texts
 from gumun.corpus.settings import Cleaning, Source
 
-JUNK = Cleaning(drop_junk=True)
+JUNK = Cleaning(min_order_score=-0.1)
 ARTICLE = (
     "한국은행은 물가 상승세가 둔화하고 있지만 가계 부채가 여전히 빠르게 늘고 있다며 기준금리를 "
     "그대로 두기로 했다. 시장에서는 이르면 내년 봄에 첫 인하가 있을 것으로 내다본다."
@@ -33,11 +33,16 @@ KINDS = [
 ]
 
 
+def judge(texts, settings):
+    return filters.judge(texts, settings).reasons
+
+
 @pytest.mark.parametrize(("reason", "text", "lax"), KINDS)
-def test_each_kind_goes_only_when_asked_and_by_its_own_threshold(reason, text, lax):
+def test_each_kind_goes_by_its_own_threshold(reason, text, lax):
     assert judge([ARTICLE, text, ""], JUNK) == [None, reason, "empty"]
-    for settings in Cleaning(), replace(JUNK, **lax), replace(JUNK, skip=(reason,)):
-        assert judge([text], settings) != [reason]
+    for change in {"drop_junk": False}, lax, {"skip": (reason,)}:
+        assert judge([text], replace(JUNK, **change)) != [reason]
+    assert judge([text], Cleaning()) == [None if reason == "spun" else reason]
 
 
 def test_the_development_set_s_good_documents_stay_whole_and_its_junk_goes():
@@ -45,11 +50,12 @@ def test_the_development_set_s_good_documents_stay_whole_and_its_junk_goes():
     rows = list(map(json.loads, lines))
     texts = clean_texts([row["text"] for row in rows], JUNK, Counter())
     dropped = []
-    for row, text, reason in zip(rows, texts, judge(texts, JUNK), strict=True):
+    verdicts = judge(texts, Cleaning()), judge(texts, JUNK)
+    for row, text, reason, if_asked in zip(rows, texts, *verdicts, strict=True):
         if row["kind"] in ("good", "notice"):
             assert (text, reason) == (row.get("keep", row["text"]), None)
         else:
-            dropped.append(bool(reason))
+            dropped.append(bool(if_asked if row["kind"] in ("spun", "shuffled") else reason))
     assert sum(dropped) > 0.9 * len(dropped)
 
 

@@ -48,7 +48,7 @@ def test_every_copy_of_a_notice_goes_wherever_and_however_it_is_spaced(tmp_path)
     built = Corpus(tmp_path, repeated_lines=10).build(sources)
     assert built.texts == sorted(map("\n".join, bodies))
     assert built.counts["repeated_lines"] == 30
-    assert Corpus(tmp_path).build(sources).texts == sorted(texts)
+    assert Corpus(tmp_path, repeated_lines=0).build(sources).texts == sorted(texts)
     spared = Corpus(tmp_path, repeated_lines=10, repeated_lines_by_source={"a": 0, "b": 31})
     assert spared.build(sources).counts["repeated_lines"] == 18
     with pytest.raises(GumunError, match="names no source by z"):
@@ -73,6 +73,28 @@ def test_clauses_and_short_sentences_stay_and_a_menu_goes(tmp_path):
     pages = [prose(n) for n in range(30, 34)]
     texts = honest + [f"정치\n경제\n날씨\n{page}\n{NOTICE}" for page in pages]
     assert texts_left(tmp_path, texts, repeated_lines=3) == sorted(honest + pages)
+
+
+def test_set_phrases_dialogue_and_code_stay_and_a_cut_keeps_the_paragraphs(tmp_path):
+    shared = (
+        "【원고, 피상고인 겸 상고인】\n\n{}\n국가공무원법 제78조 제1항 제1호\n{}\n\n"
+        "“그 일은 저도 정말이지 잘 모르겠는데요, 선생님.”\n"
+        "```js\n  // 실제 구현에서는 여기서 서버에 연결하고 결과를 기다립니다\n\t}}\n```\n\n"
+        "그러므로 상고를 모두 기각하기로 하여 주문과 같이 판결한다."
+    )
+    honest = [shared.format(prose(n), prose(-n - 1)) for n in range(10, 14)]
+    pages = [f"{prose(n)}\n  {prose(n + 9)}\n\n{prose(n + 20)}" for n in range(30, 34)]
+    texts = [f"정치\n\n경제\n\n날씨\n\n{page}" for page in pages]
+    texts = [f"\n\n{NOTICE}\n\n".join(text.rsplit("\n\n", 1)) for text in texts]
+    assert texts_left(tmp_path, honest + texts, repeated_lines=3) == sorted(honest + pages)
+
+
+def test_an_unknown_signature_goes_from_the_end_of_many_posts(tmp_path):
+    posts = [prose(n, 12) for n in range(20)]
+    signed = [post + " \n"[n % 2] + "- 가상톡" for n, post in enumerate(posts)]
+    honest = [f"{prose(n, 12)} - 어느 평론가" for n in range(20, 24)]
+    honest += [f"{prose(n, 12)}\n감독 - 가상톡" for n in range(24, 26)]
+    assert texts_left(tmp_path, signed + honest, repeated_lines=2) == sorted(posts + honest)
 
 
 def test_no_document_is_emptied_and_the_cuts_leave_no_copies(tmp_path):

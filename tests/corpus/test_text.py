@@ -72,3 +72,11 @@ def test_nothing_is_lost_in_a_long_run_without_spaces():
 
 def test_the_tokenizer_and_the_analyser_share_a_separator():
     assert tokenization.SEPARATOR == SEPARATOR
+
+
+@given(
+    st.lists(st.sampled_from("a가\u0301\u0316\u0344\u0f73\u0345👍"), min_size=30), st.integers(1, 4)
+)
+def test_a_long_run_of_combining_marks_is_composed_as_a_short_one_is(characters, repeats):
+    text = "".join(character * repeats for character in characters)
+    assert normalize(text) == unicodedata.normalize("NFC", text)

@@ -48,9 +48,9 @@ def is_plain(text: str) -> bool:
 def keyword_share(text: str, inflected: list[bool]) -> float:
     """The share of syllables that belong to the commonest uninflected word or phrase.
 
-    A subject that a text keeps coming back to takes particles, and a keyword does not. A refrain or a
-    rant repeats itself too, so a text scores only if it has words that people search with, spells
-    its keyword into many compounds, or is little else.
+    A subject that a text keeps coming back to takes particles, and a keyword does not. A refrain
+    or a rant repeats itself too. So a text scores only if it has words that people search with,
+    spells its keyword into many compounds, or is little else.
     """
     searched = len(set(_SEARCHED.findall(text)))
     if searched < 3 and is_plain(text):
@@ -137,7 +137,7 @@ def _is_only_nouns(text: str, inflected: list[bool], min_inflected_share: float)
     words = _WORD.findall(text)
     return (
         sum(inflected) <= 0.8 * min_inflected_share * len(words)
-        and len(set(words)) >= (8 if _SEPARATORS.search(text) else 12)
+        and len(set(words)) >= (5 if " | " in text else 8 if _SEPARATORS.search(text) else 12)
         and len(set(words)) >= 0.8 * len(words)
         and sum(map(str.isdigit, text)) <= 2 * ("\n" in text)
         and sum(map(len, words)) < 6 * len(words)
