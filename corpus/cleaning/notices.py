@@ -1,4 +1,4 @@
-"""Bylines, copyright lines, disclosures and signatures, on a line of their own or joined to the text."""
+"""Bylines, copyright lines, disclosures and signatures, alone on a line or joined to the text."""
 
 import re
 from functools import partial
