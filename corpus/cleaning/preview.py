@@ -1,7 +1,8 @@
 """A first look at a source, before it is locked."""
 
+import logging
 from collections import Counter
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -12,10 +13,13 @@ from gumun.corpus.cleaning.cleaner import Cleaner
 from gumun.corpus.formats.content import Content
 from gumun.corpus.formats.reader import read_documents, reading_source
 from gumun.corpus.formats.records import is_modu_or_aihub
+from gumun.corpus.formats.skipped import describe_skipped, describe_url_fields
 from gumun.corpus.settings import Source
 from gumun.corpus.sources.locations import find_origin
 
 _FILES_LOOKED_AT, _BATCH_DOCUMENTS = 3, 200
+
+log = logging.getLogger(__name__)
 
 
 class Preview(NamedTuple):
@@ -40,16 +44,17 @@ def is_given_on_application(source: Source) -> bool:
 
 def preview_source(source: Source, count: int = 3) -> list[Preview]:
     """The first documents that have any text. Only as much is downloaded as they take."""
-    origin, cleaner = find_origin(source), Cleaner.of("", source)
+    origin, cleaner, counts = find_origin(source), Cleaner.of("", source), Counter[str]()
     with (
         reading_data(source.location, restricted=source.restricted, command="gumun source add"),
         TemporaryDirectory() as downloads,
     ):
-        documents = read_documents(origin, origin.peek(), Path(downloads), Counter())
+        documents = read_documents(origin, origin.peek(), Path(downloads), counts)
         cleaned = (cleaner.clean([document], Counter())[0] for document in documents)
         previews = (Preview(one.id[1:], one.text, one.reason) for one in cleaned if one.text)
         first = list(islice(previews, count))
         documents.close()
+    _warn(counts)
     require(first, f"{source.location} holds no text; check the location and text_field")
     return first
 
@@ -61,4 +66,10 @@ def read_through(name: str, source: Source) -> int:
         documents = read_documents(origin, origin.peek(), Path(downloads), counts)
         while batch := list(islice(documents, _BATCH_DOCUMENTS)):
             cleaner.clean(batch, counts)
+    _warn(counts)
     return counts["documents_read"]
+
+
+def _warn(counts: Counter[str]) -> None:
+    for line in chain(describe_skipped(counts), describe_url_fields(counts)):
+        log.warning("warning: %s", line)

@@ -53,3 +53,10 @@ def test_a_terminal_gets_a_bar_and_no_lines(clock, caplog, monkeypatch, quiet):
         shown.advance(2, loss=0.5)
     assert ("2/2" in terminal.getvalue() and "loss 0.5" in terminal.getvalue()) != quiet
     assert not caplog.messages
+
+
+def test_work_of_unknown_length_has_no_estimate(clock, caplog):
+    with Progress("clean news", None, unit="documents") as shown:
+        clock.now += 60
+        shown.advance(120_000)
+    assert caplog.messages == ["clean news: 120,000 documents, 2,000 documents/s"]

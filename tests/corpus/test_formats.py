@@ -17,7 +17,8 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from gumun.base.errors import GumunError
-from gumun.corpus.cleaning.preview import is_given_on_application
+from gumun.corpus.cleaning.preview import is_given_on_application, preview_source
+from gumun.corpus.formats import wiki
 from gumun.corpus.formats.markup import main_text
 from gumun.corpus.formats.reader import read_documents
 from gumun.corpus.settings import Source
@@ -163,7 +164,7 @@ def test_a_cap_stops_at_a_whole_document(tmp_path):
 
 def test_a_format_that_is_not_read_is_refused(tmp_path):
     with pytest.raises(GumunError, match="convert it"):
-        read(saved(tmp_path, "a.hwp", b"\xd0\xcf"))
+        read(saved(tmp_path, "a.doc", b"\xd0\xcf"))
 
 
 def test_modu_and_ai_hub_are_known_to_be_restricted(tmp_path):
@@ -393,7 +394,8 @@ def test_a_manual_beside_a_corpus_is_skipped_and_counted(tmp_path, format):
             archive.write(saved(folder, name, data), name)
     for path in (folder, tmp_path / "modu.zip"):
         assert read(path, counts := Counter(), format=format) == TEXTS
-        assert +counts == {"skipped_files": 1, "skipped_by_suffix.pdf": 1}
+        assert counts["skipped_files"] == counts["skipped_by_suffix.pdf"] == 1
+        assert counts[f"skipped_by_cause.{'manual' if format == 'auto' else 'not_the_format'}"] == 1
     origin = find_origin(Source(str(folder), format=format))
     assert not list(read_documents(origin, origin.files()[1:], folder, Counter()))
 
@@ -413,3 +415,114 @@ def test_an_unchanged_file_is_not_hashed_again_and_no_change_is_missed(tmp_path,
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     time.sleep(0.03)
     assert origin.files() != first
+
+
+@pytest.mark.parametrize(
+    ("article", "text"),
+    [
+        ("{{지명|경주}} 출신인 그는 도공이었다. 비다.", "비다."),
+        ("비다. {{KOR}}출신이다.\n{{지명|경주}}, 부산은 도시다.", "비다."),
+        ("{{다른 뜻|서울}} {{틀|값}} '''서울'''은 수도다.", "서울은 수도다."),
+        ("{{상자\n|값}} 서울은 수도다.", "서울은 수도다."),
+        ("넓이는 10<sup>4</sup>m{{sup|2}}이고 H<sub>2</sub>O다.", "넓이는 10⁴m²이고 H₂O다."),
+        (
+            "비다.\n== 같이 보기 ==\n* [[눈]]\n=== 안 ===\n* 밖\n== 역사 ==\n길다.\n== 각주 ==\n주",
+            "비다.\n== 역사 ==\n길다.",
+        ),
+        ("<font color=red>" * 3000 + "<The Wall>은 영화다.", "<The Wall>은 영화다."),
+    ],
+    ids=range(7),
+)
+def test_wikitext_loses_no_word_of_a_sentence_and_no_section(tmp_path, article, text):
+    assert read(dump(tmp_path, article)) == [text]
+
+
+@pytest.mark.parametrize(
+    ("markup", "page"),
+    [
+        ("wikitext", "{" * 3000 + "a" + "}" * 3000),
+        ("wikitext", "{{a|" * 5000),
+        ("wikitext", '<ref name="' * 5000),
+        ("wikitext", "[[a|" * 5000),
+        ("html", "<div>" * 5000 + "가"),
+    ],
+    ids=range(5),
+)
+def test_tangled_markup_is_counted_as_bad(markup, page):
+    assert main_text(wiki.Document(page, markup=markup), counts := Counter()) == ""
+    assert counts == {"bad_lines": 1}
+
+
+@pytest.mark.parametrize("page", ["<mediawiki><page><revision><text>", '<doc id="1" url="u">\n'])
+def test_an_endless_wiki_page_is_refused(tmp_path, monkeypatch, page):
+    monkeypatch.setattr(wiki, "MAX_LINE_CHARACTERS", 100_000)
+    with pytest.raises(GumunError, match="a page of over 100,000"):
+        read(saved(tmp_path, "a.xml.gz", gzip.compress((page + "가나다\n" * 50_000).encode())))
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.json", "a.parquet"])
+def test_the_body_is_read_and_not_a_short_field_with_a_usual_name(tmp_path, name):
+    rows = [{"제목": "알림", "내용": "공지", "본문": prose(n)} for n in range(2)]
+    texts = {
+        "a.csv": "\n".join(map(",".join, [rows[0], *(row.values() for row in rows)])),
+        "a.jsonl": "\n".join(map(json.dumps, rows)),
+        "a.json": json.dumps({"data": rows}),
+    }
+    pq.write_table(pa.Table.from_pylist(rows), tmp_path / "a.parquet")
+    path = saved(tmp_path, name, texts[name].encode()) if name in texts else tmp_path / name
+    assert read(path) == [prose(0), prose(1)]
+    assert read(path, text_field="data[].내용" if name == "a.json" else "내용") == ["공지"] * 2
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ('"배송은 빨랐어요._x000D_\n포장도 좋아요."', "배송은 빨랐어요.\n포장도 좋아요."),
+        (r'"그는 \"이제 가자\"고 말했다."', '그는 "이제 가자"고 말했다.'),
+        (r'"\"가자\", 하고 C:\\에서 \"말했다\""', '"가자", 하고 C:\\에서 "말했다"'),
+        (r'"경로는 ""C:\""이고 끝은 \"', '경로는 "C:\\"이고 끝은 \\'),
+    ],
+)
+def test_escapes_in_a_cell_are_undone(tmp_path, cell, text):
+    path = saved(tmp_path, "a.csv", f"id,text\n1,{cell}\n2,{A}\n".encode())
+    assert read(path, max_bad_share=0) == [text, A]
+
+
+def test_transcripts_give_their_words(tmp_path):
+    speech = "a/0001.pcm :: o/ 아/ 내가 (3시)/(세 시)까지 가+ 가기로 했는데 b/"
+    for name, text in {"a.trn": speech, "a.txt": speech.partition(":: ")[2]}.items():
+        assert read(saved(tmp_path, name, text.encode())) == ["아 내가 3시까지 가 가기로 했는데"]
+    forms = ["이거 먹었어 {emoji}", "{share:photo}", "((맛있어)) ((xx)) 또 {laughing} 줘"]
+    modu = {"document": [{"utterance": [{"form": form} for form in forms]}]}
+    assert read(saved_json(tmp_path, modu)) == ["이거 먹었어\n맛있어 또 줘"]
+    plain = "찬성/ 반대 중 (가)/(나)를 고른다. {name}은 변수다."
+    assert read(saved(tmp_path, "a.txt", plain.encode())) == [plain]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp949"])
+def test_mixed_encodings_are_named_with_the_way_out(tmp_path, encoding):
+    saved(tmp_path, "new.txt", A.encode())
+    saved(tmp_path, "old.txt", A.encode("cp949"))
+    with pytest.raises(GumunError, match=r"UTF-8 \(new.txt\) and another \(old.txt\).*second sou"):
+        read(tmp_path, encoding=encoding)
+    with pytest.raises(GumunError, match="is UTF-8, not cp949"):
+        read(tmp_path / "new.txt", encoding="cp949")
+
+
+def test_a_column_of_urls_is_pointed_out_and_can_be_named(tmp_path, caplog):
+    path = saved(tmp_path, "a.csv", f"제목url,출처,내용\nhttps://a.org/1,신문,{A}\n".encode())
+    preview_source(Source(str(path)))
+    assert "'제목url' holds URLs" in caplog.text
+    origin = find_origin(Source(str(path), url_field="제목URL"))
+    [document] = read_documents(origin, origin.peek(), tmp_path, Counter())
+    assert document.url == "https://a.org/1"
+    with refused("no field '주소'.*제목url"):
+        read(path, url_field="주소")
+
+
+@pytest.mark.parametrize("outer", ["", "[]", "data[]"])
+def test_braces_may_hold_whole_paths(tmp_path, outer):
+    case = {"facts": {"items": [A, B]}, "note": "x", "ruling": {"items": ["기각한다."]}}
+    path = saved_json(tmp_path, {"": case, "[]": [case], "data[]": {"data": [case]}}[outer])
+    field = "data[]." * (outer == "data[]") + "{facts.items[],ruling.items[]}"
+    assert read(path, text_field=field) == [f"{A}\n{B}\n기각한다."]

@@ -165,7 +165,9 @@ def test_a_refresh_sees_whether_the_file_changed(tmp_path, web, etags):
 def test_a_capped_source_stops_downloading(tmp_path, web):
     web.files["/a.txt"] = DATA * 100
     built = Builder(tmp_path).build({"a": Source(f"{web.url}/a.txt", max_bytes=5000)})
-    assert sum(map(len, contents(built.downloads).values())) < 2 * len(DATA)
+    assert len(built.texts) > 1
+    # It takes a book's length of text to tell that a file is a dump.
+    assert sum(map(len, contents(built.downloads).values())) < 10 * len(DATA)
 
 
 def test_a_checksum_is_held_to(tmp_path, web):

@@ -168,6 +168,12 @@ def test_modu(read, tmp_path):
     assert is_sejong_or_modu(tmp_path)
 
 
+def test_json_that_is_nested_too_deeply_gets_one_line(tmp_path):
+    (tmp_path / "a.json").write_text('{"document":' + "[" * 100_000 + "]" * 100_000 + "}")
+    with pytest.raises(GumunError, match="too deep"):
+        read_trees(tmp_path)
+
+
 def test_an_empty_folder_says_what_was_expected(tmp_path):
     with pytest.raises(GumunError, match="expected Sejong"):
         read_trees(tmp_path)
