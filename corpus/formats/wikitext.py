@@ -59,6 +59,8 @@ _BREAKS_SENTENCE = re.compile(
 _OPENING_OR_CLOSING = re.compile(
     r"\{\{|\}\}|\[\[|\]\]|<!--|-->|(?m:^\{\||^\|\}(?!\}))|</?(?P<tag>[A-Za-z]\w*+)(?P<rest>[^<>]*+>)?"
 )
+_OPEN_HEADING = re.compile(r"(?m)^==(?!.*[^=\n]=++[ \t]*+$)")
+_OPEN_LINKS = re.compile(r"\[[^\]\n]*+")
 _OPENINGS = {"}}": "{{", "]]": "[[", "-->": "<!", "|}": "{|"}
 _SINGLE_TAGS = ("br", "hr", "wbr", "li", "dt", "dd")
 _MAX_REREADINGS = 30
@@ -103,15 +105,15 @@ def _untangled(text: str) -> str:
         else:
             opened[(name if mark["rest"] else "<") if name else mark[0][:2]].append(mark)
     unclosed = sorted((mark for marks in opened.values() for mark in marks), key=re.Match.start)
-    # Korean puts titles in angle brackets, as in <The Wall>.
     tags = [mark for mark in unclosed if mark["rest"]]
     work = sum(len(text) - mark.start() for mark in unclosed if not mark["rest"])
+    work += sum(len(text) - line.start() for line in _OPEN_HEADING.finditer(text))
+    work += sum(len(run) * (run.count("[") - 1) for run in _OPEN_LINKS.findall(text))
     if work > _MAX_REREADINGS * max(len(text), 10_000):
         raise BadMarkup
     parts, done = [], 0
-    for mark in tags:
-        is_html = "=" in mark["rest"] or mark["tag"].islower()
-        parts += [text[done : mark.start()], "" if is_html else f"&lt;{mark[0][1:]}"]
+    for mark in tags:  # One without attributes may be a title, as <The Wall> is.
+        parts += [text[done : mark.start()], "" if "=" in mark["rest"] else f"&lt;{mark[0][1:]}"]
         done = mark.end()
     return "".join([*parts, text[done:]])
 

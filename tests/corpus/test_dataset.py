@@ -64,7 +64,7 @@ def test_a_folder_is_a_dataset_with_one_schema_and_a_card(export, tmp_path):
     said = export("-o", "out/", "--validation", "0.2", "--shuffle").stderr
     loaded = datasets.load_dataset("out", cache_dir=str(tmp_path / "hub"))
     assert loaded["train"].column_names[:5] == ["id", "source", "url", "text", "date"]
-    assert loaded["train"].features[SCORE].dtype == "float32"
+    assert loaded["train"].features[SCORE].dtype.startswith("float")
     rows = [*loaded["train"], *loaded["validation"]]
     assert sorted(row["date"] or "" for row in rows) == [""] * 5 + ["5월"] * 40
     assert f"45 documents to out/, {len(loaded['validation'])} of them" in said

@@ -444,9 +444,11 @@ def test_wikitext_loses_no_word_of_a_sentence_and_no_section(tmp_path, article, 
         ("wikitext", "{{a|" * 5000),
         ("wikitext", '<ref name="' * 5000),
         ("wikitext", "[[a|" * 5000),
+        ("wikitext", "[http://a " * 5000),
+        ("wikitext", "{{a|\n==}}" * 5000),
         ("html", "<div>" * 5000 + "가"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_tangled_markup_is_counted_as_bad(markup, page):
     assert main_text(wiki.Document(page, markup=markup), counts := Counter()) == ""

@@ -4,6 +4,7 @@ A PDF has only lines. One runs on into the next if it had no room for the next o
 Korean is wrapped inside words as well as at spaces, so the model of spacing decides on the joint.
 """
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -42,7 +43,8 @@ class _Line(NamedTuple):
     bottom: float
     size: float
     at_edge: bool
-    page: int = 0
+    page: int
+    page_width: float
     margin: float = 0.0
 
 
@@ -51,12 +53,12 @@ def read_pdf(content: Content) -> Iterator[Document]:
     data, pages, scanned = file_bytes(content), [], 0
     with parsing(), _opened(data) as pdf:
         for number, page in enumerate(pdf):
-            lines = _with_margins([line._replace(page=number) for line in _lines(page)], page)
+            lines = list(_lines(page, number))
             if sum(len(line.text) for line in lines) < _FEWEST_LETTERS:
                 scanned += any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
             pages.append(lines)
             page.close()
-    lines = list(_without_furniture(pages))
+    lines = list(_with_margins(list(_without_furniture(pages))))
     if not lines or scanned == len(pages):
         raise Unreadable("scanned" if scanned else "no_text")
     if scanned:
@@ -73,8 +75,8 @@ def _opened(data: bytes) -> Any:
         raise
 
 
-def _lines(page: Any) -> Iterator[_Line]:
-    layer, (_, foot, _, head) = page.get_textpage(), page.get_bbox()
+def _lines(page: Any, number: int) -> Iterator[_Line]:
+    layer, (_, foot, width, head) = page.get_textpage(), page.get_bbox()
     codes = (raw.FPDFText_GetUnicode(layer.raw, index) for index in range(layer.count_chars()))
     characters = [
         _GUESSED if code == 32 and raw.FPDFText_IsGenerated(layer.raw, index) == 1 else chr(code)
@@ -89,19 +91,22 @@ def _lines(page: Any) -> Iterator[_Line]:
         # A character beyond the first plane comes as two surrogates.
         line = found[0].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         line = _SYMBOL_FONT.sub("•", line) + (" " if text[last + 1 : last + 2] == " " else "")
-        yield _Line(line, boxes[0][0], boxes[2][2], bottom, size, at_edge)
+        yield _Line(line, boxes[0][0], boxes[2][2], bottom, size, at_edge, number, width)
 
 
-def _with_margins(lines: list[_Line], page: Any) -> list[_Line]:
-    """Verse and lists have no margin: their longest line is short, with nothing to its right."""
-    rightmost_start = max((line.left for line in lines), default=0)
+def _with_margins(lines: list[_Line]) -> Iterator[_Line]:
+    """Verse and lists have no margin: they end short of the page's edge and of any next column."""
+    starts = Counter(round(line.left) for line in lines)
+    last_column = max((left for left, n in starts.items() if n > len(lines) / 20), default=0)
     for row, line in enumerate(lines):
         near = lines[max(0, row - _NEIGHBOURS) : row + _NEIGHBOURS + 1]
-        margin = max(one.right for one in near if one is line or _share_column(one, line))
-        is_narrow = margin - line.left < 20 * line.size and margin < 0.75 * page.get_width()
-        if margin - line.left > 8 * line.size and (not is_narrow or rightmost_start > margin):
-            lines[row] = line._replace(margin=margin)
-    return lines
+        rights = [one.right for one in near if one is line or _share_column(one, line)]
+        margin, width = max(rights), (max(rights) - line.left) / (line.size or 1)
+        is_beside = any(one.left > margin for one in near)
+        is_bounded = margin > 0.75 * line.page_width or last_column > margin or is_beside
+        is_even = sum(margin - right < 4 * line.size for right in rights) >= 3
+        is_prose = width >= 20 and (is_even or any(one.text.endswith(" ") for one in near))
+        yield line._replace(margin=margin) if width > 8 and (is_bounded or is_prose) else line
 
 
 def _share_column(one: _Line, other: _Line) -> bool:
@@ -180,10 +185,9 @@ def choose_joints(pairs: Sequence[tuple[str, str]]) -> list[str]:
         for left, right in pairs
     ]
     closed = sum(-99 < one < -2 for one in odds)
-    needed = 0 if closed > len(odds) / 10 else -5
-    # Where nearly every space that ends a line is in the file, a line without one is a sign too.
-    if needed == 0 and sum(one == 99 for one in odds) > 4 * sum(0 < one < 99 for one in odds):
-        needed = 3
+    # The more of the spaces that end a line are in the file, the more it means that one is not.
+    written, missing = sum(one == 99 for one in odds), sum(0 < one < 99 for one in odds)
+    needed = math.log1p(written / (missing + 1)) if closed > len(odds) / 10 else -5
     return [" " if one > needed else "" for one in odds]
 
 
@@ -193,4 +197,6 @@ def _odds(left: str, right: str) -> float:
     after = "".join(right[:_CONTEXT_CHARACTERS].replace(_GUESSED, " ").split())
     if after[0] in ".,)]”’?!%":
         return -50
+    if before.endswith(("다.", "요.", ",")) and not before[-2:-1].isdigit():
+        return 50
     return dict(odds_of_spaces(before + after, NO_WORDS)).get(len(before), 50)
