@@ -171,6 +171,10 @@ def test_xlsx_gives_a_document_a_row(tmp_path, rows):
     assert read(tmp_path, "a.xlsx", xlsx([["코드", "뜻"], [1, "남"]], rows)) == [A, B]
 
 
+def test_a_sheet_of_notes_beside_a_table_is_not_read(tmp_path):
+    assert read(tmp_path, "a.xlsx", xlsx([["오늘 내려받은 자료입니다."]], [["내용"], [A]])) == [A]
+
+
 LOCK = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'ab' * 32}>/U<{'cd' * 32}>>>/ID[<01><01>]"
 UNREADABLE = {
     "cut.hwp": (hwp(A)[:5000], "damaged"),

@@ -98,14 +98,15 @@ def _with_margins(lines: list[_Line]) -> Iterator[_Line]:
     """Verse and lists have no margin: they end short of the page's edge and of any next column."""
     starts = Counter(round(line.left) for line in lines)
     last_column = max((left for left, n in starts.items() if n > len(lines) / 20), default=0)
+    last_starts = {line.page: line.left for line in sorted(lines, key=lambda line: line.left)}
     for row, line in enumerate(lines):
         near = lines[max(0, row - _NEIGHBOURS) : row + _NEIGHBOURS + 1]
         rights = [one.right for one in near if one is line or _share_column(one, line)]
         margin, width = max(rights), (max(rights) - line.left) / (line.size or 1)
-        is_beside = any(one.left > margin for one in near)
-        is_bounded = margin > 0.75 * line.page_width or last_column > margin or is_beside
+        is_beside = max(last_column, last_starts[line.page]) > margin
+        is_bounded = margin > 0.75 * line.page_width or is_beside
         is_even = sum(margin - right < 4 * line.size for right in rights) >= 3
-        is_prose = width >= 20 and (is_even or any(one.text.endswith(" ") for one in near))
+        is_prose = width >= 16 and (is_even or any(one.text.endswith(" ") for one in near))
         yield line._replace(margin=margin) if width > 8 and (is_bounded or is_prose) else line
 
 
