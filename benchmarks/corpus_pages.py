@@ -20,24 +20,27 @@ from statistics import median
 
 from lxml import html
 
+from gumun.corpus.formats.content import Document
+from gumun.corpus.formats.markup import main_text
+from gumun.corpus.formats.reader import read_documents
+from gumun.corpus.settings import Source
+from gumun.corpus.sources.locations import find_origin
+
 ROUNDS = 3
 _FURNITURE = "//nav | //aside | //footer"
 
 
+def read(file: str) -> Document:
+    origin = find_origin(Source(file))
+    [page] = read_documents(origin, origin.peek(), Path(), Counter())
+    return page
+
+
 def extract(files: list[str]) -> None:
     """Runs under each checkout. The first page is read once before, for the imports."""
-    from gumun.corpus.formats.markup import main_text
-    from gumun.corpus.formats.reader import read_documents
-    from gumun.corpus.settings import Source
-    from gumun.corpus.sources.locations import find_origin
-
-    def text_of(file: str) -> str:
-        origin = find_origin(Source(file))
-        return "".join(map(main_text, read_documents(origin, origin.peek(), Path(), Counter())))
-
-    text_of(files[0])
+    main_text(read(files[0]))
     start = time.process_time()
-    texts = list(map(text_of, files))
+    texts = [main_text(read(file)) for file in files]
     print(json.dumps([time.process_time() - start, texts]))
 
 
@@ -47,7 +50,8 @@ def hangul(text: str) -> str:
 
 def reference(file: str) -> tuple[set[str], set[str]]:
     """The page's sentences, and its lines of furniture."""
-    tree, furniture = html.parse(file).getroot(), set[str]()
+    page = re.sub(r"^<\?xml.*?>", "", read(file).text)
+    tree, furniture = html.document_fromstring(page), set[str]()
     for element in tree.xpath(f"{_FURNITURE} | //script | //style"):
         if element.tag not in ("script", "style"):
             furniture |= {hangul(text) for text in element.itertext()}

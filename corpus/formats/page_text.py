@@ -50,9 +50,12 @@ _FURNITURE = re.compile(
     r"|ads?|advert\w*|related|relation|recommend\w*|popular|ranking|share|sns|social|login|popup"
     r"|modal|paging|pagination|subscribe|newsletter|toolbar|skip|catlinks|byline)(?![a-z])"
 )
+# Such a class says what an element has or is about, and not what it is.
+_STATE = re.compile(r"(?<!\S)(?:has|with|no|tag|category)[-_]\S+|\S+-(?:open|closed|enabled)(?!\S)")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SENTENCE = re.compile(r"""[^\W\d][.?!。…]["'”’)]?(?: |$)|[가-힣][다요죠]$""")
 _KOREAN_STOP = re.compile(r"[다요]\.(?: |$)")
+_VERSE = re.compile(r"[가-힣][^\d:|]*+")
 _HANGUL = re.compile("[가-힣]")
 # A line with fewer letters than this outside its links may be a link with a label.
 _OWN_LETTERS = 15
@@ -134,7 +137,9 @@ def _spare_wrappers(lines: list[_Line], elements: list[_Element]) -> None:
         prose[id(line.furniture)] += line.prose
     elsewhere = prose[id(None)]
     richest = max(elements, key=lambda one: prose[id(one)] / (one.furniture or 1) ** 3)
-    holds_most = prose[id(richest)] > elsewhere and (richest.furniture == 1 or not elsewhere)
+    if richest.furniture == 2:
+        elsewhere = 20 * sum(len(one.text) for one in lines if not (one.furniture or one.is_link))
+    holds_most = prose[id(richest)] > elsewhere
     for element in [one for one in elements if one.is_main] + ([richest] if holds_most else []):
         outer: _Element | None = element
         while outer:
@@ -172,7 +177,10 @@ class _Layout:
             if tag == "br" or not "".join(self._parts[-1:]).endswith("\n"):
                 self._parts.append("\n")
         elif tag == "br":
-            self._gap = "\n" if self._end_line() else "\n\n"
+            is_ended = self._end_line()
+            self._gap = "\n" if is_ended else "\n\n"
+            if is_ended and " " in (line := self.lines[-1]).text and _VERSE.fullmatch(line.text):
+                line.is_sentence = True
         elif tag in _BLOCKS:
             self._part(tag)
             block = self._open_block(tag, attributes)
@@ -274,5 +282,5 @@ def _is_hiding_class(names: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _furniture_named(names: str) -> int:
-    names = _CAMEL_HUMP.sub(" ", names).lower()
+    names = _CAMEL_HUMP.sub(" ", _STATE.sub("", names)).lower()
     return 2 if _SURE_FURNITURE.search(names) else 1 if _FURNITURE.search(names) else 0

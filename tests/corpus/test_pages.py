@@ -41,8 +41,9 @@ def test_a_sentence_is_whole(marked, sentence, rest):
         f'<p>{MILL}</p><div id="footerWrap">{LONG}</div><div class="cmt_list">{LONG}</div>',
         f"<div>쿠키를 씁니다.</div><main>{MILL}<nav>위로</nav></main>",
         f"<html><body>{MENU}</body></html>{'<font>' * 600}{MILL}",
+        f'<div class="has-comments nav-open">{MILL}</div><footer>모두 저희 것입니다.</footer>',
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_layout_gives_its_prose_alone(page):
     assert page_text(page) == MILL
@@ -58,6 +59,13 @@ def test_paragraphs_verse_rows_and_code_keep_their_shape():
         f"제목\n\n{MILL}\n\n산에는\n꽃 피네\n\n꽃이 피네\n\n이름\t값\n가\t1\n\n"
         "```\nif a:\n    b()\n```"
     )
+
+
+def test_a_poem_with_no_stop_is_not_lost_to_a_sentence_elsewhere():
+    poem = "산에는 꽃 피네\n꽃이 피네\n갈 봄 여름 없이\n꽃이 피네"
+    page = f"<div>{poem.replace(chr(10), '<br>')}</div>{MENU}<div>{{}}</div>"
+    assert page_text(page.format(f"<footer>{MILL}</footer>")) == poem
+    assert page_text(page.format(MILL)).startswith(poem)
 
 
 def test_any_nesting_of_inline_tags_leaves_a_sentence_as_it_is_and_no_soup_fails():

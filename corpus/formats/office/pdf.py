@@ -111,7 +111,8 @@ def _with_margins(lines: list[_Line]) -> Iterator[_Line]:
 
 
 def _share_column(one: _Line, other: _Line) -> bool:
-    return abs(one.left - other.left) < 3 * other.size and _same_size(one, other)
+    is_below = one.page == other.page and abs(one.left - other.left) < 3 * other.size
+    return is_below and _same_size(one, other)
 
 
 def _same_size(one: _Line, other: _Line) -> bool:
