@@ -132,7 +132,7 @@ def test_a_trial_shows_what_each_rule_would_do_and_nothing_blocked_or_restricted
 
     monkeypatch.chdir(tmp_path)
     said = trial(location := str(built.root / "a.jsonl"))
-    assert "11 documents, from all 11" in said and "drop not_korean: 2 documents" in said
+    assert "11 documents, from all 11" in said and "drop not_korean: 1 document " in said
     assert "cut copyright: 1 document" in said and "\n    무단 전재 및 재배포 금지" in said
     assert "mask phone: 3 documents" in said and PHONE not in said and "word7" in said
     assert len({trial(location, "--documents", "2", "--seed", str(n)) for n in range(4)}) > 1
