@@ -10,7 +10,6 @@ from typing import NamedTuple
 from gumun.base.digests import digest, file_digest
 from gumun.base.errors import require
 from gumun.base.files import list_files
-from gumun.base.personal.identifiers import mask_identifier
 from gumun.base.revisions import revision_digest
 from gumun.base.text import normalize
 from gumun.corpus.cleaning.cuts import Cut
@@ -21,7 +20,7 @@ from gumun.corpus.cleaning.step import Step, StepDocument
 from gumun.corpus.cleaning.structure import restore_code, set_code_aside
 from gumun.corpus.formats.content import Document, Markup
 from gumun.corpus.formats.markup import without_markup
-from gumun.corpus.pii.masks import LATER_MASKS, conceal, find_masks, mask_field
+from gumun.corpus.pii.masks import LATER_MASKS, conceal, find_masks, mask_field, mask_identifiers
 from gumun.corpus.settings import Cleaning, Source
 
 
@@ -76,10 +75,11 @@ class Cleaner:
         self, documents: Sequence[Document], counts: Counter[str]
     ) -> tuple[list[Outcome], Scores]:
         counts["documents_read"] += len(documents)
+        counts["bytes_read"] += _size("".join([document.text for document in documents]))
         ids = [f"{self.name}/{document.id}" for document in documents]
         documents = [_as_running_text(document, counts) for document in documents]
         read, markup = [one.text for one in documents], [one.markup for one in documents]
-        metadata = list(map(self._metadata, documents))
+        metadata = [self._metadata(one) if self.columns else {} for one in documents]
         texts, dropped = list(read), {}
         cuts: list[list[Cut]] = [[] for _ in documents]
         for row, document in enumerate(documents if self.step else ()):
@@ -94,33 +94,32 @@ class Cleaner:
         reasons, scores = judge(cleaned, self.settings)
         for row, reason in dropped.items():
             reasons[row] = reason
-        earlier = list(map(self._earlier, texts, markup, cuts))
+        earlier = [
+            self._earlier(texts[row], markup[row], own) if own else ""
+            for row, own in enumerate(cuts)
+        ]
         skip = self.settings.unmasked
-        ids = [mask_identifier(document_id, skip) for document_id in ids]
-        urls = [document.url and mask_identifier(document.url, skip) for document in documents]
+        ids = mask_identifiers(ids, skip)
+        urls = mask_identifiers([document.url for document in documents], skip)
         if self.columns:
             metadata = [{k: v and mask_field(k, v, skip) for k, v in m.items()} for m in metadata]
         outcomes = map(Outcome, ids, urls, metadata, read, cleaned, reasons, cuts, earlier)
         return list(outcomes), scores
 
     def _earlier(self, text: str, markup: Markup, cuts: list[Cut]) -> str:
-        if not cuts or not any(cut.rule in LATER_MASKS for cut in cuts):
+        if not any(cut.rule in LATER_MASKS for cut in cuts):
             return ""
         settings = replace(self.settings, skip=(*self.settings.skip, *LATER_MASKS))
         return clean_text(text, settings, Counter(), markup=markup)
 
     def _metadata(self, document: Document) -> dict[str, str | None]:
-        if not self.columns:
-            return {}
         values = json.loads(document.metadata or "{}")
         return {name: values.get(name) for name in self.columns}
 
 
 def _as_running_text(document: Document, counts: Counter[str]) -> Document:
-    size = _size(document.text)
-    counts["bytes_read"] += size
     if (plain := without_markup(document, counts)) is not document:
-        counts["cut_bytes.page_markup"] += size - _size(plain.text)
+        counts["cut_bytes.page_markup"] += _size(document.text) - _size(plain.text)
     return plain
 
 

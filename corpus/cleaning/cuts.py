@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gumun.corpus.formats.content import Markup
 
+WIKI = ("wikitext", "wikiextractor")
 # Marks the place of a cut, until it is known whether anything is left of its line.
 _GONE = "\0"
 _EMPTIED_LINE = re.compile(r"\n *+\0[ \0]*+(?=\n|\Z)")
@@ -29,7 +30,7 @@ class Tally(NamedTuple):
 
     @property
     def wiki(self) -> bool:
-        return self.markup in ("wikitext", "wikiextractor")
+        return self.markup in WIKI
 
     def note(self, text: str) -> None:
         if text := text.strip():

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from gumun.corpus.cleaning import boilerplate, brackets, layout, markup, notices, wiki
 from gumun.corpus.cleaning.cuts import Cut as Cut
-from gumun.corpus.cleaning.cuts import Rule, Tally
-from gumun.corpus.cleaning.structure import flatten, restore_code, set_code_aside, tidy
+from gumun.corpus.cleaning.cuts import WIKI, Rule, Tally
+from gumun.corpus.cleaning.structure import restore_code, set_code_aside, squeeze_spaces, tidy
 from gumun.corpus.formats.content import Markup
 from gumun.corpus.pii import masks
 from gumun.corpus.prefilter import scanner
@@ -69,7 +69,7 @@ def clean_texts(
         tally = tallies[markup[row] if markup else ""]
         text, blocks = set_code_aside(_COLOUR.sub("", text) if "\x1b" in text else text)
         # A wiki's paragraph is a line. Its blank lines are where a template or a table was.
-        arrange = _tidy_lines if tally.wiki else tidy
+        arrange = _tidy_lines if tally.markup in WIKI else tidy
         text = arrange(text)
         due = list(scan(data := text.encode()))
         while due:
@@ -97,7 +97,7 @@ def clean_texts(
 
 
 def _tidy_lines(text: str) -> str:
-    return flatten(tidy(text))
+    return "\n".join(filter(None, map(str.strip, squeeze_spaces(text).split("\n"))))
 
 
 def _describe(rule: Rule, text: str, removed: list[str], blocks: list[str]) -> list[Cut]:

@@ -12,15 +12,18 @@ _STAND_IN = re.compile(rf"{CODE}(\d+)")
 _FENCE = re.compile(r"[ \t]*+(`{3,}+|~{3,}+)([^`\n]*+)")
 _INNER_SPACES = re.compile(r"  (?<=[^ \n]  ) *+")
 _BLANK_LINES = re.compile(r"\n\n\n+")
+_LAID_OUT = re.compile(r"\n[\n ]")
 _LINE_BREAK = re.compile(r"\r\n?")
 _HANGUL = re.compile("[가-힣]")
 
 
+def squeeze_spaces(text: str) -> str:
+    return _INNER_SPACES.sub(" ", text) if "  " in text else text
+
+
 def tidy(text: str) -> str:
     """Normalised prose with single spaces inside its lines, and one blank line at most in a row."""
-    if "  " in text:
-        text = _INNER_SPACES.sub(" ", text)
-    if "\n" in text:
+    if "\n" in (text := squeeze_spaces(text)):
         if " \n" in text:
             text = "\n".join(map(str.rstrip, text.split("\n")))
         if "\n\n\n" in text:
@@ -30,13 +33,14 @@ def tidy(text: str) -> str:
 
 def flatten(text: str) -> str:
     """A tidy text without its blank lines and indentation."""
-    if "\n\n" not in text and "\n " not in text:
+    if "\n" not in text or not _LAID_OUT.search(text):
         return text
     return "\n".join(filter(None, map(str.strip, text.split("\n"))))
 
 
 def has_fence(text: str) -> bool:
-    return "```" in text or "~~~" in text
+    """One character is found several times sooner than three."""
+    return ("`" in text and "```" in text) or ("~" in text and "~~~" in text)
 
 
 def fenced(lines: Sequence[str]) -> Iterator[range]:

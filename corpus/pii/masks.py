@@ -3,7 +3,7 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 import pyarrow as pa
 
@@ -78,6 +78,27 @@ def mask_field(name: str, value: str, skip: Collection[str] = ()) -> str:
     spans = [*_find(text, accept), *find_in_identifier(text)]
     own = [(first - start, end - start, kind) for first, end, kind in spans if first >= start]
     return replace_spans(value, own, lambda span: MASKS[span[2]], skip)
+
+
+def mask_identifiers(values: Iterable[str], skip: Collection[str] = ()) -> list[str]:
+    """`mask_identifier` of each. A batch's ids and URLs mostly differ only in a serial at the end."""
+    is_plain: dict[str, bool] = {}
+    masked = []
+    for value in values:
+        stem = value.rstrip("0123456789abcdef")
+        serial = value[len(stem) :]
+        # Too short for a personal number; or a hash, which is never taken for one.
+        if len(serial) <= 8 and serial.isdigit() and stem.endswith(("#", "=", "/")):
+            example = stem + "12345678"[: len(serial)]
+        elif len(serial) == 16 and stem.endswith("#") and not serial.isdigit():
+            example = stem + "0123456789abcdef"
+        else:
+            masked.append(value and mask_identifier(value, skip))
+            continue
+        if example not in is_plain:
+            is_plain[example] = mask_identifier(example) == example
+        masked.append(value if is_plain[example] else mask_identifier(value, skip))
+    return masked
 
 
 def conceal(text: str) -> str:

@@ -9,6 +9,8 @@ from urllib.parse import quote
 import pyarrow as pa
 import pytest
 from building import prose
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from gumun.base.personal.identifiers import mask_identifier
 from gumun.corpus.blocklist.matching import Blocklist
@@ -18,7 +20,7 @@ from gumun.corpus.blocklist.urls import masked_url
 from gumun.corpus.cleaning import cleaner
 from gumun.corpus.cleaning.rules import clean_text
 from gumun.corpus.formats.content import Document
-from gumun.corpus.pii.masks import LATER_MASKS, mask_field, mask_table
+from gumun.corpus.pii.masks import LATER_MASKS, mask_field, mask_identifiers, mask_table
 from gumun.corpus.settings import Cleaning, Source
 
 HOME = "대전광역시 서구 가상로 12-3 한빛아파트 101동 1203호"
@@ -186,3 +188,18 @@ def test_an_export_leaves_what_a_source_does_not_mask():
     assert mask_table(table, Cleaning(mask_personal_data=False).unmasked).to_pylist() == [row]
     skipping = Cleaning(skip=("mask.email", "mask.phone")).unmasked
     assert mask_table(table, skipping).to_pylist() == [row | {"text": "010-2345-6789 [주소]"}]
+
+
+STEMS = ["a/b.jsonl#", "a/010-2345-6789#", "https://a.kr/?id=", "https://a.kr/?pin=", "a.kr/?tel="]
+STEMS += ["https://a.kr/?key=", "https://t.me/", "a#kim@a.kr/", "https://a.kr/카톡id=", ""]
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(STEMS), st.from_regex(r"[0-9]{0,11}|[0-9a]{16}", fullmatch=True))
+    )
+)
+def test_a_batch_of_ids_is_masked_as_each_is_alone(parts):
+    values = list(map("".join, parts))
+    assert mask_identifiers(values) == list(map(mask_identifier, values))

@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 
 from gumun.corpus.cleaning.junk import lexicon
 from gumun.corpus.cleaning.junk.model import Measures
+from gumun.corpus.prefilter import scanner
 
 _WORD = re.compile("[가-힣]+")
 _PLAIN_END = re.compile(r"다(?<=[^니\W]다)[\"”’)]*\.")
@@ -31,6 +32,9 @@ _LOOSE_PARTICLE = re.compile(rf"(?<=[가-힣] ){_PARTICLE}(?= [가-힣])")
 _SEARCHED = re.compile("|".join(lexicon.terms(lexicon.SEARCHED)))
 _FURNITURE = re.compile("|".join(lexicon.terms(lexicon.FURNITURE)), re.IGNORECASE)
 _WIDGET = re.compile("|".join(lexicon.terms(lexicon.WIDGETS)), re.IGNORECASE)
+_SITE_GATE = "(?i)" + "|".join(
+    words.pattern.replace(r"\b", "") for words in (_FURNITURE, _WIDGET, _SEARCHED, _POINTER)
+)
 MANGLED_GATE = r"\|[^{}|]*\}|[가-힣] (?:[은는을를의에]|에서|으로) [가-힣]"
 
 # In fewer eojeols than this, a remark with its own grammar cannot be told from one with none.
@@ -95,7 +99,7 @@ def is_list(text: str, inflected: list[bool], min_inflected_share: float) -> boo
     if text.count("#") >= 6 and len(_WORD.findall(_HASHTAG.sub("", text))) <= 3:
         return True
     words = len(inflected)
-    is_of_a_site = (
+    is_of_a_site = scanner(_SITE_GATE)(text.encode()) and (
         len({*_FURNITURE.findall(text)}) + 2 * bool(_WIDGET.search(text)) >= 2 + words // 80
         or len(set(_SEARCHED.findall(text))) >= 3 + words // 80
         or len(_POINTER.findall(text)) >= max(3, words / 8)
@@ -134,10 +138,11 @@ def has_sentences(text: str) -> bool:
 
 def _is_only_nouns(text: str, inflected: list[bool], min_inflected_share: float) -> bool:
     """Many short and distinct words, with no number, quotation or aside among them."""
+    if sum(inflected) > 0.8 * min_inflected_share * len(inflected):
+        return False
     words = _WORD.findall(text)
     return (
-        sum(inflected) <= 0.8 * min_inflected_share * len(words)
-        and len(set(words)) >= (5 if " | " in text else 8 if _SEPARATORS.search(text) else 12)
+        len(set(words)) >= (5 if " | " in text else 8 if _SEPARATORS.search(text) else 12)
         and len(set(words)) >= 0.8 * len(words)
         and sum(map(str.isdigit, text)) <= 2 * ("\n" in text)
         and sum(map(len, words)) < 6 * len(words)
