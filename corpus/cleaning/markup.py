@@ -11,6 +11,7 @@ from collections.abc import Callable
 from gumun.base.text import normalize
 from gumun.corpus.cleaning.cuts import Rule, Tally
 from gumun.corpus.cleaning.structure import CODE
+from gumun.corpus.formats.superscripts import subscript, superscript
 
 # Known names only: Korean puts titles in angle brackets, as in <기생충> and <The Wall>.
 _BLOCK_TAGS = "p|div|li|tr|hr|h[1-6]"
@@ -48,8 +49,6 @@ _HIDE, _SHOW = str.maketrans(_MARKS, _HIDDEN), str.maketrans(_HIDDEN, _MARKS)
 _HIDDEN_RUN = re.compile(f"[{_HIDDEN}]+")
 _CLOSED_COMPONENT = re.compile(r"</([A-Z]\w*+)>")
 _COMPONENT = re.compile(r"</?([A-Z]\w*+)( [a-z][^<>]*+| ?/)?>")
-_RAISED = str.maketrans("0123456789+-−=()n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾ⁿ")
-_LOWERED = str.maketrans("0123456789+-−=()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
 
 Replacement = str | Callable[[re.Match[str]], str]
 Step = tuple[str, re.Pattern[str], Replacement]
@@ -64,8 +63,8 @@ def _compile(*steps: tuple[str, str, Replacement]) -> list[Step]:
 _HTML = _compile(
     ("<!--", r"(?s)<!--(?:(?!<!--).)*?-->", ""),
     ("</", r"(?is)<(ref|script|style|math|chem|score)\b[^<>]*+(?<!/)>(?:(?!<\1).)*?</\1>", ""),
-    ("<sup>", r"<sup>([-+−=()n\d]++)</sup>", lambda found: found[1].translate(_RAISED)),
-    ("<sub>", r"<sub>([-+−=()\d]++)</sub>", lambda found: found[1].translate(_LOWERED)),
+    ("<sup>", r"<sup>([^<>\n]{1,100}+)</sup>", lambda found: superscript(found[1])),
+    ("<sub>", r"<sub>([^<>\n]{1,100}+)</sub>", lambda found: subscript(found[1])),
     ("<", rf"(?i)</?br{_ATTRIBUTES} *+\n?", "\n"),
     ("<", rf"(?i)(?:</?(?:div|li|tr){_ATTRIBUTES}\s*+)++", "\n"),
     ("<", rf"(?i)</?(?:{_BLOCK_TAGS}){_ATTRIBUTES} *+", "\n"),

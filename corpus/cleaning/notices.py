@@ -21,7 +21,8 @@ _NOT_HANGUL = re.compile("[^가-힣]+")
 _REPORTS = re.compile(
     r"(?<!니)다[.\"”’]*$|\?$|[\"”’'](?:이?라[는고며]|같은| 같은| 등)|[다라]고 (?:합|했|밝|말)"
     r"|(?:파트너스|마케팅|체험단|저작권법|협찬)(?:[은는]|이?란) "
-    r"|내돈내산|(?:협찬|광고|체험단|원고료)\S? ?(?:글 |절대 |전혀 )?(?:아[니닙님닌]|없이)|받지 않"
+    r"|[는인]데 |내돈내산"
+    r"|(?:협찬|광고|체험단|원고료)\S? ?(?:글 |절대 |전혀 )?(?:아[니닙님닌]|없이)|받지 않"
 )
 _THIS = r"(?:^|[\W])(?:이|본|해당|위|이번|상기|모든|아래) ?"
 _WORK = (
@@ -71,9 +72,14 @@ _OPENING = re.compile(
     rf"|[\[(【](?:[^\[\]()【】]{{1,30}}[ =|/ㅣ])?{_SIGNED}[\])】]|(?:\S{{2,12}} )?{_SIGNED} ?=) ?"
 )
 # A wire service's, which a crawl may have joined to the headline before it.
-_DATELINE = re.compile(rf"[\[(【][^\[\]()【】]{{2,30}}[\])】] ?{_SIGNED}{_CONTACT}? ?= ?")
-# 한심한 기자 and 이런 기자 have a name's shape, and name no one.
-_DESCRIBED = re.compile(r"[는한런된운인던할같의을를] ?(?:기자|특파원|앵커|PD)\W*$")
+_DATELINE = re.compile(
+    rf"[\[(【][^\[\]()【】]{{2,30}}[\])】] ?[가-힣 ,·]{{2,20}}?{_TITLE}{_CONTACT}? ?= ?"
+    rf"|\[[^\[\]]{{0,20}}(?:뉴스|일보|신문|경제|데일리|TV)[ =|/ㅣ]+{_SIGNED}\] ?"
+)
+# 한심한 기자 has a name's shape, and names no one. 바로 홍길동 기자 is part of a sentence.
+_DESCRIBED = re.compile(
+    r"(?:[는한런된운인던할같의을를] ?|[로는던] \S+ ?)(?:기자|특파원|앵커|PD)\W*$"
+)
 _CREDIT = re.compile(
     rf"\W{{0,3}}(?:(?:[^\s=]{{1,12}} ?[=/| ] ?){{0,2}}{_SIGNED}{_CONTACT}?(?:{_STAMP}){{0,2}}"
     rf"|(?:{_ROLE}(?:[·/, ]{_ROLE})? ?[=|:/ㅣ.]? ?{_NAME}(?: ?{_TITLE}"
@@ -100,8 +106,9 @@ _WRITTEN_ON = (
     r"에서 (?:보냄|작성(?:됨|함)?|(?:보낸|작성[한된]) (?:글|메일|댓글)(?:입니다)?|작성되었습니다)"
 )
 _SIGNATURE = re.compile(
-    r"(?:(?<![^ \n])[-–—] ?(?:[\w.]{1,20} ){0,3}(?i:app|for (?:android|ios|iphone))"
-    rf"|(?:[-–—\[(] ?(?:\w{{1,12}} )?|(?<![^ \n]))(?:나의 |내 )?(?:{_DEVICE}\w{{0,6}}|\w{{0,12}}앱)"
+    r"(?:(?:(?<![^ \n])[-–—]|[-–—] ) ?(?:[\w.]{1,20} ){0,3}(?i:app|for (?:android|ios|iphone))"
+    rf"|(?:[-–—\[(] ?(?:\w{{1,12}} )?|(?<![^ \n])(?<![은는을를이가도] ))"
+    rf"(?:나의 |내 )?(?:{_DEVICE}\w{{0,6}}|\w{{0,12}}앱)"
     rf"{_WRITTEN_ON}|Sent from my [A-Z a-z]{{2,20}})[.\])]?\Z"
 )
 
@@ -129,7 +136,7 @@ def _cut_bylines(text: str, tally: Tally) -> str:
         if opening := _OPENING.match(line):
             tally.note(opening[0])
             line = line[opening.end() :]
-        if "=" in line:
+        if "=" in line or "]" in line:
             line = tally.remove(_DATELINE, line, " ").strip()
         tail = _SENTENCE_GAP.split(line[-100:])[-1]
         is_credit = len(tail) < 100 and _CREDIT.fullmatch(tail) and _HINT.search(tail)

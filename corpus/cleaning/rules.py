@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from gumun.corpus.cleaning import boilerplate, brackets, layout, markup, notices, wiki
-from gumun.corpus.cleaning.cuts import Cut as Cut
 from gumun.corpus.cleaning.cuts import WIKI, Rule, Tally
+from gumun.corpus.cleaning.cuts import Cut as Cut
 from gumun.corpus.cleaning.structure import restore_code, set_code_aside, squeeze_spaces, tidy
 from gumun.corpus.formats.content import Markup
 from gumun.corpus.pii import masks

@@ -81,7 +81,7 @@ def mask_field(name: str, value: str, skip: Collection[str] = ()) -> str:
 
 
 def mask_identifiers(values: Iterable[str], skip: Collection[str] = ()) -> list[str]:
-    """`mask_identifier` of each. A batch's ids and URLs mostly differ only in a serial at the end."""
+    """`mask_identifier` of each. A batch's ids and URLs mostly differ only in a final serial."""
     is_plain: dict[str, bool] = {}
     masked = []
     for value in values:

@@ -14,7 +14,6 @@ from gumun.corpus.prefilter import scanner
 from gumun.corpus.settings import RULES, Cleaning, Source
 from gumun.corpus.storage.decisions import read_rejects
 
-
 WIKI = "wikiextractor"
 PARAGRAPH = "이 문단은 휴대전화용 화면에 한 번 더 실려 있어서 두 번 읽힌다. " * 3 + "끝이다."
 
@@ -62,6 +61,10 @@ def clean(text, wiki=False, **changes):
         "=== 최고다. ===",
         "{{이름}}님께 [[공지]]를 보냅니다. 줄은 <br> 태그로 바꾼다.",
         "▶ 정부는 새 방송 채널을 내년에 허가하기로 했다.",
+        "▶ 신청 방법: 누리집에서 앱 다운로드",
+        "제품을 협찬받아 작성한 리뷰인데 발림성 좋고 촉촉해서 만족",
+        "그 메일은 아이폰에서 보냄",
+        "그를 취재한 사람은 누구일까. 바로 홍길동 기자",
         "☞ 구독자가 늘자 제보도 많아졌습니다",
         "https://example.com/watch?v=abc123대박이다",
         "자바스크립트를 지원하지 않는 환경도 생각해야 합니다.",
