@@ -1,6 +1,6 @@
 """FineWeb 2's filters for Korean: the peer of corpus_loss.py and corpus_junk.py.
 
-It runs in a venv with datatrove[processing], kiwipiepy, spacy and xxhash<4. It reads a JSON list of
+It runs in a venv with datatrove[processing], kiwipiepy<0.22 and xxhash<4. It reads a JSON list of
 texts, and writes the reason for which each is dropped, or null. The filters and their thresholds
 are those of fineweb-2-pipeline.py and configs/kor_Hang.yml in github.com/huggingface/fineweb-2.
 Its language identifier is left out, which can only lower its loss.

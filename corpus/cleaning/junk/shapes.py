@@ -16,7 +16,7 @@ _SENTENCE_END = re.compile(
     rf"[가-힣](?:다|[어아해세에예네지군데까게래려와워줘져돼봐]요|죠|니까)(?:[.!?~]|$)|{_CLIPPED}\.?$"
 )
 _ITEM_GAP = re.compile(r"[\n|/,;·ㅣ>#】]|\] ?\[|\) |\d ")
-_BAR = re.compile(r" [|ㅣ>] ")
+_BAR = re.compile(r" [|ㅣ>·] ")
 _CHAT = re.compile(r"[ㅋㅎㅠㅜㄷㅡ]|\.\.|,,|;;|!!|\?\?|~|\^\^")
 # What a writer leaves and a template does not: a stop, a conjunction, a clipped predicate.
 _VOICE = re.compile(rf"[가-힣][.!?](?!\w)| (?:및|또는|그리고|근데) |{_CLIPPED}(?: |$)|임$|\n.*: ")
@@ -24,8 +24,8 @@ _LINK = re.compile(r"https?://\S+|[a-z\d]\.(?:com|net|org|kr|io|co|me|tv|cc)\b")
 _HASHTAG = re.compile(r"#\w+")
 _LISTED = re.compile(r"^(?:\W*\d{1,4}[.)위 ]|[▶☞►▷·\[\"“'])|(?:[(\[]\d+[)\]]|\d)\.?$|…|\.\.\.\S")
 _POINTER = re.compile(rf"(?m)^[▶☞►]|…\S|\[[가-힣]{{2,4}}\]|\(\d{{1,4}}\)|{_LINK.pattern}")
-_ITEMS = re.compile(r"(?:[^:\n]{1,6}:)?[가-힣A-Za-z\d &\n|ㅣ/,·>\[\]-]+\.?")
-_SEPARATORS = re.compile(r"(?:[\n|ㅣ/,·\]][^\n|ㅣ/,·\]]{1,12}){5}")
+_PUNCTUATED = re.compile(r"[(\"'“‘!?~=+:□○◦•…ㅋㅎ]|^/|\.(?!\Z)")
+_LABEL_GAP = re.compile(r"[\n|ㅣ/,·>\]]")
 _SPINTAX = re.compile(r"\{[^{}|\n]*+(?:\|[^{}|\n]*+)+\}")
 _PARTICLE = "(?:[은는을를의에와과로가]|에서|에게|으로|로부터)"
 _LOOSE_PARTICLE = re.compile(rf"(?<=[가-힣] ){_PARTICLE}(?= [가-힣])")
@@ -96,7 +96,10 @@ def is_list(text: str, inflected: list[bool], min_inflected_share: float) -> boo
     Verse, a headline and a list of facts have few particles too. So a text must also speak as a
     site does of itself, or be nothing but nouns.
     """
-    if text.count("#") >= 6 and len(_WORD.findall(_HASHTAG.sub("", text))) <= 3:
+    if (
+        text.count("#") >= (5 if text.count(" #") > 2 else 6)
+        and len(_WORD.findall(_HASHTAG.sub("", text))) <= 3
+    ):
         return True
     words = len(inflected)
     is_of_a_site = scanner(_SITE_GATE)(text.encode()) and (
@@ -104,8 +107,8 @@ def is_list(text: str, inflected: list[bool], min_inflected_share: float) -> boo
         or len(set(_SEARCHED.findall(text))) >= 3 + words // 80
         or len(_POINTER.findall(text)) >= max(3, words / 8)
     )
-    if not (is_of_a_site or _is_only_nouns(text, inflected, min_inflected_share)):
-        return False
+    if not is_of_a_site:
+        return _is_only_nouns(text, inflected, min_inflected_share) and not text.endswith(" 등")
     lines, share = text.split("\n"), sum(inflected) / words
     if len(_LINK.findall(text)) >= max(3, words / 6):
         return share < 2 * min_inflected_share
@@ -137,16 +140,19 @@ def has_sentences(text: str) -> bool:
 
 
 def _is_only_nouns(text: str, inflected: list[bool], min_inflected_share: float) -> bool:
-    """Many short and distinct words, with no number, quotation or aside among them."""
-    if sum(inflected) > 0.8 * min_inflected_share * len(inflected):
+    """Many short labels or distinct words, with no quotation, aside or run of quantities."""
+    if sum(inflected) > min_inflected_share * len(inflected) or _PUNCTUATED.search(text):
         return False
-    words = _WORD.findall(text)
+    labels = [label for label in _LABEL_GAP.split(text) if label.strip()]
+    # A remark may string a few nouns together with commas, but not with bars or on lines.
+    if len(labels) >= (5 if _BAR.search(text) else 6 if text.count("\n") >= 5 else 9):
+        quantities = sum(any(map(str.isdigit, label)) for label in labels)
+        return max(map(len, labels)) <= 20 and quantities <= len(labels) / 4
+    words = text.split()
     return (
-        len(set(words)) >= (5 if " | " in text else 8 if _SEPARATORS.search(text) else 12)
-        and len(set(words)) >= 0.8 * len(words)
-        and sum(map(str.isdigit, text)) <= 2 * ("\n" in text)
-        and sum(map(len, words)) < 6 * len(words)
-        and bool(_ITEMS.fullmatch(text))
+        len(set(words)) >= max(12, 0.9 * len(words))
+        and len(text) < 7 * len(words)
+        and not any(map(str.isdigit, text))
     )
 
 

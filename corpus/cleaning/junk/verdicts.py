@@ -39,7 +39,7 @@ def score_junk(texts: Sequence[str], settings: Cleaning) -> tuple[Scores, list[t
     for row in _rows((alike >= 4) & (alike >= words / 20)):
         keyword_share[row] = shapes.keyword_share(excerpts[row], flags_of(row))
     junk += [(row, "keyword_stuffing") for row in _rows(keyword_share > settings.max_keyword_share)]
-    for row in _rows((words >= 5) & (inflected < 2.5 * settings.min_inflected_share * words)):
+    for row in _rows((words >= 4) & (inflected < 2.5 * settings.min_inflected_share * words)):
         is_list = shapes.is_list(excerpts[row], flags_of(row), settings.min_inflected_share)
         if is_list and not shapes.has_sentences(texts[row]):
             junk.append((row, "list"))
