@@ -19,7 +19,14 @@ from gumun.corpus.dedup.build import deduplicate
 from gumun.corpus.executors import open_executor
 from gumun.corpus.held_out import write_held_out
 from gumun.corpus.settings import DedupSettings, Source
-from gumun.corpus.storage.decisions import read_copies, read_cuts, read_rejects
+from gumun.corpus.storage.decisions import (
+    decision_files,
+    read_copies,
+    read_cuts,
+    read_decisions,
+    read_rejects,
+    rows_of,
+)
 from gumun.corpus.storage.shards import read_manifest
 from gumun.corpus.takedown.purge_decisions import forget_documents
 from gumun.flows.config import layout
@@ -189,6 +196,13 @@ def test_forgotten_documents_leave_every_record_and_do_not_come_back(tmp_path):
         assert not any(trace in all_text(tmp_path / "data") for trace in ("word7", "무단 전재"))
         assert "#hidden" in all_text(built.clean)
         built.build({"a": Source(str(tmp_path / "a.jsonl"), shard_bytes=2000)})
+
+
+def test_a_record_from_before_the_scores_is_read(built, tmp_path):
+    path = decision_files(built.clean / "a")[0]
+    pq.write_table(pq.read_table(path).drop_columns("scores"), tmp_path / "old.pq")
+    old, new = (rows_of(read_decisions(file)) for file in (tmp_path / "old.pq", path))
+    assert old == [decision._replace(scores="") for decision in new] != []
 
 
 def test_shards_from_before_the_record_are_deduplicated_analysed_and_explained(tmp_path):

@@ -145,6 +145,25 @@ def test_the_id_or_url_of_what_a_text_request_took_leads_to_that_request(desk, s
     assert not find_requests("gone", desk.blocklist, desk.cache)
 
 
+@pytest.mark.parametrize(
+    ("text", "as_it_was_stored"),
+    [
+        (
+            f"{prose(40)}\n\n```py\nif a:\n\tb = 1\n```\n\n  {prose(41, 4)}\n\n  {prose(41, 4)}",
+            f"{prose(40)}\nif a:\nb = 1\n{prose(41, 4)}",
+        ),
+        (f"{prose(42, 2)} 사는 곳 {HOME}", f"{prose(42, 2)} 사는 곳 {HOME}"),
+    ],
+    ids=["its layout is kept now", "its address is masked now"],
+)
+def test_the_signature_of_a_document_as_it_was_once_cleaned_still_blocks_it(
+    desk, text, as_it_was_stored
+):
+    signature = minhash([as_it_was_stored]).tobytes().hex()
+    desk.blocklist.write_text(json.dumps({"format": 2, "minhashes": [signature]}) + "\n")
+    assert desk.put("a", [text, prose(43)]).rest() == [prose(43)]
+
+
 def near_copy(text):
     characters = list(text[:-1])
     for place in random.Random(0).sample(range(len(characters)), len(text) // 100):
