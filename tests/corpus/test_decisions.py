@@ -19,7 +19,14 @@ from gumun.corpus.dedup.build import deduplicate
 from gumun.corpus.executors import open_executor
 from gumun.corpus.held_out import write_held_out
 from gumun.corpus.settings import DedupSettings, Source
-from gumun.corpus.storage.decisions import read_copies, read_cuts, read_rejects
+from gumun.corpus.storage.decisions import (
+    decision_files,
+    read_copies,
+    read_cuts,
+    read_decisions,
+    read_rejects,
+    rows_of,
+)
 from gumun.corpus.storage.shards import read_manifest
 from gumun.corpus.takedown.purge_decisions import forget_documents
 from gumun.flows.config import layout
@@ -132,7 +139,7 @@ def test_a_trial_shows_what_each_rule_would_do_and_nothing_blocked_or_restricted
 
     monkeypatch.chdir(tmp_path)
     said = trial(location := str(built.root / "a.jsonl"))
-    assert "11 documents, from all 11" in said and "drop not_korean: 2 documents" in said
+    assert "11 documents, from all 11" in said and "drop not_korean: 1 document " in said
     assert "cut copyright: 1 document" in said and "\n    무단 전재 및 재배포 금지" in said
     assert "mask phone: 3 documents" in said and PHONE not in said and "word7" in said
     assert len({trial(location, "--documents", "2", "--seed", str(n)) for n in range(4)}) > 1
@@ -189,6 +196,13 @@ def test_forgotten_documents_leave_every_record_and_do_not_come_back(tmp_path):
         assert not any(trace in all_text(tmp_path / "data") for trace in ("word7", "무단 전재"))
         assert "#hidden" in all_text(built.clean)
         built.build({"a": Source(str(tmp_path / "a.jsonl"), shard_bytes=2000)})
+
+
+def test_a_record_from_before_the_scores_is_read(built, tmp_path):
+    path = decision_files(built.clean / "a")[0]
+    pq.write_table(pq.read_table(path).drop_columns("scores"), tmp_path / "old.pq")
+    old, new = (rows_of(read_decisions(file)) for file in (tmp_path / "old.pq", path))
+    assert old == [decision._replace(scores="") for decision in new] != []
 
 
 def test_shards_from_before_the_record_are_deduplicated_analysed_and_explained(tmp_path):
