@@ -26,7 +26,7 @@ from gumun.corpus.formats.reader import read_documents
 from gumun.corpus.settings import Source
 from gumun.corpus.sources.locations import find_origin
 
-ROUNDS = 3
+ROUNDS = 9
 _FURNITURE = "//nav | //aside | //footer"
 
 

@@ -33,7 +33,11 @@ _BLOCKS = _PARAGRAPHS | _names("""
     html body main article section div center form fieldset legend details summary nav aside
     header footer address menu ul ol li dl dt dd caption thead tbody tfoot tr td th figcaption
 """)
+# A heading's id is made of its words.
+_NEVER_FURNITURE = _names("html body article h1 h2 h3 h4 h5 h6 pre blockquote figure hr")
+_OF_ARTICLES = _names("main article p br")
 _CLICKED = _names("a button label")
+_NO_ATTRIBUTES: dict[str, str] = {}
 _SCRIPTS = {"sup": superscript, "sub": subscript}
 _HIDING_STYLE = re.compile(r"(?i)display: *none|visibility: *hidden")
 _HIDING_CLASS = re.compile(
@@ -67,9 +71,9 @@ class _Element:
     """It holds the lines from `start` to `end`. `furniture` is 2 if that is sure, or 1 or 0."""
 
     start: int
+    outer_furniture: "_Element | None" = None
     end: int = 0
     furniture: int = 0
-    outer_furniture: "_Element | None" = None
     is_main: bool = False
     cells: int = 0
 
@@ -92,10 +96,10 @@ class _Line:
 
 def page_text(page: str) -> str:
     """Paragraphs are parted by a blank line, and code is fenced."""
-    layout = _Layout()
-    parser = etree.HTMLParser(target=layout, encoding="utf-8", huge_tree=True)
-    parser.feed(page.encode(errors="replace") or b" ")
-    parser.close()
+    # Most of a page's elements lie in <nav>, which is worth a look only if it was left open.
+    layout = _lay_out(page, _UNSEEN | {"nav"})
+    if layout.nav_has_paragraphs:
+        layout = _lay_out(page, _UNSEEN)
     lines, elements = layout.lines, layout.elements
     _spare_wrappers(lines, elements)
     shown = [not _is_furniture(line.furniture) for line in lines]
@@ -119,6 +123,13 @@ def page_text(page: str) -> str:
         elif row + 1 < len(lines):
             lines[row + 1].gap = max(line.gap, lines[row + 1].gap)  # The wider sorts last.
     return "".join(parts[1:])
+
+
+def _lay_out(page: str, unseen: frozenset[str]) -> "_Layout":
+    parser = etree.HTMLParser(target=(layout := _Layout(unseen)), encoding="utf-8", huge_tree=True)
+    parser.feed(page.encode(errors="replace") or b" ")
+    parser.close()
+    return layout
 
 
 def _weight(line: _Line) -> int:
@@ -149,11 +160,13 @@ def _spare_wrappers(lines: list[_Line], elements: list[_Element]) -> None:
 class _Layout:
     """The parser's target. It builds no tree, whose depth libxml2 would cut off silently."""
 
-    def __init__(self) -> None:
+    def __init__(self, unseen: frozenset[str]) -> None:
+        self.nav_has_paragraphs = False
+        self._unseen, self._hidden_by = unseen, ""
         self.lines: list[_Line] = []
         self.elements = [_Element(0)]
-        # For each open element: its block, if it is one, and whether it is hidden or a link.
-        self._open: list[tuple[_Element | None, bool, bool]] = []
+        # For each open element that is shown: its block, if it is one, and whether it is a link.
+        self._open: list[tuple[_Element | None, bool]] = []
         self._blocks: list[_Element] = []
         self._furniture: _Element | None = None
         self._parts: list[str] = []
@@ -162,13 +175,20 @@ class _Layout:
         self._gap = "\n"
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        if len(self._open) >= MAX_DEPTH:
+        if len(self._open) + self._hidden >= MAX_DEPTH:
             raise BadMarkup
-        hides = self._hidden > 0 or tag in _UNSEEN or (bool(attributes) and _hides(tag, attributes))
-        block, links = None, False
-        if hides:
+        if self._hidden:
             self._hidden += 1
-        elif tag in _CLICKED:
+            if tag in _OF_ARTICLES and self._hidden_by == "nav":
+                self.nav_has_paragraphs = True
+            return
+        if tag in self._unseen or (attributes and _hides(tag, attributes)):
+            self._hidden, self._hidden_by = 1, tag
+            if tag == "nav":
+                self._part(tag)
+            return
+        block, links = None, False
+        if tag in _CLICKED:
             links = "href" in attributes or not ("name" in attributes or "id" in attributes)
             self._links += links
         elif tag in _SCRIPTS:
@@ -184,22 +204,24 @@ class _Layout:
         elif tag in _BLOCKS:
             self._part(tag)
             block = self._open_block(tag, attributes)
-        self._open.append((block, hides, links))
+        self._open.append((block, links))
 
     def end(self, tag: str) -> None:
-        block, hides, links = self._open.pop()
-        self._hidden -= hides
+        if self._hidden:
+            self._hidden -= 1
+            return
+        block, links = self._open.pop()
         self._links -= links
         if block:
             self._part(tag)
             self._close_block(tag, block)
-        elif tag in _SCRIPTS and not hides:
+        elif tag in _SCRIPTS:
             start = self._scripts.pop()
             if not self._scripts:
                 self._parts[start:] = [_SCRIPTS[tag]("".join(self._parts[start:]))]
 
     def data(self, text: str) -> None:
-        if not self._hidden:
+        if not self._hidden and (self._parts or self._preformatted or not text.isspace()):
             self._parts.append(text)
             if self._links:
                 self._linked += len("".join(text.split()))
@@ -209,11 +231,11 @@ class _Layout:
         self.elements[0].end = len(self.lines)
 
     def _open_block(self, tag: str, attributes: Mapping[str, str]) -> _Element:
-        block, get = _Element(len(self.lines), outer_furniture=self._furniture), attributes.get
+        # An element without attributes comes with a mapping that is slow to ask.
+        block, get = _Element(len(self.lines), self._furniture), (attributes or _NO_ATTRIBUTES).get
         role = get("role", "")
         block.is_main = "main" in (tag, role) or get("itemprop") == "articleBody"
-        # A heading's id is made of its words.
-        if tag not in ("html", "body", "article") and tag not in _PARAGRAPHS - {"p", "table"}:
+        if tag not in _NEVER_FURNITURE:
             block.furniture = _furniture_named(f"{tag} {role} {get('class', '')} {get('id', '')}")
         if block.furniture:
             self._furniture = block
@@ -239,14 +261,12 @@ class _Layout:
                 line.is_link = False
 
     def _part(self, tag: str) -> None:
-        if self._end_line():
+        if self._parts and self._end_line():
             self._gap = "\n"
         if tag in _PARAGRAPHS:
             self._gap = "\n\n"
 
     def _end_line(self) -> bool:
-        if not self._parts:
-            return False
         raw, linked = "".join(self._parts), self._linked
         self._parts, self._linked = [], 0
         if not (words := raw.split()):

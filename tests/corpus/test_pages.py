@@ -42,8 +42,9 @@ def test_a_sentence_is_whole(marked, sentence, rest):
         f"<div>쿠키를 씁니다.</div><main>{MILL}<nav>위로</nav></main>",
         f"<html><body>{MENU}</body></html>{'<font>' * 600}{MILL}",
         f'<div class="has-comments nav-open">{MILL}</div><footer>모두 저희 것입니다.</footer>',
+        f"<nav>{MENU}<main><p>{MILL}</main>",
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_layout_gives_its_prose_alone(page):
     assert page_text(page) == MILL
