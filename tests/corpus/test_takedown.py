@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from gumun.base.errors import GumunError
 from gumun.corpus.audit.explain import find_fates
-from gumun.corpus.audit.search import find_by_id, find_by_url
+from gumun.corpus.audit.search import find_by_id, find_by_url, find_requests
 from gumun.corpus.blocklist.matching import canonical_url
 from gumun.corpus.blocklist.passages import find, fingerprints
 from gumun.corpus.blocklist.requests import read_requests, undo_requests
@@ -126,6 +126,42 @@ def test_a_stored_request_with_a_raw_id_keeps_its_key_and_its_match(tmp_path):
         (1, False)
     ]
     assert desk.rest() == []
+
+
+@pytest.mark.parametrize("step", ["purge", "rest"])
+@pytest.mark.parametrize("ending", ["", " and so on" * 90], ids=["kept", "dropped"])
+def test_the_id_or_url_of_what_a_text_request_took_leads_to_that_request(desk, step, ending):
+    desk.put("a", [prose(31), {"id": "gone", "url": "https://a.org/x", "text": prose(30) + ending}])
+    desk.block(urls=["b.org/1"], texts=[prose(30, 12)], future=True)
+    getattr(desk, step)()
+    assert not find_by_id("gone", desk.clean)
+    assert not [
+        name for name, data in contents(desk.cache / "purged-names").items() if b"gone" in data
+    ]
+    for query in "gone", "a/a.jsonl#gone", "http://a.org/x/":
+        assert list(find_requests(query, desk.blocklist, desk.cache)) == [2]
+    assert not find_requests("a/a.jsonl#0", desk.blocklist, desk.cache)
+    undo_requests(desk.blocklist, [2])
+    assert not find_requests("gone", desk.blocklist, desk.cache)
+
+
+@pytest.mark.parametrize(
+    ("text", "as_it_was_stored"),
+    [
+        (
+            f"{prose(40)}\n\n```py\nif a:\n\tb = 1\n```\n\n  {prose(41, 4)}\n\n  {prose(41, 4)}",
+            f"{prose(40)}\nif a:\nb = 1\n{prose(41, 4)}",
+        ),
+        (f"{prose(42, 2)} 사는 곳 {HOME}", f"{prose(42, 2)} 사는 곳 {HOME}"),
+    ],
+    ids=["its layout is kept now", "its address is masked now"],
+)
+def test_the_signature_of_a_document_as_it_was_once_cleaned_still_blocks_it(
+    desk, text, as_it_was_stored
+):
+    signature = minhash([as_it_was_stored]).tobytes().hex()
+    desk.blocklist.write_text(json.dumps({"format": 2, "minhashes": [signature]}) + "\n")
+    assert desk.put("a", [text, prose(43)]).rest() == [prose(43)]
 
 
 def near_copy(text):
