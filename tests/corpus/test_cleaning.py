@@ -395,6 +395,6 @@ def test_a_long_statute_may_repeat_its_formulas_but_a_loop_goes():
 
 
 def test_a_gloss_that_gives_examples_is_no_list():
-    examples = "태양광 발전, 풍력 발전, 지열 난방, 조력 발전, 바이오 가스, 수소 연료"
+    examples = "태양광 발전, 풍력 발전, 지열 난방, 조력 발전, 바이오 가스, 수소 연료, 파력, 소수력, 태양열"
     texts = [f"재생 에너지(Renewable energy)\n{examples} 등", examples]
     assert judge(texts, Cleaning()).reasons == [None, "list"]
