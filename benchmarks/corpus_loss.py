@@ -84,12 +84,12 @@ def clean_half(name: str, source: Source, half: str, work: Path) -> list[Outcome
 
 
 def losses(outcome: Outcome, lines: list[str]) -> Counter[str]:
-    """The notes of `markup` and `empty_brackets` hold words that stay, so they get the rest."""
+    """The notes of some rules hold words that stay, so those rules share the rest."""
     lost = Counter[str]()
     for rule, text in outcome.cuts:
         if rule == "markup" and text.startswith("---\n"):
             lost["front_matter"] += hangul(text)
-        elif rule not in ("markup", "empty_brackets") and not rule.startswith("mask."):
+        elif rule not in ("markup", "empty_brackets", "box_table") and not rule.startswith("mask."):
             lost[rule] += hangul(text)
     lost["markup and masks"] = max(0, hangul(outcome.read) - hangul(outcome.text) - lost.total())
     lost[ACROSS] = sum(map(hangul, lines))

@@ -74,7 +74,7 @@ CREDENTIALS_FIX = "write {env:NAME} for each value and set that variable, or use
 class Cleaning:
     """When a source's documents are dropped, and which rules rewrite them."""
 
-    min_characters: int = 2
+    min_characters: int = 1
     min_hangul_share: float = 0.1
     max_symbol_share: float = 0.8
     max_repeated_share: float = 0.8

@@ -21,7 +21,9 @@ _NOTE = re.compile(
 _MARKED_HEADING = re.compile(r"(#{1,6}) |(={2,6})[^=].*==$")
 # Not ─ or ━, which prose uses as dashes.
 _BOX_EDGE = "│┃┌-╋║-╰"
-_BOX_LINE = re.compile(rf" *+(?:[{_BOX_EDGE}].*[─-╿]|\+[-=]{{2}}[-=+]*\+)")
+_BOX_LINE = rf" *+(?:[{_BOX_EDGE}].*[─-╿]|\+[-=]{{2}}[-=+]*\+)$"
+_BOX_TABLE = re.compile(rf"(?m)^{_BOX_LINE}(?:\n\n?{_BOX_LINE})*+")
+_BOX_DRAWING, _BOX_RULE = re.compile(r"[─-╿]+|\+[-=]{2}[-=+]*"), re.compile("[─━═=-]")
 # A shorter line may be a refrain or a reply, which its writer meant to come twice.
 _PARAGRAPH_CHARACTERS = 100
 
@@ -50,7 +52,22 @@ def _cut_marked_headings(text: str, tally: Tally) -> str:
 
 
 def _cut_box_tables(text: str, tally: Tally) -> str:
-    return "\n".join(tally.keep(text.split("\n"), _BOX_LINE.fullmatch))
+    """The drawing goes. Each row becomes one line, with each cell's wrapped lines joined again."""
+
+    def undraw(table: re.Match[str]) -> str:
+        tally.note(table[0].lstrip().partition("\n")[0])
+        rows: list[list[str]] = [[]]
+        for line in filter(None, map(str.strip, table[0].split("\n"))):
+            cells = [cell.strip() for cell in _BOX_DRAWING.split(line)[1:-1]]
+            if not any(cells) and _BOX_RULE.search(line):
+                rows.append([])
+            elif len(cells) == len(rows[-1]):
+                rows[-1] = [f"{a} {b}".strip() for a, b in zip(rows[-1], cells, strict=True)]
+            else:
+                rows.append(cells)
+        return "\n".join(" | ".join(filter(None, row)) for row in rows if any(row))
+
+    return _BOX_TABLE.sub(undraw, text)
 
 
 def _cut_repeated_lines(text: str, tally: Tally) -> str:

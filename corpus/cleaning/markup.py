@@ -47,6 +47,11 @@ _CODE_SPAN = re.compile(r"(``?+)([^`\n]++)\1")
 _MARKS, _HIDDEN = "<>&*\\[]{}", "".join(map(chr, range(0x10, 0x19)))
 _HIDE, _SHOW = str.maketrans(_MARKS, _HIDDEN), str.maketrans(_HIDDEN, _MARKS)
 _HIDDEN_RUN = re.compile(f"[{_HIDDEN}]+")
+# A picture's description stays, if it is long enough to say something.
+_DESCRIPTION = r"(?=[^\"\]\n]{0,100}[가-힣])([^\"\[\]<>\n]{20,}+)"
+_DESCRIBED_PICTURE = re.compile(
+    rf"!\[{_DESCRIPTION}\]\([^()\n]*+\)|<\w++ [^<>]*?\b(?:alt|caption)=\"{_DESCRIPTION}\"[^<>]*+>"
+)
 _CLOSED_COMPONENT = re.compile(r"</([A-Z]\w*+)>")
 _COMPONENT = re.compile(r"</?([A-Z]\w*+)( [a-z][^<>]*+| ?/)?>")
 
@@ -86,7 +91,7 @@ _WIKITEXT = _compile(
 _EMPHASIS = _compile(
     ("*", r"\*(?<![\w*\\]\*)([^*\s][^*\n]*+)(?<! )\*(?!\*)", r"\1"),
     ("**", r"\*\*(?<![\w*]\*\*)([^*\s][^*\n]*+)(?<! )\*\*", r"\1"),
-    ("\\", r"\\(?<!\\\\)(?: (?=[가-힣])|(?=[가-힣.*_()\[\]#~<>-]))", ""),
+    ("\\", r"\\(?<!\\\\)(?: (?=[가-힣])|(?=[가-힣.*_()\[\]#~<>-]))", lambda _: ""),
 )
 _MARKDOWN = _compile(
     ("{", r"\{/\*[^{}\n]*+\}|\{#[\w-]++\}", ""),
@@ -135,8 +140,8 @@ def _strip(text: str, tally: Tally) -> str:
         text = _run([("`", _CODE_SPAN, lambda found: found[2].translate(_HIDE))], text, tally)
     if "&" in text:
         text = _ENTITY.sub(lambda entity: normalize(html.unescape(f"&{entity[1]};")), text)
-    if markdown and "<" in text:
-        text = _without_components(text, tally)
+    if markdown:
+        text = _without_components(_run([("", _DESCRIBED_PICTURE, r"\1\2")], text, tally), tally)
     steps = [
         *(_HTML if tally.wiki or ("<" in text and _SIGN_OF_HTML.search(text)) else ()),
         *(_WIKITEXT if is_wikitext(text, tally) else ()),
@@ -144,10 +149,8 @@ def _strip(text: str, tally: Tally) -> str:
         *(_EMPHASIS if markdown or rst else ()),
     ]
     text = _run(steps, "\n" + text, tally).removeprefix("\n")
-    if not has_code:
-        return text
-    tally.removed[noted:] = [note.translate(_SHOW) for note in tally.removed[noted:]]
-    return _HIDDEN_RUN.sub(lambda found: found[0].translate(_SHOW), text)
+    tally.removed[noted:] = [note.translate(_SHOW) for note in dict.fromkeys(tally.removed[noted:])]
+    return _HIDDEN_RUN.sub(lambda found: found[0].translate(_SHOW), text) if has_code else text
 
 
 def _without_front_matter(text: str, tally: Tally) -> str:

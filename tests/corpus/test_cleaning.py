@@ -175,7 +175,11 @@ def test_a_number_s_context_decides(text, cleaned):
         ),
         ("statute_note", "정한다. <개정 2005.4.15, 2019. 1. 15.>\n[본조신설 2008.2.29]", "정한다."),
         ("statute_note", "1\\. 삭제 <2021.3.30>\n**②** 삭제 <2019.3.14>\n남는다.", "남는다."),
-        ("box_table", "표다.\n ┌─┬─┐\n\n │가│나│\n └─┴─┘", "표다."),
+        (
+            "box_table",
+            "표다.\n ┌─┬─┐\n\n │가│첫│\n │ │줄│\n ├─┼─┤\n │나│끝│\n └─┴─┘",
+            "표다.\n가 | 첫 줄\n나 | 끝",
+        ),
         ("repeated_line", f"{PARAGRAPH}\n\n{PARAGRAPH}\n둘째다.", f"{PARAGRAPH}\n\n둘째다."),
         ("signature", "오늘 경기 재밌었다 - dc official App", "오늘 경기 재밌었다"),
         ("signature", "내일 뵙겠습니다.\n\n나의 iPhone에서 보냄", "내일 뵙겠습니다."),
@@ -347,6 +351,11 @@ def test_markdown_loses_its_marks_and_keeps_its_words():
         "첫걸음\n\n설치\n\n<b> 태그와 안내를 꼭 본다.\n- 하나\n  - 둘\n\n"
         "| 이름 | 뜻 |\n|---|---|\n| <The Wall> | a * b * c |"
     )
+    said = "부모에서 자식으로 값이 흘러가는 모습을 그린 그림."
+    assert (
+        clean(f'![{said}](./a.png)\n<Diagram name="a" alt="{said}">\n</Diagram>')
+        == f"{said}\n{said}"
+    )
     assert clean_text("**굵다**", Cleaning(), Counter(), markup="markdown") == "굵다"
     assert clean_text("<b>굵다</b>", Cleaning(), Counter(), markup="plain") == "<b>굵다</b>"
 
@@ -354,7 +363,7 @@ def test_markdown_loses_its_marks_and_keeps_its_words():
 def test_each_drop_has_its_reason():
     reasons = {
         "": "empty",
-        "가": "too_short",
+        "굿": None,
         "깨진 \ufffd\ufffd 글": "garbled",
         "Only English here, 끝": "not_korean",
         "표 " + "1 | 2 | " * 40: "symbols",
@@ -395,6 +404,8 @@ def test_a_long_statute_may_repeat_its_formulas_but_a_loop_goes():
 
 
 def test_a_gloss_that_gives_examples_is_no_list():
-    examples = "태양광 발전, 풍력 발전, 지열 난방, 조력 발전, 바이오 가스, 수소 연료, 파력, 소수력, 태양열"
+    examples = (
+        "태양광 발전, 풍력 발전, 지열 난방, 조력 발전, 바이오 가스, 수소 연료, 파력, 소수력, 태양열"
+    )
     texts = [f"재생 에너지(Renewable energy)\n{examples} 등", examples]
     assert judge(texts, Cleaning()).reasons == [None, "list"]
