@@ -1,13 +1,14 @@
-"""The errors that every package raises for what the user can mend."""
+"""The errors that every package raises for problems that the user can fix."""
 
+import errno
 import re
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-# The exit statuses of a GumunError, and of one that is Interrupted.
-MISTAKE, TRY_AGAIN = 2, 75
+# The exit statuses of a GumunError, of one that a full disk caused, and of one that is Interrupted.
+MISTAKE, DISK_FULL, TRY_AGAIN = 2, 74, 75
 _INNERMOST_FRAME = re.compile(r'File "[^"]*?([^"/]+)", (line \d+), in .*\n(?:    .*\n)*+(?! )')
 
 
@@ -28,15 +29,15 @@ class GumunError(Exception):
 
     @property
     def quote(self) -> str:
-        """Its own, or that of the error which it was raised from."""
+        """The text quoted from the data by this error, or by the error that caused it."""
         return next((error._quote for error in self._causes() if error._quote), "")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A worker sends no `__cause__` along."""
-        return type(self), self.args, vars(self) | {"_quote": self.quote}
+        """Pickling drops `__cause__`, so its quote and status are copied into this error."""
+        return type(self), self.args, vars(self) | {"_quote": self.quote, "status": status_of(self)}
 
     def describe(self, *, stored: bool, terminal: bool) -> str:
-        """With its quote, unless the output is `stored`, or may be and the data is restricted."""
+        """The message and its quote. A quote is never `stored`; a restricted one needs a tty."""
         if not self.quote:
             return str(self)
         if stored or (any(error.restricted for error in self._causes()) and not terminal):
@@ -54,15 +55,32 @@ class GumunError(Exception):
 
 
 class Interrupted(GumunError):
-    """A failure that may pass by itself, such as a broken connection. A flow retries it."""
+    """A transient failure, such as a broken connection. A flow retries it."""
 
     status = TRY_AGAIN
 
 
+class DiskFull(GumunError):
+    """No fault of the data that was being read."""
+
+    status = DISK_FULL
+
+
 class Unexpected(GumunError):
-    """A fault of gumun or of a library, met while reading data. Its traceback is its quote."""
+    """A bug in gumun or in a library, met while reading data. Its traceback is its quote."""
 
     status = 1
+
+
+def status_of(error: BaseException) -> int:
+    """The exit status for it, by what caused it."""
+    cause: BaseException | None = error
+    while cause:
+        numbers = (getattr(cause, "errno", None), getattr(cause, "status", None))
+        if numbers[0] in (errno.ENOSPC, errno.EDQUOT) or numbers[1] == DISK_FULL:
+            return DISK_FULL
+        cause = cause.__cause__
+    return error.status if isinstance(error, GumunError) else 1
 
 
 def require(condition: object, message: str) -> None:

@@ -51,7 +51,7 @@ IMPROVEMENTS: dict[str, tuple[str, ...]] = {
     "select": (),
     "report": (
         "Shows the corpus over time, the bytes cut by each rule, and more samples.",
-        "Shows the probe of encoders, and a taught parser beside the one that it started from.",
+        "Shows the probe of encoders, and a fine-tuned parser beside the one it started from.",
         "Shows each source's document lengths, quality scores and top sites.",
     ),
 }
@@ -86,7 +86,7 @@ class MadeWith(TypedDict):
 
 def revision(stage: str) -> int:
     """The revision that runs: the code holds no earlier one."""
-    return 1 + len(IMPROVEMENTS[stage])
+    return 1 + len(IMPROVEMENTS.get(stage, ()))
 
 
 def made_with(stage: str) -> MadeWith:

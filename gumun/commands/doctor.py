@@ -33,22 +33,22 @@ def doctor(
         Encoder,
         continued,
         count_pieces,
-        examine,
         presets,
+        run_doctor,
     )
     from gumun.pretrain.settings import ComputeSettings
 
     if not layout.PARAMS.exists():
-        raise Exit(int(not examine(presets(preset or [DEFAULT_PRESET]), ComputeSettings())))
+        raise Exit(int(not run_doctor(presets(preset or [DEFAULT_PRESET]), ComputeSettings())))
     params = load_params()
     if preset:
         encoders = presets(preset, params.vocab.pieces)
     else:
-        frozen, encoders = layout.slot(params.vocab.frozen), {}
+        frozen, encoders = layout.optional_path(params.vocab.frozen), {}
         for name, settings in params.encoders.items():
-            if start_from := layout.slot(settings.start_from):
+            if start_from := layout.optional_path(settings.start_from):
                 encoders[name] = continued(settings.recipe(), start_from)
             else:
                 pieces = count_pieces(frozen) if frozen else params.vocab.pieces
                 encoders[name] = Encoder(settings.recipe(), pieces)
-    raise Exit(int(not examine(encoders, params.compute)))
+    raise Exit(int(not run_doctor(encoders, params.compute)))

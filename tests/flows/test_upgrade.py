@@ -4,6 +4,7 @@ Every later release must open all of it, and redo none of it.
 """
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -24,10 +25,14 @@ def old(warm, tmp_path, monkeypatch):
 
 
 def results():
-    return {name: contents(Path(name)) for name in ("data", "models")}
+    """But for the empty outputs of unused stages."""
+    found = {name: contents(Path(name)).items() for name in ("data", "models")}
+    return {
+        name: {path: data for path, data in own if data != b"{}\n"} for name, own in found.items()
+    }
 
 
-def test_nothing_finished_is_redone_and_the_pretraining_goes_on(old, prefect_server):
+def test_nothing_finished_is_redone_and_the_pretraining_goes_on(old):
     before, blocklist = results(), Path("blocklist.jsonl").read_bytes()
     [step] = {int(f.stem[5:]) for f in old.glob(".gumun/checkpoints/*/*/*/step-*")} - {30, 40}
     run("gumun", "upgrade")
@@ -37,7 +42,7 @@ def test_nothing_finished_is_redone_and_the_pretraining_goes_on(old, prefect_ser
 
     write_jsonl(old / "news/third.jsonl", map(prose, range(3)))
     done = run("gumun", "flow", "pretrain")
-    training, _, refresh = done.stderr.partition("Task run 'gate'")
+    training, _, refresh = done.stderr.partition("lock: to run")
     assert f"resuming from step {step}\n" in training
     assert {name for name in ran(done) if f"stage '{name}'" in training} == UNFINISHED
     assert "clean@news" in refresh
@@ -72,13 +77,15 @@ def test_a_dry_run_changes_nothing_and_forgetting_loses_nothing(old):
     assert "Would rewrite dvc.yaml" in run("gumun", "upgrade", "--dry-run", "--adopt", "all").stdout
     assert contents(old) == everything
     assert "run `gumun upgrade`" in run("gumun", "status").stdout
-    assert len(run("dvc", "repro", status=255).stderr.strip().splitlines()) == 1
+    (old.parent / "_gumun_dvc.py").touch()
+    apart = os.environ | {"PYTHONPATH": str(old.parent)}
+    assert len(run("dvc", "repro", status=255, env=apart).stderr.strip().splitlines()) == 1
     run("gumun", "upgrade")
     assert results() == before
     assert set(stale()) <= UNFINISHED
 
 
-def test_a_flow_upgrades_by_itself_and_only_a_takedown_ends_the_resuming(old, prefect_server):
+def test_a_flow_upgrades_by_itself_and_only_a_takedown_ends_the_resuming(old):
     write_jsonl(old / "news/third.jsonl", map(prose, range(3)))
     lock, done = Path("sources.lock").read_bytes(), run("gumun", "flow", "refresh")
     assert "Ran `gumun upgrade`" in done.stderr
