@@ -4,8 +4,8 @@
 format: 1
 
 sources:
-  articles: {location: sample/corpus/articles, licence: Apache-2.0, cleaning: {drop_junk: true}}
-  reviews: {location: sample/corpus/reviews, licence: Apache-2.0, cleaning: {drop_junk: true}}
+  articles: {location: sample/corpus/articles, licence: Apache-2.0}
+  reviews: {location: sample/corpus/reviews, licence: Apache-2.0}
 
 treebank:
   train: sample/treebank

@@ -169,7 +169,6 @@ def _use_corpora(document: Any, paths: Sequence[Path], links: Links, *, capped: 
             source["max_bytes"] = CPU_SOURCE_BYTES
         if is_given_on_application(Source(str(path))):
             source["restricted"] = True
-        source["cleaning"] = {"drop_junk": True}
     document["sources"] = sources
     for silver in document.get("silver", {}).values():
         if isinstance(counts := silver["sentences"], dict):

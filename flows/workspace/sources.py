@@ -1,7 +1,7 @@
 """Changing the sources of a workspace. The caller holds its lock."""
 
 import re
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 from ruamel.yaml.comments import CommentedMap
@@ -19,7 +19,6 @@ from gumun.flows.config.params import (
     validate_params,
     write_document,
 )
-from gumun.flows.config.revisions import pinned
 from gumun.flows.config.settings import NAME_PATTERN
 from gumun.flows.config.stage_inputs import write_sources_lock
 from gumun.flows.stages.check import prepare_workspace
@@ -32,8 +31,6 @@ def add_source(name: str, source: Source) -> list[Preview]:
     require(name not in load_params().sources, f"there is a source {name}; choose another name")
     require_outside_outputs(f"source {name}", source.location)
     check_source(name, source)
-    if _drops_junk():
-        source = replace(source, cleaning=replace(source.cleaning, drop_junk=True))
     first, snapshot = preview_source(source), take_snapshot(name, source)
     given = _differences(source, Source(source.location))
     if is_given_on_application(source) or apply_restrictions().covers(source.location):
@@ -59,12 +56,6 @@ def remove_source(name: str) -> None:
     lock = read_lock(layout.SOURCES_LOCK)
     write_sources_lock({other: lock[other] for other in lock if other != name})
     prepare_workspace()
-
-
-def _drops_junk() -> bool:
-    """As the other sources do, or else as a new workspace does, if this one has adopted that."""
-    others = [source.cleaning.drop_junk for source in load_params().sources.values()]
-    return any(others) if others else pinned("clean") > 1
 
 
 def _differences(settings: Any, default: Any) -> dict[str, Any]:

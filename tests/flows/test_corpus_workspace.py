@@ -23,11 +23,6 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("corpus")]
 
 NEWS = [prose(n) for n in range(40)]
 SECRET = NEWS[7]
-SENTENCES = [
-    "이 법은 공포한 날부터 시행한다.",
-    "위원회는 아홉 명의 위원으로 구성한다.",
-    "회의는 공개를 원칙으로 한다.",
-]
 
 
 class Workspace:
@@ -78,9 +73,6 @@ def workspace(tmp_path_factory, warm):
     workspace("source", "add", "posts", "posts.jsonl")
     with editing(workspace.path) as params:
         params["executor"] = {"workers": 1}
-        for source in params["sources"].values():
-            assert source["cleaning"]["drop_junk"]
-            source["cleaning"]["skip"] = ["spun"]  # `prose` is random syllables.
     assert "WARNING" not in workspace.run("dvc", "repro", cold=True).stderr
     return workspace
 
@@ -200,7 +192,7 @@ def test_morphemes_are_analysed_only_if_asked_and_a_refresh_says_what_changed(wo
     assert not list(workspace.path.glob("data/analyzed/*.parquet"))
     write_jsonl(workspace.path / "posts.jsonl", map(prose, range(100, 105)))
     workspace("flow", "refresh")
-    write_jsonl(workspace.path / "law.jsonl", SENTENCES)
+    write_jsonl(workspace.path / "law.jsonl", map(prose, range(200, 203)))
     workspace("source", "add", "1e3", "law.jsonl")
     workspace("corpus", "block", "--text", NEWS[3])
     workspace("corpus", "purge")

@@ -130,7 +130,7 @@ def test_adding_and_removing_a_source_keeps_the_rest_of_params(workspace):
     [first] = add_source("new", Source("새 글.txt", encoding="cp949", restricted=True))
     assert first.text == "똠방각하가 왔다."
     assert load_params().sources["new"].encoding == "cp949"
-    assert load_params().sources["new"].cleaning.drop_junk
+    assert "cleaning" not in read_document()["sources"]["new"]
     assert "새 글.txt" in layout.SOURCES_LOCK.read_text("utf-8")
     assert "corpus: 'local'" in layout.REMOTES.read_text()
     remove_source("new")

@@ -6,7 +6,6 @@ sources:
   wikipedia:
     location: https://dumps.wikimedia.org/kowiki/latest/kowiki-latest-pages-articles.xml.bz2
     licence: CC BY-SA 4.0
-    cleaning: {drop_junk: true}
     max_bytes: 60000000
 
 downloads:

@@ -6,7 +6,6 @@ sources:
   wikipedia:
     location: https://dumps.wikimedia.org/kowiki/latest/kowiki-latest-pages-articles.xml.bz2
     licence: CC BY-SA 4.0
-    cleaning: {drop_junk: true}
 
 downloads:
   klue-train: {url: "https://raw.githubusercontent.com/KLUE-benchmark/KLUE/3efd98708a40ff49251fddde35453f8fbb11f536/klue_benchmark/klue-dp-v1.1/klue-dp-v1.1_train.tsv"}
