@@ -66,8 +66,8 @@ def purge(
             keys[match.shard].setdefault(match.row, request.key)
     for shard, requests in keys.items():
         remember_purged(blocked, shard, signatures)
-        names = list(zip(*shard.read("id", "url"), strict=True))
-        put_tombstones(((key, *names[row]) for row, key in requests.items()), cache)
+        own_ids, own_urls = shard.read("id", "url")
+        put_tombstones(((key, own_ids[row], own_urls[row]) for row, key in requests.items()), cache)
     ids = {document_id for found in matches for document_id in read_matches(found, "id")}
     records = find_records(blocked, clean, settings.similarity)
     for request, urls in zip(blocked.requests, records, strict=True):

@@ -62,7 +62,7 @@ def explain(
         found = next(filter(None, (find(query, layout.CLEAN) for find in finders)), [])
         for fate in find_fates(found[: limit or None], layout.CLEAN, layout.DEDUPLICATED):
             source = sources.get(fate.id.partition("/")[0])
-            limits = {name: source and source.cleaning.threshold(name) for name in fate.scores}
+            limits = {n: source.cleaning.threshold(n) if source else None for n in fate.scores}
             if as_json:
                 print(json.dumps(asdict(fate) | {"thresholds": limits}, ensure_ascii=False))
             else:
