@@ -26,8 +26,8 @@ IMPROVEMENTS: dict[str, tuple[str, ...]] = {
     ),
     "dedup": (
         "Keeps the commonest spelling among copies, and records each decision, for `explain`.",
-        "Finds held-out sentences in text without stops too. Cuts repeated notices and signatures "
-        "by default, and leaves set phrases, dialogue and code.",
+        "Finds held-out sentences in text without stops too.",
+        "Cuts repeated notices and signatures by default, but not set phrases, dialogue or code.",
     ),
     "analyze": (
         "Gives no morpheme that the text does not hold, opens no eojeol with a particle or an "
