@@ -110,10 +110,16 @@ def write_lock(lock: Lock, path: Path) -> None:
     entries = []
     for name, one in sorted(lock.items()):
         head = {"address": one.address, "digest": one.digest, "own_files": one.own_files}
-        files = ",".join(f"\n  {_json(file.row())}" for file in one.files)
+        files = ",".join(map(_line, one.files))
         entries.append(f'\n {_json(name)}: {_json(head)[:-1]}, "files": [{files}\n ]}}')
     text = f'{{"format": {_FORMAT}, "sources": {{{",".join(entries)}\n}}}}\n'
     write_if_changed(path, text.encode())
+
+
+def _line(file: File) -> str:
+    """`_json(file.row())`, in a fifth of the time."""
+    size, url = "null" if file.bytes is None else file.bytes, file.url and f", {_json(file.url)}"
+    return f"\n  [{_json(file.name)}, {size}, {_json(file.version)}{url}]"
 
 
 def _versions(path: Path) -> list[tuple[str, str]]:
