@@ -9,11 +9,21 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gumun.base.errors import GumunError
     from gumun.base.morphemes import Morpheme
-    from gumun.parser import Parser
+    from gumun.parser import Parser, segment
     from gumun.parsing.results import Predicate, Sentence, Span, Word
     from gumun.pickles import Unpickler
 
-__all__ = ["GumunError", "Morpheme", "Parser", "Predicate", "Sentence", "Span", "Unpickler", "Word"]
+__all__ = [
+    "GumunError",
+    "Morpheme",
+    "Parser",
+    "Predicate",
+    "Sentence",
+    "Span",
+    "Unpickler",
+    "Word",
+    "segment",
+]
 
 _MODULES = {
     "GumunError": "base.errors",
@@ -24,6 +34,7 @@ _MODULES = {
     "Span": "parsing.results",
     "Unpickler": "pickles",
     "Word": "parsing.results",
+    "segment": "parser",
 }
 
 

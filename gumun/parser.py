@@ -1,6 +1,7 @@
 """The Python API."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Any, TypedDict, Unpack, overload
 
 from gumun.base.dictionary import UserDictionary
 from gumun.base.errors import GumunError
+from gumun.base.morphemes import SEPARATOR, analyze
+from gumun.base.sentences import sentence_spans
 from gumun.parsing.prediction import Predictor
 from gumun.parsing.results import Sentence
 from gumun.parsing.storage.origin import Origin, load_from_origin, load_with_origin
@@ -97,6 +100,17 @@ class Parser:
     def _predictor(self) -> Predictor:
         """Not loaded while unpickling, where an error would hang a `multiprocessing.Pool`."""
         return load_from_origin(self._origin)
+
+
+def segment(text: str, *, dictionary: Words | None = None) -> str:
+    """`text` with U+001F between the morphemes of each eojeol, for an encoder that reads those.
+
+    `dictionary` is the one that its corpus was analysed with. A [MASK] stays whole.
+    """
+    sentences = [text[start:end].split() for start, end in sentence_spans(text)]
+    analyses = analyze(sentences, _read_dictionary(dictionary))
+    segmented = " ".join(eojeol.segmented for sentence in analyses for eojeol in sentence)
+    return re.sub(rf"\[{SEPARATOR}?MASK{SEPARATOR}?\]", "[MASK]", segmented)
 
 
 def _read_dictionary(words: Words | None) -> UserDictionary:

@@ -27,12 +27,39 @@ _SHARE_OF_MEMORY = 0.75
 
 def choose_device(compute: ComputeSettings) -> torch.device:
     """The CPU, or this process's GPU."""
-    if compute.device == "cpu" or (compute.device == "auto" and not torch.cuda.is_available()):
+    # The driver counts the GPUs, even if it is too old for torch to use them.
+    found = 0 if compute.device == "cpu" else torch.cuda.device_count()
+    if not found:
+        require(
+            compute.device != "cuda",
+            "compute.device is cuda, but torch finds no GPU: set it to auto or cpu",
+        )
         return torch.device("cpu")
-    index, found = int(os.environ.get("LOCAL_RANK", "0")), torch.cuda.device_count()
-    require(found, "compute.device is cuda, but torch finds no GPU: set it to auto or cpu")
+    require(
+        torch.cuda.is_available(),
+        f"this machine has a GPU, but torch's CUDA {torch.version.cuda} cannot use it: update the "
+        "NVIDIA driver, or install the torch for the CUDA version that `nvidia-smi` shows "
+        "(pytorch.org). To train on the CPU, set compute.device to cpu",
+    )
+    index = int(os.environ.get("LOCAL_RANK", "0"))
     require(index < found, f"torch finds only {found} GPUs: lower compute.processes")
     return torch.device("cuda", index)
+
+
+def describe_device(compute: ComputeSettings) -> str:
+    device = choose_device(compute)
+    name = f"the CPU (threads: {torch.get_num_threads()})"
+    if device.type == "cuda":
+        card = torch.cuda.get_device_properties(device)
+        name = f"{card.name} ({card.total_memory / 1e9:.0f} GB)"
+    return f"{name} in {'bf16' if choose_dtype(compute, device) == torch.bfloat16 else 'fp32'}"
+
+
+def has_flash_attention(compute: ComputeSettings, device: torch.device) -> bool:
+    """It needs bf16, on a card that has it."""
+    if device.type == "cpu" or choose_dtype(compute, device) != torch.bfloat16:
+        return False
+    return _has_bf16(device) and torch.backends.cuda.is_flash_attention_available()
 
 
 def choose_dtype(compute: ComputeSettings, device: torch.device) -> torch.dtype:

@@ -7,14 +7,19 @@ from gumun.base.errors import require
 
 Masking = Literal["spans", "tokens"]
 # The settings that mean nothing to an objective.
-UNUSED = {"albert": ("generator_width",), "electra": ("layer_groups", "order_weight")}
+UNUSED = {
+    "albert": ("generator_width",),
+    "electra": ("layer_groups", "order_weight"),
+    "mlm": ("generator_width", "layer_groups", "order_weight"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     """Everything but the data that decides an encoder's weights. See docs/reference.md."""
 
-    objective: Literal["albert", "electra"]
+    # `mlm` is masked language modelling alone, for a continued encoder of any other kind.
+    objective: Literal["albert", "electra", "mlm"]
 
     embedding_width: int = 128
     hidden_width: int
@@ -73,6 +78,11 @@ class Recipe:
             self.layers % self.layer_groups == 0,
             f"layers {self.layers} must be a multiple of layer_groups ({self.layer_groups})",
         )
+
+    @property
+    def longest_length(self) -> int:
+        has_long = round(self.long_share * self.steps)
+        return max(self.length, self.long_length) if has_long else self.length
 
 
 _ALBERT_BASE = Recipe(
@@ -157,5 +167,17 @@ PRESETS = {
     "albert-tiny": _ALBERT_TINY,
     "electra-tiny": replace(
         _ALBERT_TINY, objective="electra", generator_width=32, steps=100, learning_rate=0.003
+    ),
+    # The encoder in start_from decides the objective and the shape. Few of a large vocabulary's
+    # pieces get a gradient, and LAMB would spend the whole matrix's step on those.
+    "continued": replace(
+        _ELECTRA_SMALL,
+        objective="mlm",
+        steps=2000,
+        batch=32,
+        learning_rate=0.0005,
+        embedding_rate_share=0.2,
+        warmup_share=0.06,
+        betas=(0.9, 0.98),
     ),
 }

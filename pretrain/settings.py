@@ -17,10 +17,12 @@ class VocabSettings:
 
     pieces: int = 32_001
     exact: bool = True
+    segmented: bool = False
     trainer: Literal["tokenizers", "sentencepiece"] = "tokenizers"
     sample_bytes: int = 200_000_000
     weights: dict[str, float] = field(default_factory=dict)
     frozen: str = "none"
+    add_words: bool = False
 
     def __post_init__(self) -> None:
         require(
@@ -70,7 +72,9 @@ class EncoderSettings:
             self.preset in PRESETS,
             f"there is no preset {self.preset!r}: choose one of {', '.join(PRESETS)}",
         )
-        for unused in UNUSED[self.recipe().objective]:
+        objective, is_new = self.recipe().objective, self.start_from == "none"
+        require(not is_new or objective != "mlm", f"the preset {self.preset} needs a start_from")
+        for unused in UNUSED[objective] if is_new else ():
             require(getattr(self, unused) is None, f"{self.preset} has no {unused}: remove it")
 
     def recipe(self) -> Recipe:

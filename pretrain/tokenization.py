@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
+from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
 from gumun.base.errors import GumunError, require
 
@@ -20,6 +20,8 @@ SPECIAL_TOKENS = {
     "mask_token": "[MASK]",
 }
 BYTES = sorted(pre_tokenizers.ByteLevel.alphabet())
+# Looks ahead for a character that is outside the range of the bytes' alphabet.
+_IS_DECODED = f"(?=.*[^{BYTES[0]}-{BYTES[-1]}])"
 TOKENIZER_FILE = "tokenizer.json"
 CONFIG_FILE = "tokenizer_config.json"
 
@@ -35,30 +37,49 @@ class SpecialIds:
     mask: int
 
 
-def build_tokenizer(merges: Sequence[tuple[str, str]]) -> Tokenizer:
-    """Byte-level BPE over morphemes: the special tokens, the bytes, then what `merges` make.
+def build_tokenizer(merges: Sequence[tuple[str, str]], *, segmented: bool = False) -> Tokenizer:
+    """Byte-level BPE: the special tokens, the bytes, then what `merges` make.
 
-    A space goes before the text and stays with the word after it, so `Ġ` starts every eojeol
-    and nothing else, and an eojeol's tokens do not depend on its neighbours.
+    `Ġ` starts every eojeol and nothing else, so an eojeol's tokens do not depend on its
+    neighbours, and a [MASK] inside one leaves the rest of it as it was. With `segmented`, no token
+    crosses a SEPARATOR. Without it, that character is ignored.
     """
     pieces = dict.fromkeys([*SPECIAL_TOKENS.values(), *BYTES, *(a + b for a, b in merges)])
     ids = {piece: index for index, piece in enumerate(pieces)}
     tokenizer = Tokenizer(models.BPE(ids, list(merges), unk_token="[UNK]"))
     tokenizer.add_special_tokens(list(SPECIAL_TOKENS.values()))
-    tokenizer.normalizer = normalizers.Sequence([normalizers.NFC(), normalizers.Prepend(" ")])
+    tokenizer.normalizer = normalizers.Sequence(
+        [
+            *([] if segmented else [normalizers.Replace(SEPARATOR, "")]),
+            normalizers.NFC(),
+            normalizers.Replace(Regex(r"\s+"), " "),
+            # This also drops the space before a [MASK], which stands for a token with its `Ġ`.
+            normalizers.Strip(left=False),
+        ]
+    )
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
         [
-            pre_tokenizers.Split(SEPARATOR, "removed"),
-            pre_tokenizers.Split(" ", "merged_with_next"),
+            pre_tokenizers.Metaspace(" ", prepend_scheme="first"),
+            *([pre_tokenizers.Split(SEPARATOR, "removed")] if segmented else []),
             pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False),
         ]
     )
-    tokenizer.post_processor = processors.TemplateProcessing(
+    template = processors.TemplateProcessing(
         single="[CLS] $A [SEP]",
         pair="[CLS] $A [SEP] $B:1 [SEP]:1",
         special_tokens=[(token, ids[token]) for token in ("[CLS]", "[SEP]")],
     )
-    tokenizer.decoder = decoders.Sequence([decoders.ByteLevel(), decoders.Strip(" ", left=1)])
+    trimming = processors.ByteLevel(add_prefix_space=True, trim_offsets=True)
+    tokenizer.post_processor = processors.Sequence([trimming, template])
+    # transformers' entity pipeline decodes each word, and then the list of those words. A word that
+    # cannot be taken for a token gets its space back in the second pass. Any other keeps it.
+    tokenizer.decoder = decoders.Sequence(
+        [
+            decoders.Replace(Regex(rf"\A(?! ){_IS_DECODED}"), " "),
+            decoders.ByteLevel(),
+            decoders.Replace(Regex(rf"\A {_IS_DECODED}"), ""),
+        ]
+    )
     return tokenizer
 
 
@@ -70,7 +91,6 @@ def save_tokenizer(tokenizer: Tokenizer, folder: Path) -> None:
         "tokenizer_class": "PreTrainedTokenizerFast",
         "model_input_names": ["input_ids", "token_type_ids", "attention_mask"],
         "model_max_length": 512,
-        "split_special_tokens": True,
         "clean_up_tokenization_spaces": False,
         **SPECIAL_TOKENS,
     }
@@ -111,14 +131,23 @@ def load_special_ids(folder: Path) -> SpecialIds:
     require(
         None not in ids,
         f"the tokenizer in {folder} lacks one of {', '.join(SPECIAL_TOKENS)}: "
-        "use an ALBERT's or an ELECTRA's",
+        "use a masked language model's",
     )
     return SpecialIds(*(number for number in ids if number is not None))
 
 
+def is_ours(folder: Path) -> bool:
+    """Whether the folder's tokenizer is one that gumun trained."""
+    path = folder / CONFIG_FILE
+    return path.is_file() and b'"gumun_format"' in path.read_bytes()
+
+
 def reads_morphemes(tokenizer: Tokenizer) -> bool:
-    """Whether a tokenizer wants eojeols segmented by SEPARATOR, as ours do, or as written."""
+    """Whether a tokenizer wants eojeols segmented by SEPARATOR, or as written.
+
+    The tokenizer itself is the record of this, so it holds in every copy, a parser's included.
+    """
     if tokenizer.pre_tokenizer is None:
         return False
     pieces = tokenizer.pre_tokenizer.pre_tokenize_str(f"a{SEPARATOR}b")
-    return [piece for piece, _ in pieces] == ["a", "b"]
+    return [piece.lstrip("Ġ") for piece, _ in pieces] == ["a", "b"]

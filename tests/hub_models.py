@@ -6,6 +6,19 @@ SYLLABLES = [s for s in map(chr, range(0xAC00, 0xD7A4)) if len(s.encode("euc-kr"
 WORDPIECES = [*SPECIAL, ".", "A", *SYLLABLES, *(f"##{syllable}" for syllable in SYLLABLES)]
 
 
+_RELATIVE = {"relative_attention": True, "pos_att_type": ["c2p", "p2c"]}
+# What sets each architecture apart, as published models have it.
+KINDS = {
+    "bert": {},
+    "roberta": {"type_vocab_size": 1, "pad_token_id": 1},
+    "xlm-roberta": {"type_vocab_size": 1, "pad_token_id": 1},
+    "distilbert": {"hidden_dim": 8},
+    "deberta": _RELATIVE,
+    "deberta-v2": _RELATIVE | {"position_buckets": 8, "position_biased_input": False},
+    "modernbert": {"num_hidden_layers": 2, "local_attention": 40, "pad_token_id": 1},
+}
+
+
 def hub_encoder(kind, folder, **changes):
     """WordPiece, a window of 16, and a pretraining head."""
     from transformers import AutoConfig, AutoModelForMaskedLM, BertTokenizer

@@ -24,7 +24,8 @@ INNER_LAYERS = {
     """,
     "flows": "config system dvc versions report stages workspace runs hook",
     "pretrain": """
-        presets settings markdown tokenization devices data vectors optim modeling training doctor
+        presets settings markdown tokenization architectures hub_tokenizer continuing devices
+        data vectors optim modeling training doctor
     """,
     "parsing": """
         settings decoders morphology treebanks evaluation word display grammar interop results

@@ -25,6 +25,7 @@ def check_references(params: Params) -> None:
             require_outside_outputs(key, location)
         for key, value in _inputs(params):
             _check_path(key, Path(value), params)
+        check_encoder_starts(params)
         params.user_dictionary()
     except GumunError as error:
         raise GumunError(f"{layout.PARAMS}: {error}") from error
@@ -205,6 +206,18 @@ def check_starts(params: Params) -> None:
     for name, folder in own_starts(params).items():
         if folder.exists():
             require_parser(folder, f"parsers.{name}.start_from")
+
+
+def check_encoder_starts(params: Params) -> None:
+    """One that is yet to be downloaded is checked again once it is."""
+    frozen = layout.optional_path(params.vocab.frozen)
+    for name, encoder in params.encoders.items():
+        folder = layout.optional_path(encoder.start_from)
+        if folder and folder.parent != layout.ENCODERS and (folder.exists() or not frozen):
+            from gumun.pretrain.continuing import check_start
+
+            require(folder.exists(), f"{name} continues {folder}; set vocab.frozen to that too")
+            check_start(encoder.recipe(), folder, frozen)
 
 
 def require_parser(folder: Path, named_by: str) -> None:

@@ -55,7 +55,10 @@ def linked_files(params: "Params") -> dict[Path, list[Path]]:
         **{f"treebank.{side}": [getattr(treebank, side, "none")] for side in layout.SIDES},
         "held_out": [params.held_out],
         "dictionary": [params.dictionary],
-        "vocab.frozen": [params.vocab.frozen],
+        "vocab.frozen": [
+            params.vocab.frozen,
+            params.dictionary if params.vocab.add_words else "none",
+        ],
         "releases": [str(layout.RELEASES)] if params.probe else [],
         "sources.files": [file for one in params.sources.values() for file in one.own_files()],
         "dedup.files": list(params.dedup.own_files()),

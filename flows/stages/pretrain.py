@@ -1,6 +1,7 @@
 """Pretrain one encoder on the packed corpus."""
 
 import os
+import sys
 from functools import partial
 
 from gumun.flows.config import layout
@@ -17,8 +18,10 @@ def run(params: Params, name: str) -> None:
             return
         stop_file(name).unlink(missing_ok=True)
     # Not at the top, since the parent of several ranks has no use for torch.
+    from gumun.pretrain.devices import describe_device
     from gumun.pretrain.training.run import pretrain
 
+    print(f"Pretraining {name} on {describe_device(params.compute)}.", file=sys.stderr)
     settings = params.encoders[name]
     scores = pretrain(
         layout.PACKED,

@@ -11,11 +11,13 @@ from gumun.parsing.storage.weights import save_parser
 from gumun.parsing.training.model_card import write_card
 from gumun.parsing.training.trainer import train_parser
 from gumun.parsing.treebanks.reading import read_trees
+from gumun.pretrain.devices import describe_device
 
 
 def run(params: Params, name: str) -> None:
     train, dev = (read_trees(layout.TREEBANK / f"{side}.conllu") for side in ("train", "dev"))
     silver = layout.optional_path(params.parsers[name].silver)
+    print(f"Training {name} on {describe_device(params.compute)}.", file=sys.stderr)
     trained = train_parser(
         params.parsers[name],
         train,

@@ -8,5 +8,12 @@ from gumun.pretrain.data.vocabulary import build_vocabulary
 
 def run(params: Params) -> None:
     frozen = layout.optional_path(params.vocab.frozen)
-    scores = build_vocabulary(layout.ANALYZED, layout.VOCABULARY, params.vocab, frozen=frozen)
+    entries = params.user_dictionary().entries if params.vocab.add_words else ()
+    scores = build_vocabulary(
+        layout.ANALYZED,
+        layout.VOCABULARY,
+        params.vocab,
+        frozen=frozen,
+        words={word for word, _ in entries},
+    )
     write_metrics("vocab", scores)

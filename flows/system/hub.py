@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gumun.base.errors import require
 from gumun.corpus.sources.hub import asking_hub
-from gumun.parsing.models.architectures import check_architecture
+from gumun.pretrain.architectures import check_architecture
 
 _DESCRIPTION = ["*.json", "*.txt", "*.model"]
 
@@ -26,7 +26,7 @@ def fetch_model(model: str, revision: str | None, folder: Path) -> None:
 
     A model that cannot be used is refused before its weights are asked for.
     """
-    from gumun.parsing.models.tokenizer import find_tokenizer
+    from gumun.pretrain.hub_tokenizer import find_tokenizer
 
     def fetch(*patterns: str) -> Path:
         with _explained(model):

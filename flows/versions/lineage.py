@@ -22,7 +22,7 @@ from gumun.flows.config.stages import kind_of, row_of, stage_names
 from gumun.flows.system.durations import checkpoint_roots, present_run
 from gumun.flows.system.metrics import MADE_WITH, read_json, read_metrics, write_json
 from gumun.parsing.settings import INPUTS
-from gumun.pretrain.markdown import markdown_code, markdown_text
+from gumun.pretrain.markdown import markdown_code, markdown_table, markdown_text
 from gumun.pretrain.tokenization import TOKENIZER_FILE
 
 FORMAT = 1
@@ -45,9 +45,9 @@ def _write_lineage(params: Params, stage: str) -> None:
     made = {MADE_WITH: _maker_of_new_model(stage)}
     lineage = {"format": FORMAT, "name": name, "code": _code(), **made, **describe(params, name)}
     write_json(_file(stage), lineage)
-    if kind == "train":
+    if section := {"train": _credits, "pretrain": _history}.get(kind):
         card = _file(stage).with_name("README.md")
-        card.write_text(card.read_text(encoding="utf-8") + _credits(lineage), encoding="utf-8")
+        card.write_text(card.read_text(encoding="utf-8") + section(lineage), encoding="utf-8")
 
 
 def _encoder(params: Params, name: str) -> Lineage:
@@ -148,6 +148,33 @@ def _code() -> Lineage:
         "version": installed.version,
         "commit": origin.get("vcs_info", {}).get("commit_id"),
     }
+
+
+def _history(lineage: Lineage) -> str:
+    """Every training behind an encoder, the earliest first."""
+    runs: list[Lineage] = []
+    start: Lineage | None = lineage
+    while start and "params" in start:
+        runs.insert(0, start)
+        start = start["start_from"]
+    steps = [run["params"]["steps"] for run in runs]
+    tokens = [
+        run["params"]["steps"] * run["params"]["batch"] * run["params"]["length"] for run in runs
+    ]
+    rows = [
+        (run["name"], f"{own_steps:,}", f"{own_tokens:,}", _sources_and_licences(run))
+        for run, own_steps, own_tokens in zip(runs, steps, tokens, strict=True)
+    ]
+    rows.append(("in all", f"{sum(steps):,}", f"{sum(tokens):,}", ""))
+    if start:
+        name = f"{start['model']} at {start['revision']}" if start.get("model") else start["name"]
+        rows.insert(0, (name, "", "", "trained elsewhere; its own licence also applies"))
+    return f"\n## History\n{markdown_table(('training', 'steps', 'tokens', 'sources'), rows)}\n"
+
+
+def _sources_and_licences(run: Lineage) -> str:
+    sources = run["corpus"]["sources"].items()
+    return ", ".join(f"{name} ({one['licence'] or 'licence not given'})" for name, one in sources)
 
 
 def _credits(lineage: Lineage) -> str:

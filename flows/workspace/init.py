@@ -107,7 +107,7 @@ def create_workspace(folder: Path, profile: str, inputs: Inputs) -> Params:
         if shutil.which("git") and not git.has_git():
             _start_repository()
         upgrade()
-        kind = "fine-tuning" if inputs.start_from else profile
+        kind = "fine-tuning" if inputs.start_from and profile != "encoder" else profile
         article = "an" if kind == "encoder" else "a"
         git.commit(f"Start {article} {kind} workspace", [*git.PIPELINE_FILES, *own])
         Path(_UNFINISHED).unlink()

@@ -19,6 +19,7 @@ from gumun.flows.system.hub import pin_revision
 from gumun.flows.workspace.templates import PROFILES
 from gumun.parsing.probe.settings import CORPUS_TASK
 from gumun.parsing.treebanks.reading import is_sejong_or_modu
+from gumun.pretrain.presets import PRESETS
 
 # What the cpu profile reads of each source.
 CPU_SOURCE_BYTES = 60_000_000
@@ -71,9 +72,11 @@ class Links:
 
 
 def profile_params(profile: str, inputs: Inputs, links: Links) -> Any:
-    document = _fine_tuning(profile, inputs, links) if inputs.start_from else _read_profile(profile)
+    fine_tunes = inputs.start_from and profile != "encoder"
+    document = _fine_tuning(profile, inputs, links) if fine_tunes else _read_profile(profile)
     if inputs.corpora:
-        _use_corpora(document, inputs.corpora, links, capped=profile in ("cpu", "encoder"))
+        capped = profile in ("cpu", "encoder") and not inputs.start_from
+        _use_corpora(document, inputs.corpora, links, capped=capped)
     if inputs.dictionary:
         document.insert(1, "dictionary", links.to(inputs.dictionary))
     if profile == "corpus":
@@ -81,6 +84,8 @@ def profile_params(profile: str, inputs: Inputs, links: Links) -> Any:
         require(not given, "the corpus profile trains nothing; give it --corpus alone")
         return document
     if profile == "encoder":
+        if inputs.start_from:
+            _continue_encoder(document, inputs.start_from, links)
         _use_probe(document, inputs, links)
         return document
     if profile == "treebank":
@@ -122,9 +127,12 @@ def _read_profile(profile: str) -> Any:
 def _fine_tuning(profile: str, inputs: Inputs, links: Links) -> Any:
     require(
         profile in ("sample", "cpu", "gpu", "treebank") and not (inputs.corpora or inputs.encoder),
-        "--start-from learns from trees alone; leave out --profile, --corpus and --encoder",
+        "--start-from learns from trees alone; leave out --profile, --corpus and --encoder. "
+        "To continue an encoder, give --profile encoder",
     )
-    require(inputs.train, "--start-from needs --train: the trees to learn from")
+    require(
+        inputs.train, "--start-from needs --train, the trees to learn from, or --profile encoder"
+    )
     document, start = _read_profile("fine-tuning"), inputs.start_from or ""
     if start != str(layout.BUNDLED):
         require_parser(Path(start).expanduser(), "--start-from")
@@ -132,6 +140,23 @@ def _fine_tuning(profile: str, inputs: Inputs, links: Links) -> Any:
     for parser in document["parsers"].values():
         parser["start_from"] = start
     return document
+
+
+def _continue_encoder(document: Any, encoder: str, links: Links) -> None:
+    """The probe also scores the encoder as it was, to show what continuing did."""
+    path = _encoder_path(document, encoder, links)
+    document["vocab"] = {"frozen": path, "add_words": True}
+    document["encoders"] = {"continued": {"preset": "continued", "start_from": path}}
+    document["probe"]["encoders"]["original"] = path
+    if (folder := Path(encoder)).is_dir():
+        from gumun.pretrain.continuing import check_start
+
+        check_start(PRESETS["continued"], folder, folder)
+    document.ca.comment = None
+    document.yaml_set_start_comment(
+        f"Continued pretraining of {Path(path).name}. `gumun doctor` says how long it will take.\n"
+        "Every key is explained in gumun's docs/reference.md."
+    )
 
 
 def _use_probe(document: Any, inputs: Inputs, links: Links) -> None:

@@ -29,12 +29,16 @@ IMPROVEMENTS: dict[str, tuple[str, ...]] = {
         "Gives no morpheme that the text does not hold, opens no eojeol with a particle or an "
         "ending, and splits sentences by their endings.",
     ),
-    "vocab": (),
-    "draw": (),
-    "pack": (),
+    "vocab": (
+        "Gives pretraining the ids of raw text, unless `segmented` is set, and suits transformers' "
+        "pipelines.",
+    ),
+    "draw": ("Draws sentences from a source that is added later.",),
+    "pack": ("Holds out the same documents as a source grows.",),
     "pretrain": (
         "Trains ELECTRA's second segment, and never samples padding.",
         "Starts `local` embeddings from wider counts, and counts no tie as a right guess.",
+        "Gives each source's held-out loss before and after, and exports dropout for fine-tuning.",
     ),
     "task": (),
     "probe": (),
@@ -48,6 +52,7 @@ IMPROVEMENTS: dict[str, tuple[str, ...]] = {
     "report": (
         "Shows the corpus over time, the bytes cut by each rule, and more samples.",
         "Shows the probe of encoders, and a taught parser beside the one that it started from.",
+        "Shows an encoder's held-out loss on each source.",
     ),
 }
 

@@ -16,11 +16,12 @@ def doctor(
         ),
     ] = None,
 ) -> None:
-    """Check pretraining on this machine, and say how long each encoder will take.
+    """Check training on this machine, and say how long each encoder will take.
 
-    It compares the device's loss and gradients with the CPU's, resumes a stopped run, and finds
-    the largest micro-batch. It uses the workspace's `compute`, needs no corpus, and changes
-    nothing. Outside a workspace, it tries electra-small. The exit status is 1 if a check fails.
+    It compares the device's loss and gradients with the CPU's, for new encoders, a continued one
+    and a parser. It resumes a stopped run, and finds the largest micro-batch. It uses the
+    workspace's `compute`, needs no corpus, and changes nothing. Outside a workspace, it tries
+    electra-small. The exit status is 1 if a check fails.
 
     \b
     Example:
@@ -28,6 +29,7 @@ def doctor(
     """
     from gumun.flows.config import layout
     from gumun.flows.config.params import load_params
+    from gumun.parsing.training.doctor import check_parser
     from gumun.pretrain.doctor.run import (
         DEFAULT_PRESET,
         Encoder,
@@ -39,7 +41,11 @@ def doctor(
     from gumun.pretrain.settings import ComputeSettings
 
     if not layout.PARAMS.exists():
-        raise Exit(int(not run_doctor(presets(preset or [DEFAULT_PRESET]), ComputeSettings())))
+        raise Exit(
+            int(
+                not run_doctor(presets(preset or [DEFAULT_PRESET]), ComputeSettings(), check_parser)
+            )
+        )
     params = load_params()
     if preset:
         encoders = presets(preset, params.vocab.pieces)
@@ -51,4 +57,4 @@ def doctor(
             else:
                 pieces = count_pieces(frozen) if frozen else params.vocab.pieces
                 encoders[name] = Encoder(settings.recipe(), pieces)
-    raise Exit(int(not run_doctor(encoders, params.compute)))
+    raise Exit(int(not run_doctor(encoders, params.compute, check_parser)))

@@ -46,7 +46,11 @@ def init(
     ] = None,
     start_from: Annotated[
         str | None,
-        Option(metavar="PARSER", help="`bundled` or a parser's folder, to fine-tune on --train."),
+        Option(
+            metavar="MODEL",
+            help="`bundled` or a parser's folder, to fine-tune on --train. "
+            "With --profile encoder, a hub model or a folder, to continue on --corpus.",
+        ),
     ] = None,
     dictionary: Annotated[
         Path | None, Option(help="A file of words to keep whole, one a line.")
@@ -68,6 +72,7 @@ def init(
     Examples:
       gumun init mine --profile cpu --corpus news/ --corpus reviews.jsonl --train sejong/
       gumun init tuned --start-from bundled --train fixed.conllu
+      gumun init law --profile encoder --corpus statutes/ --start-from klue/roberta-base
     """
     from gumun.flows.workspace.init import create_workspace
     from gumun.flows.workspace.profiles import Inputs

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from gumun.base.errors import require
 from gumun.parsing.inputs.batches import NO_PIECE, Batch
 from gumun.parsing.inputs.lexicon import PADDING, UNKNOWN, Lexicon
+from gumun.parsing.models.losses import FORBIDDEN
 from gumun.parsing.settings import FeatureSettings
 
 if TYPE_CHECKING:  # transformers takes seconds to import, and not every parser has an encoder.
@@ -20,7 +21,11 @@ def hidden_states(encoder: PreTrainedModel, ids: Tensor) -> tuple[Tensor, ...]:
     """ids: [windows, pieces], padded with NO_PIECE. Returns [windows, pieces, width] a layer."""
     present = ids != NO_PIECE
     ids = ids.where(present, encoder.config.pad_token_id or 0)
-    return encoder(ids, attention_mask=present.long(), output_hidden_states=True).hidden_states
+    mask = present.long()
+    if not encoder.config.model_type.startswith(("deberta", "modernbert")):
+        # Given the plain mask, transformers asks whether it is all ones, and so waits for a GPU.
+        mask = ~present[:, None, None] * FORBIDDEN
+    return encoder(ids, attention_mask=mask, output_hidden_states=True).hidden_states
 
 
 class EncoderFeature(nn.Module):

@@ -15,10 +15,13 @@ def arc_loss(scores: Tensor, gold: Tensor, mask: Tensor, settings: TrainingSetti
     """The loss that `settings` names, summed over a batch. gold, mask: [sentences, words]."""
     if settings.loss == "crf":
         return tree_crf(scores, gold, mask).sum()
-    log_probs, gold = scores[mask].log_softmax(-1), gold[mask]
+    # Padding is scored too, since picking out the words would make the host wait for a GPU.
+    log_probs, gold = scores.flatten(0, 1).log_softmax(-1), gold.flatten()
     if settings.loss == "hinge":
-        return local_hinge(log_probs, gold, margin=settings.margin).sum()
-    return (cross_entropy if settings.loss == "ce" else gold_probability)(log_probs, gold).sum()
+        losses = local_hinge(log_probs, gold, margin=settings.margin)
+    else:
+        losses = (cross_entropy if settings.loss == "ce" else gold_probability)(log_probs, gold)
+    return losses.where(mask.flatten(), 0).sum()
 
 
 def soft_arc_loss(

@@ -61,8 +61,9 @@ class Network(nn.Module):
             choose_attention(self, device)
 
     def tensor(self, array: Array) -> Tensor:
-        """`array`, on the network's device."""
-        return torch.from_numpy(array).to(self.arc_attention.weight.device)
+        """`array`, on the network's device. The host does not wait for a copy of pinned memory."""
+        tensor, device = torch.from_numpy(array), self.arc_attention.weight.device
+        return tensor if device.type == "cpu" else tensor.pin_memory().to(device, non_blocking=True)
 
     def forward(self, batch: Batch[Tensor]) -> tuple[Tensor, Representations]:
         """Returns arc scores [sentences, words, heads] in fp32, and the states to label with."""

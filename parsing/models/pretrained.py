@@ -12,8 +12,8 @@ from transformers.utils import logging
 
 from gumun.base.errors import GumunError, require
 from gumun.parsing.inputs.pieces import PieceReader
-from gumun.parsing.models.architectures import RESERVED_POSITIONS, check_architecture
-from gumun.parsing.models.tokenizer import FROM_DISK, find_tokenizer
+from gumun.pretrain.architectures import RESERVED_POSITIONS, check_architecture
+from gumun.pretrain.hub_tokenizer import FROM_DISK, find_tokenizer
 
 # Sentences are short, and in bf16 on a CPU the fused attention is several times slower.
 _OPTIONS: dict[str, Any] = {"dtype": torch.float32, "attn_implementation": "eager"}

@@ -4,6 +4,7 @@ It is drawn once and then kept, so that scores of different weeks can be set sid
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -38,6 +39,7 @@ def update_corpus_task(
     terms = {
         "blocklist": file_digest(blocklist) if blocklist.exists() else None,
         "restricted": sorted(restricted),
+        "sources": sorted({shard.source for shard in shards}),
     }
     # What a source gave while it was restricted must not be pushed once it no longer is.
     trusted = {s.source for s in shards} - (set(notes.get("restricted", ())) - set(restricted))
@@ -58,6 +60,14 @@ def update_corpus_task(
         items = _with_trees(_filled(kept, shards, target))
         counts = {"dropped": len(earlier) - len(kept), "added": len(items) - len(kept)}
         notes = {"sentences": sentences, "aim": target, "drawn": len(items)}
+    elif new := {s.source for s in shards} - {
+        *notes.get("sources", ()),
+        *(i.source for i in items),
+    }:
+        joined = _with_sources(items, shards, sorted(new), sentences)
+        added = len({item.text for item in joined} - {item.text for item in items})
+        items = _with_trees(joined) if added else items
+        counts = {"dropped": len(earlier) + added - len(items), "added": added}
     task = Task(items, notes | terms)
     task.write(path)
     return task.counts() | counts
@@ -87,6 +97,24 @@ def _remaining(items: list[Item], shards: Sequence[Shard], trusted: Collection[s
         for item in items
         if (bare := "".join(item.forms)) in sources or item.source in trusted
     ]
+
+
+def _with_sources(
+    items: list[Item], shards: Sequence[Shard], new: Sequence[str], most: int
+) -> list[Item]:
+    """Give each new source an equal share, so that the gate sees what is learnt from it.
+
+    Past `most` items, the source that has the most gives up its last.
+    """
+    share = most // len({shard.source for shard in shards})
+    for source in new:
+        own = [shard for shard in shards if shard.source == source]
+        room = sum(shard.text_bytes for shard in own) // _CORPUS_BYTES_PER_ITEM
+        items = _filled(items, own, len(items) + min(share, room))
+    while len(items) > most:
+        [(largest, _)] = Counter(item.source for item in items).most_common(1)
+        del items[max(n for n, item in enumerate(items) if item.source == largest)]
+    return items
 
 
 def _filled(items: list[Item], shards: Sequence[Shard], target: int) -> list[Item]:

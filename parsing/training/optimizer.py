@@ -45,8 +45,9 @@ class Optimizer:
         self.adam.zero_grad()
         loss.backward()
         self.step_count += 1
-        if not nn.utils.clip_grad_norm_(self.weights, self.settings.clip).isfinite():
-            return
+        norm = nn.utils.clip_grad_norm_(self.weights, self.settings.clip)
+        # As a gradient scaler does it: Adam skips the step, and the host never waits for the norm.
+        self.adam.found_inf = (~norm.isfinite()).float()  # type: ignore[attr-defined]
         for group in self.adam.param_groups:
             group["lr"] = group["peak"] * self._rate_factor()
         self.adam.step()

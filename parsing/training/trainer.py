@@ -145,14 +145,15 @@ class _Trainer:
         progress = Progress("train", optimizer.steps, done=optimizer.step_count)
         for epoch in range(len(history) + 1, self.epochs + 1):
             losses = []
-            for loss in self._steps(epoch):
-                losses.append(loss)
-                progress.advance(loss=loss)
+            for step_loss in self._steps(epoch):
+                losses.append(step_loss)
+                progress.advance()
+            loss = round(fmean(torch.stack(losses).tolist()), 4)
             with optimizer.averaged():
-                history.append({"epoch": epoch, "loss": round(fmean(losses), 4), **self._dev()})
+                history.append({"epoch": epoch, "loss": loss, **self._dev()})
                 since_best = epoch - _best(history, self.settings)["epoch"]
                 best = best if since_best else optimizer.snapshot()
-            progress.advance(0, epoch=epoch, dev_las=history[-1]["dev_las"])
+            progress.advance(0, epoch=epoch, loss=loss, dev_las=history[-1]["dev_las"])
             log.info("epoch %(epoch)d: loss %(loss)s, dev LAS %(dev_las)s", history[-1])
             if since_best >= self.settings.patience:
                 break
@@ -168,7 +169,7 @@ class _Trainer:
         run.save(optimizer.step_count, result)
         return result
 
-    def _steps(self, epoch: int) -> Iterator[float]:
+    def _steps(self, epoch: int) -> Iterator[torch.Tensor]:
         """One pass, the same whether or not the run was resumed. Yields the loss of an eojeol."""
         settings = self.settings
         torch.manual_seed(settings.seed * 100_003 + epoch)
@@ -181,7 +182,7 @@ class _Trainer:
             with self.autocast:
                 loss = self.train.loss(numbers, self.network, self._loss_settings())
             self.optimizer.step(loss / eojeols)
-            yield loss.nan_to_num(0, 0, 0).item() / eojeols
+            yield loss.detach().nan_to_num(0, 0, 0) / eojeols
 
     def _loss_settings(self) -> TrainingSettings:
         """Warm up with MGP: early on, the hinge is smallest for equal scores, and can stall."""

@@ -17,7 +17,7 @@ from gumun.pretrain.data.windows import Windows
 from gumun.pretrain.presets import Recipe
 
 # The shares of masked positions that show [MASK], and a random token. The rest are unchanged.
-CORRUPTION = {"albert": (0.8, 0.1), "electra": (0.85, 0.0)}
+CORRUPTION = {"albert": (0.8, 0.1), "electra": (0.85, 0.0), "mlm": (0.8, 0.1)}
 HELD_OUT_MASK_SHARE = 0.15
 # On a CPU, reading takes under 1% of a step, and no core is free for it.
 PREFETCHED = {"cpu": 0, "cuda": 4}
@@ -34,6 +34,7 @@ class Batch(NamedTuple):
     draws: Tensor  # [rows, predictions], uniform: what ELECTRA's generator samples with.
     swapped: Tensor  # [rows], UNLABELLED where there is no sentence pair.
     position_ids: Tensor  # [rows, length]: each token's position in its passage.
+    starts: Tensor  # [passages + 1], int32: where each starts in the flat rows, then their end.
 
     def to(self, device: torch.device) -> "Batch":
         if device.type == "cpu":
@@ -45,16 +46,22 @@ class Batches:
     """An endless series of rows of one length, for training or for the held-out loss.
 
     Held-out rows mask 15% and always show [MASK], so that their loss compares between recipes,
-    and with the unigram loss.
+    and with the unigram loss. They come from every source, or from one.
     """
 
     def __init__(
-        self, corpus: PackedCorpus, recipe: Recipe, length: int, *, held_out: bool = False
+        self,
+        corpus: PackedCorpus,
+        recipe: Recipe,
+        length: int,
+        *,
+        held_out: bool = False,
+        source: str | None = None,
     ) -> None:
         self._corpus, self._recipe, self._length = corpus, recipe, length
         self._seed: Sequence[int] = [0] if held_out else [recipe.seed, length]
         if held_out:
-            self.windows = Windows.held_out(corpus, length - 2)
+            self.windows = Windows.held_out(corpus, length - 2, source)
             self._corruption, share = (1.0, 0.0), HELD_OUT_MASK_SHARE
         else:
             self.windows = Windows.for_training(corpus, recipe.weights, length - 2, self._seed)
@@ -68,7 +75,9 @@ class Batches:
 
         swaps = (order[:, 1] < 0.5) & (self._recipe.objective == "albert")
         windows = self.windows.read(rows, WINDOW_ROWS * length)
-        text = pack_rows(*windows, order[:, 0], swaps, special)
+        text = pack_rows(
+            *windows, order[:, 0], swaps, special, pairs=self._recipe.objective != "mlm"
+        )
         if self._recipe.masking == "spans":
             positions, used = choose_spans(text.boundaries, choices, count)
         else:
@@ -84,7 +93,8 @@ class Batches:
 
         predictions = positions, np.where(used, originals, UNLABELLED), draws.astype("f4")
         parts = text.tokens, masked, text.segments, *predictions, text.swapped, text.position_ids
-        return Batch(*(torch.from_numpy(np.ascontiguousarray(part)) for part in parts))
+        starts = np.flatnonzero(np.append(text.position_ids, 0) == 0).astype(np.int32)
+        return Batch(*(torch.from_numpy(np.ascontiguousarray(part)) for part in (*parts, starts)))
 
     def _draw(self, rows: range, *widths: int) -> list[NDArray[np.float64]]:
         """Uniform numbers, [rows, width] for each width, from the rows' own part of one stream."""
@@ -98,13 +108,13 @@ MicroBatch = tuple[Batches, range]
 
 
 class Prefetcher:
-    """Reads and pins batches in a thread, while a GPU works on earlier ones.
+    """Reads and pins batches in threads, while a GPU works on earlier ones.
 
     A row is a function of its number, so reading ahead leaves nothing to save or to undo.
     """
 
     def __init__(self, device: torch.device) -> None:
-        self._device, self._reader = device, ThreadPoolExecutor(1, "prefetch")
+        self._device, self._reader = device, ThreadPoolExecutor(PREFETCHED["cuda"], "prefetch")
         self._reading: dict[MicroBatch, Future[Batch]] = {}
 
     def read(self, wanted: MicroBatch, upcoming: Iterable[MicroBatch]) -> Batch:

@@ -1,12 +1,12 @@
 """Tokenising the analysed corpus, shard by shard, into a packed folder."""
 
 import hashlib
-import json
 import shutil
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import lru_cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
+from xxhash import xxh3_64_intdigest
 
 from gumun.base.errors import require
 from gumun.base.progress import track
+from gumun.corpus.storage.shards import Shard
 from gumun.pretrain.data import packed
 from gumun.pretrain.data.analyzed import read_documents, shards_by_source
 from gumun.pretrain.settings import PackSettings
@@ -25,7 +27,6 @@ from gumun.pretrain.tokenization import (
     CONFIG_FILE,
     SEPARATOR,
     TOKENIZER_FILE,
-    build_tokenizer,
     copy_tokenizer,
     load_special_ids,
     load_tokenizer,
@@ -37,8 +38,7 @@ TEXTS_AT_ONCE = 20_000
 MEMORY_BYTES = 400_000_000
 # What Python spends on an entry of a dict, beside the bytes of its key and value.
 _ENTRY_BYTES = 130
-# No eojeol holds a space, so one can mark a morpheme that is not its eojeol's first.
-_INNER = " "
+_MOST_BYTES_PER_TOKEN, _SPARE_DOCUMENTS = 10, 20
 
 
 def pack(
@@ -67,7 +67,9 @@ def pack(
     digest = hashlib.sha256((folder / TOKENIZER_FILE).read_bytes())
     version = digest.digest() + (folder / CONFIG_FILE).read_bytes()
     task = partial(_pack_shard, vocabulary.resolve(), version, sentence_filter)
-    done = iter(executor.map(task, paths, parts))
+    bounds = {source: _rank_bound(group, settings) for source, group in sources.items()}
+    done = iter(executor.map(task, paths, [bounds[shard.source] for shard in shards], parts))
+    finished = (next(done) for _ in track(shards, "pack", unit="shards"))
 
     counts = np.zeros(pieces, np.int64)
     ends = {}
@@ -75,16 +77,13 @@ def pack(
         (folder / packed.TOKENS_FILE).open("wb") as token_file,
         (folder / packed.BOUNDARIES_FILE).open("wb") as boundary_file,
     ):
-        for shard in track(shards, "pack", unit="shards"):
-            path = next(done)
-            with np.load(path) as part:
-                tokens, boundaries = part["tokens"], part["boundaries"]
-            path.unlink()
-            for file, stream in ((token_file, tokens), (boundary_file, boundaries)):
-                file.write(stream.data)
-                digest.update(stream.data)
-            counts += np.bincount(tokens, minlength=pieces)
-            ends[shard.source] = boundary_file.tell()
+        for source, group in sources.items():
+            for tokens, boundaries in _lowest_ranks_last(islice(finished, len(group))):
+                for file, stream in ((token_file, tokens), (boundary_file, boundaries)):
+                    file.write(stream.data)
+                    digest.update(stream.data)
+                counts += np.bincount(tokens, minlength=pieces)
+            ends[source] = boundary_file.tell()
     shutil.rmtree(scratch)
     require(counts.any(), f"the corpus in {analyzed} holds no sentence: add a source")
 
@@ -102,33 +101,48 @@ def pack(
     return _summarize(extents, counts)
 
 
-class CachedTokenizer:
-    """Tokenises eojeols through a cache of about `memory` bytes.
+def _rank_bound(shards: Sequence[Shard], settings: PackSettings) -> float:
+    """The share of a source's documents among which its held-out text is all but sure to be."""
+    fewest_tokens = max(1, sum(shard.text_bytes for shard in shards) / _MOST_BYTES_PER_TOKEN)
+    share = min(settings.held_out_share, settings.held_out_tokens / fewest_tokens)
+    return 2 * share + _SPARE_DOCUMENTS / sum(shard.documents for shard in shards)
 
-    Most eojeols recur, and the rest are made of morphemes that do. The cache has two generations:
-    when the newer is full, the older is dropped.
+
+def _lowest_ranks_last(parts: Iterable[Path]) -> Iterator[tuple[NDArray[Any], NDArray[np.uint8]]]:
+    """A source's tokens and boundaries, ending with the documents whose ids have the least hashes.
+
+    Its end is held out, so the same documents are, however the source grows.
+    """
+    deferred = []
+    for path in parts:
+        with np.load(path) as part:
+            tokens, boundaries, low = part["tokens"], part["boundaries"], part["low"]
+            deferred.append((tokens[low], boundaries[low], part["ranks"]))
+        path.unlink()
+        yield tokens[~low], boundaries[~low]
+    tokens, boundaries, ranks = map(np.concatenate, zip(*deferred, strict=True))
+    order = np.argsort(-ranks, kind="stable")
+    yield tokens[order], boundaries[order]
+
+
+class CachedTokenizer:
+    """Tokenises eojeols through a cache of about `memory` bytes, since most of them recur.
+
+    The cache has two generations: when the newer is full, the older is dropped.
     """
 
     def __init__(self, tokenizer: Tokenizer, memory: int = MEMORY_BYTES) -> None:
         self._tokenizer, self._capacity, self._used = tokenizer, memory // 2, 0
-        self._segmented = reads_morphemes(tokenizer)
-        self._by_morpheme = _splits_at_separators(tokenizer)
+        self._joint = SEPARATOR if reads_morphemes(tokenizer) else ""
+        # RoBERTa's marks a word by the space before it, and adds none to a word that stands alone.
+        one, two = tokenizer.encode_batch(["가", "가 가"], add_special_tokens=False)
+        self._prefix = "" if two.ids == 2 * one.ids else " "
         self._newer: dict[bytes, bytes] = {}
         self._older: dict[bytes, bytes] = {}
 
     def encode(self, eojeols: pa.StringArray) -> pa.ListArray:
-        """The ids of eojeols that have SEPARATOR between their morphemes."""
-        if not self._segmented:
-            return self._look_up(pc.replace_substring(eojeols, SEPARATOR, ""))
-        # An empty first morpheme gets a space's token, which an empty text does not.
-        if not self._by_morpheme or pc.any(pc.starts_with(eojeols, SEPARATOR)).as_py():
-            return self._look_up(eojeols)
-        marked = pc.replace_substring(eojeols, SEPARATOR, SEPARATOR + _INNER)
-        morphemes = pc.split_pattern(marked, SEPARATOR)
-        ids = self._look_up(morphemes.flatten())
-        return pa.ListArray.from_arrays(ids.offsets.take(morphemes.offsets), ids.values)
-
-    def _look_up(self, texts: pa.StringArray) -> pa.ListArray:
+        """The ids, as in running text, of eojeols that have SEPARATOR between their morphemes."""
+        texts = pc.replace_substring(eojeols, SEPARATOR, self._joint)
         distinct = texts.cast(pa.binary()).dictionary_encode()
         ids = self._cached_ids(distinct.dictionary.to_numpy(zero_copy_only=False).tolist())
         offsets = np.cumsum([0, *map(len, ids)]) // np.uint32().nbytes
@@ -148,27 +162,24 @@ class CachedTokenizer:
         return list(map(newer.__getitem__, texts))
 
     def _tokenize(self, texts: Sequence[str]) -> Iterator[bytes]:
-        """An inner morpheme is encoded after a separator, and the space's token is dropped."""
         for start in range(0, len(texts), TEXTS_AT_ONCE):
-            some = texts[start : start + TEXTS_AT_ONCE]
-            written = [text.replace(_INNER, SEPARATOR) for text in some]
-            encodings = self._tokenizer.encode_batch_fast(written, add_special_tokens=False)
-            for text, encoding in zip(some, encodings, strict=True):
-                ids = encoding.ids[1:] if text.startswith(_INNER) else encoding.ids
-                yield array("I", ids).tobytes()
+            some = [self._prefix + text for text in texts[start : start + TEXTS_AT_ONCE]]
+            for encoding in self._tokenizer.encode_batch_fast(some, add_special_tokens=False):
+                yield array("I", encoding.ids).tobytes()
 
 
 def encode_documents(
     documents: pa.ListArray, tokenizer: CachedTokenizer, sep: int
-) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
-    """The token ids of documents, each closed by `sep`, and each token's boundary."""
+) -> tuple[NDArray[np.uint32], NDArray[np.uint8], NDArray[np.int64]]:
+    """The token ids of documents, each closed by `sep`; their boundaries; each document's size."""
     eojeols = pc.split_pattern(documents.flatten(), " ")
     tokens = tokenizer.encode(eojeols.flatten())
 
     # Where each unit starts, in tokens, with the end of the last one at the end.
     eojeol_starts = _starts(tokens)
     sentence_starts = eojeol_starts[_starts(eojeols)]
-    document_ends = np.unique(sentence_starts[_starts(documents)])[1:]
+    sizes = np.diff(sentence_starts[_starts(documents)])
+    document_ends = sizes.cumsum()[sizes > 0]
 
     boundaries = np.full(eojeol_starts[-1] + 1, packed.INSIDE, np.uint8)
     boundaries[eojeol_starts] = packed.EOJEOL
@@ -176,6 +187,7 @@ def encode_documents(
     return (
         np.insert(tokens.flatten().to_numpy(), document_ends, sep),
         np.insert(boundaries[:-1], document_ends, packed.DOCUMENT),
+        sizes + (sizes > 0),
     )
 
 
@@ -199,6 +211,7 @@ def _pack_shard(
     version: bytes,
     sentence_filter: SentenceFilter | None,
     shard: Path,
+    rank_bound: float,
     part: Path,
 ) -> Path:
     tokenizer, sep, dtype = _open_vocabulary(vocabulary, version)
@@ -206,8 +219,12 @@ def _pack_shard(
     if sentence_filter:
         documents = map(sentence_filter, documents)
     batches = (encode_documents(batch, tokenizer, sep) for batch in documents)
-    tokens, boundaries = map(np.concatenate, zip(*batches, strict=True))
-    np.savez(part, tokens=tokens.astype(dtype), boundaries=boundaries)
+    tokens, boundaries, sizes = map(np.concatenate, zip(*batches, strict=True))
+    ids = (name.encode() for batch in read_documents(shard, "id") for name in batch.to_pylist())
+    ranks = np.fromiter(map(xxh3_64_intdigest, ids), np.uint64) / 2**64
+    low = ranks < rank_bound
+    deferred = {"low": low.repeat(sizes), "ranks": ranks[low].repeat(sizes[low])}
+    np.savez(part, tokens=tokens.astype(dtype), boundaries=boundaries, **deferred)
     return part
 
 
@@ -230,16 +247,3 @@ def _summarize(extents: dict[str, packed.Extent], counts: NDArray[np.int64]) -> 
         "unigram_entropy": round(float(-(shares * np.log(shares)).sum()), 4),
         "sources": {name: {"tokens": e.end - e.start} for name, e in extents.items()},
     }
-
-
-def _splits_at_separators(tokenizer: Tokenizer) -> bool:
-    """Whether it is sure that no token, and no normalisation, reaches across a separator."""
-
-    def steps(of: Tokenizer) -> list[Any]:
-        return [s and json.loads(s.__getstate__()) for s in (of.normalizer, of.pre_tokenizer)]
-
-    return (
-        steps(tokenizer) == steps(build_tokenizer([]))
-        and all(token.special for token in tokenizer.get_added_tokens_decoder().values())
-        and len(tokenizer.encode(SEPARATOR, add_special_tokens=False)) == 1
-    )

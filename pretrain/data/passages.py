@@ -39,15 +39,17 @@ def pack_rows(
     cuts: NDArray[np.float64],
     swaps: NDArray[np.bool_],
     special: SpecialIds,
+    *,
+    pairs: bool = True,
 ) -> Rows:
-    """A full row from each window.
+    """A full row from each window. Without `pairs`, it has no second segment.
 
     tokens, boundaries: [rows, WINDOW_ROWS * length]. cuts: [rows], in [0, 1). swaps: [rows].
     """
     rows, length = len(tokens), tokens.shape[1] // WINDOW_ROWS
     sources, segments = np.zeros((2, rows, length), np.int64)
     for row, (cut, swap) in enumerate(zip(cuts.tolist(), swaps.tolist(), strict=True)):
-        sources[row], second = _fill(boundaries[row], length, cut, swap)
+        sources[row], second = _fill(boundaries[row], length, cut, swap, pairs)
         segments[row, second] = 1
     is_text, columns = sources >= 0, np.arange(length)
     special_tokens = np.where(sources == _CLS, special.cls, special.sep)
@@ -61,7 +63,7 @@ def pack_rows(
 
 
 def _fill(
-    boundaries: NDArray[np.uint8], length: int, cut: float, swap: bool
+    boundaries: NDArray[np.uint8], length: int, cut: float, swap: bool, pairs: bool
 ) -> tuple[Sequence[int], slice]:
     """Where in the window each token of the row comes from, and the row's second segment."""
     edges = np.flatnonzero(boundaries >= SENTENCE).tolist()
@@ -73,7 +75,7 @@ def _fill(
     while (room := length - len(row) - 2) > 0:
         end = closes[bisect_left(closes, start)]
         own = edges[bisect_left(edges, start) : bisect_right(edges, end)]
-        wanted = not second.stop and own[:1] == [start]
+        wanted = pairs and not second.stop and own[:1] == [start]
         if wanted and (pair := cut_pair(own, end, room - 1, cut, swap, crop=2 * room >= length)):
             row += [_CLS, *pair[0], _SEP]
             second = slice(len(row), len(row) + len(pair[1]) + 1)

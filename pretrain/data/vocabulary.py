@@ -7,7 +7,7 @@ so either one's merges make the same kind of tokenizer.
 import io
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,18 +15,19 @@ import pyarrow.compute as pc
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 from tqdm import tqdm
 
-from gumun.base.errors import GumunError, require
+from gumun.base.errors import require
 from gumun.corpus.storage.shards import Shard
+from gumun.pretrain.data.added_words import add_words
 from gumun.pretrain.data.analyzed import read_sentences, require_sources, shards_by_source
 from gumun.pretrain.settings import VocabSettings
 from gumun.pretrain.tokenization import (
     BYTES,
-    CONFIG_FILE,
     SEPARATOR,
     SPECIAL_TOKENS,
     TOKENIZER_FILE,
     build_tokenizer,
     copy_tokenizer,
+    is_ours,
     load_special_ids,
     load_tokenizer,
     reads_morphemes,
@@ -46,15 +47,26 @@ LONGEST_MORPHEME_BYTES = 4 * LONGEST_MORPHEME
 
 
 def build_vocabulary(
-    analyzed: Path, folder: Path, settings: VocabSettings, *, frozen: Path | None = None
+    analyzed: Path,
+    folder: Path,
+    settings: VocabSettings,
+    *,
+    frozen: Path | None = None,
+    words: Collection[str] = (),
 ) -> dict[str, object]:
-    """Write a tokenizer to `folder`: the one in `frozen`, or a new one. Returns its scores."""
+    """Write a tokenizer to `folder`: the one in `frozen`, or a new one. Returns its scores.
+
+    Each of `words` gets a piece of its own.
+    """
     sources = shards_by_source(analyzed)
     sizes = {source: count_bytes(shards) for source, shards in sources.items()}
     if frozen:
         _copy_frozen(frozen, folder)
     else:
         save_tokenizer(_train(sources, sizes, settings), folder)
+    if words:
+        extended = add_words(load_tokenizer(folder), words)
+        (folder / TOKENIZER_FILE).write_text(extended.to_str(), encoding="utf-8")
     return _measure(folder, sources, sizes)
 
 
@@ -64,7 +76,7 @@ def _train(sources: Sources, sizes: Mapping[str, int], settings: VocabSettings) 
     sample = (s for name, shards in sources.items() for s in sample_sentences(shards, rates[name]))
     counts = count_morphemes(tqdm(sample, desc="vocab", unit=" sentences", disable=None))
     merges = TRAINERS[settings.trainer](counts, settings.pieces - len(SPECIAL_TOKENS))
-    tokenizer = build_tokenizer(merges)
+    tokenizer = build_tokenizer(merges, segmented=settings.segmented)
     found = tokenizer.get_vocab_size()
     require(
         found == settings.pieces or not settings.exact,
@@ -76,20 +88,14 @@ def _train(sources: Sources, sizes: Mapping[str, int], settings: VocabSettings) 
 
 def _copy_frozen(frozen: Path, folder: Path) -> None:
     require(frozen.is_dir(), f"vocab.frozen names {frozen}, which is not a folder")
-    complete = all((frozen / name).is_file() for name in (TOKENIZER_FILE, CONFIG_FILE))
-    if complete and reads_morphemes(load_tokenizer(frozen)):
+    if is_ours(frozen):
+        load_tokenizer(frozen)
         copy_tokenizer(frozen, folder)
         return
     # A hub model may hold only a vocab.txt or a spiece.model, which transformers converts.
-    from transformers import AutoTokenizer
+    from gumun.pretrain.hub_tokenizer import find_tokenizer
 
-    problem = f"vocab.frozen names {frozen}, which holds no tokenizer: name a model's folder"
-    try:
-        tokenizer = AutoTokenizer.from_pretrained(frozen, local_files_only=True)
-    except (OSError, ValueError) as error:
-        raise GumunError(problem) from error
-    require(len(tokenizer) > len(tokenizer.all_special_tokens), problem)
-    tokenizer.save_pretrained(folder)
+    find_tokenizer(frozen, str(frozen)).save_pretrained(folder)
 
 
 def _measure(folder: Path, sources: Sources, sizes: Mapping[str, int]) -> dict[str, object]:

@@ -10,6 +10,8 @@ from gumun.pretrain.data.packed import DOCUMENT, PackedCorpus
 
 Ints = NDArray[np.int64]
 
+HELD_OUT_TOKENS_OF_A_SOURCE = 16_384
+
 
 def splitmix64(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """SplitMix64's finaliser: a cheap hash of each number."""
@@ -77,9 +79,16 @@ class Windows:
         return windows
 
     @classmethod
-    def held_out(cls, corpus: PackedCorpus, width: int) -> "Windows":
-        """The same windows whatever the recipe's seed and weights, so that losses compare."""
-        windows = cls(corpus, [(e.held_out, e.end, 1) for e in corpus.sources.values()], width, [0])
+    def held_out(cls, corpus: PackedCorpus, width: int, source: str | None = None) -> "Windows":
+        """The same windows whatever the recipe's seed and weights, so that losses compare.
+
+        Those of one `source` are from its very end, which changes least as the source grows.
+        """
+        ranges = [(extent.held_out, extent.end, 1) for extent in corpus.sources.values()]
+        if source:
+            own, most = corpus.sources[source], HELD_OUT_TOKENS_OF_A_SOURCE
+            ranges = [(max(own.held_out, own.end - most), own.end, 1)]
+        windows = cls(corpus, ranges, width, [0])
         require(windows.per_epoch, "no text is held out: add text, or raise pack.held_out_share")
         return windows
 

@@ -5,12 +5,13 @@ import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import torch
 
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.devices import choose_device, choose_dtype, micro_batch_tokens, tokens_that_fit
-from gumun.pretrain.modeling.models import build_objective
+from gumun.pretrain.modeling.models import build_objective, load_objective
 from gumun.pretrain.optim.schedule import Phase
 from gumun.pretrain.presets import Recipe
 from gumun.pretrain.settings import ComputeSettings
@@ -35,10 +36,20 @@ class Measurement:
 class Benchmark:
     """One encoder on one device, which takes a rank's part of each step."""
 
-    def __init__(self, recipe: Recipe, corpus: PackedCorpus, compute: ComputeSettings) -> None:
+    def __init__(
+        self,
+        recipe: Recipe,
+        corpus: PackedCorpus,
+        compute: ComputeSettings,
+        start_from: Path | None = None,
+    ) -> None:
         self._recipe = replace(recipe, initialization="stock", weights={})
         self._corpus, self._compute, self._device = corpus, compute, choose_device(compute)
-        self._objective = build_objective(self._recipe, corpus, None)
+        self._objective = (
+            load_objective(self._recipe, start_from, corpus.special)
+            if start_from
+            else build_objective(self._recipe, corpus, None)
+        )
         # The processes on a CPU share its cores, which this one has all of.
         self._ranks = compute.nodes * (compute.processes if self._device.type == "cuda" else 1)
 

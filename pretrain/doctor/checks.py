@@ -1,6 +1,7 @@
 """Whether a device trains as it should, tried on small models."""
 
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,21 +10,25 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+import transformers
+from torch import Tensor, nn
+from transformers import BertConfig, BertForMaskedLM
 
 from gumun.base.errors import Interrupted
+from gumun.pretrain.continuing import fit_recipe
 from gumun.pretrain.data import packed
-from gumun.pretrain.data.batches import Batch, Batches
+from gumun.pretrain.data.batches import Batches
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.devices import autocast, choose_device, choose_dtype
 from gumun.pretrain.modeling.layers import use_fast_layers
-from gumun.pretrain.modeling.models import build_objective
+from gumun.pretrain.modeling.models import build_objective, dropout_settings
 from gumun.pretrain.modeling.objectives import Objective
 from gumun.pretrain.presets import PRESETS, Recipe
 from gumun.pretrain.settings import ComputeSettings
 from gumun.pretrain.tokenization import (
     SPECIAL_TOKENS,
     build_tokenizer,
+    copy_tokenizer,
     load_special_ids,
     save_tokenizer,
 )
@@ -53,20 +58,64 @@ def small_recipe(objective: str) -> Recipe:
     return replace(PRESETS[f"{objective}-tiny"], dropout=0.0, initialization="local", **sizes)
 
 
+def write_small_bert(folder: Path, corpus: PackedCorpus) -> Path:
+    """An encoder to continue, or to put a parser on."""
+    config = BertConfig(
+        vocab_size=corpus.pieces,
+        hidden_size=128,
+        intermediate_size=512,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        initializer_range=0.1,
+        **dropout_settings("bert", 0.0),
+    )
+    torch.manual_seed(0)
+    transformers.logging.disable_progress_bar()
+    BertForMaskedLM(config).save_pretrained(folder)
+    copy_tokenizer(corpus.folder, folder)
+    return folder
+
+
+def small_objective(name: str, corpus: PackedCorpus) -> tuple[Recipe, Objective]:
+    """`name` is `albert`, `electra`, or `bert` for one that is continued."""
+    if name != "bert":
+        return small_recipe(name), build_objective(small_recipe(name), corpus, None)
+    with TemporaryDirectory() as scratch:
+        folder = write_small_bert(Path(scratch), corpus)
+        recipe = fit_recipe(small_recipe("electra"), folder)
+        return recipe, build_objective(recipe, corpus, folder)
+
+
 def check_against_cpu(name: str, corpus: PackedCorpus, compute: ComputeSettings) -> CheckResult:
-    """The CPU's side is transformers' own layers, in fp32."""
-    recipe, device = small_recipe(name), choose_device(compute)
+    """The CPU's side is transformers' own layers."""
+    recipe, objective = small_objective(name, corpus)
     batch = Batches(corpus, recipe, recipe.length).read(range(4))
     # Rounding would change some of ELECTRA's samples, and with them what its encoder is asked.
     batch = batch._replace(draws=torch.zeros_like(batch.draws))
-    objective = build_objective(recipe, corpus, None)
-    expected = _loss_and_gradient(objective, batch, ComputeSettings(precision="fp32"))
-    use_fast_layers(objective.to(device), compute, device)
-    found = _loss_and_gradient(objective, batch.to(device), compute)
-    loss, gradient = (
-        float((a - b).norm() / b.norm()) for a, b in zip(found, expected, strict=True)
-    )
-    limits = TOLERANCES[choose_dtype(compute, device)]
+
+    def loss_on(own: ComputeSettings) -> Tensor:
+        device = choose_device(own)
+        if own is compute:
+            use_fast_layers(objective.to(device), own, device)
+        with autocast(own, device):
+            return objective(batch.to(device))[0]
+
+    return compare_with_cpu(objective, loss_on, compute)
+
+
+def compare_with_cpu(
+    model: nn.Module, loss_on: Callable[[ComputeSettings], Tensor], compute: ComputeSettings
+) -> CheckResult:
+    """`loss_on` is called for the CPU in fp32, and then with `compute`."""
+
+    def loss_and_gradient(loss: Tensor) -> tuple[Tensor, Tensor]:
+        gradients = torch.autograd.grad(loss, list(model.parameters()), materialize_grads=True)
+        return loss.detach().cpu(), torch.cat([part.flatten() for part in gradients]).cpu()
+
+    expected = loss_and_gradient(loss_on(ComputeSettings(device="cpu", precision="fp32")))
+    pairs = zip(loss_and_gradient(loss_on(compute)), expected, strict=True)
+    loss, gradient = (float((found - own).norm() / own.norm()) for found, own in pairs)
+    limits = TOLERANCES[choose_dtype(compute, choose_device(compute))]
     return CheckResult(
         loss <= limits[0] and gradient <= limits[1],
         f"the loss is within {loss:.1e} of the CPU's (limit {limits[0]:.0e}), "
@@ -92,9 +141,8 @@ def check_resuming(corpus: PackedCorpus, compute: ComputeSettings) -> CheckResul
 
 def check_host_syncs(name: str, corpus: PackedCorpus, compute: ComputeSettings) -> CheckResult:
     """torch reports each call that makes the host wait for a GPU."""
-    recipe, device = small_recipe(name), choose_device(compute)
-    objective = build_objective(recipe, corpus, None)
-    trainer = Trainer(objective, corpus, recipe, compute, device, Ranks())
+    recipe, objective = small_objective(name, corpus)
+    trainer = Trainer(objective, corpus, recipe, compute, choose_device(compute), Ranks())
     trainer.step(0).receive()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -107,15 +155,6 @@ def check_host_syncs(name: str, corpus: PackedCorpus, compute: ComputeSettings) 
     waits = ", ".join(sorted({f"{warning.filename}:{warning.lineno}" for warning in syncs}))
     where = f"waits for the GPU at {waits}" if waits else "never waits for the GPU"
     return CheckResult(not waits, f"in a step, the host {where}")
-
-
-def _loss_and_gradient(
-    objective: Objective, batch: Batch, compute: ComputeSettings
-) -> tuple[Tensor, Tensor]:
-    with autocast(compute, batch.tokens.device):
-        loss = objective(batch)[0]
-    gradients = torch.autograd.grad(loss, list(objective.parameters()), materialize_grads=True)
-    return loss.detach().cpu(), torch.cat([part.flatten() for part in gradients]).cpu()
 
 
 def synthetic_corpus(folder: Path, pieces: int) -> PackedCorpus:

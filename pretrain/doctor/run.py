@@ -2,10 +2,9 @@
 
 import json
 import logging
-import platform
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,42 +14,41 @@ import torch
 import transformers
 
 from gumun.base.errors import GumunError, require
-from gumun.pretrain.devices import choose_device, choose_dtype, choose_kernels
+from gumun.pretrain.continuing import fit_recipe
+from gumun.pretrain.devices import choose_device, choose_kernels, describe_device
 from gumun.pretrain.doctor import checks
 from gumun.pretrain.doctor.benchmark import Benchmark, Measurement
 from gumun.pretrain.doctor.checks import CheckResult, synthetic_corpus
-from gumun.pretrain.modeling.models import GENERATOR_FOLDER
 from gumun.pretrain.optim.schedule import Phase, plan_phases
 from gumun.pretrain.presets import Recipe
 from gumun.pretrain.settings import ComputeSettings, EncoderSettings, VocabSettings
 from gumun.pretrain.tokenization import TOKENIZER_FILE, load_tokenizer
 
 DEFAULT_PRESET = "electra-small"
-_OBJECTIVES, _PIECES_IN_CHECKS = ("albert", "electra"), 500
-_SHAPE = {
-    "embedding_size": "embedding_width",
-    "hidden_size": "hidden_width",
-    "num_hidden_layers": "layers",
-    "num_attention_heads": "heads",
-    "num_hidden_groups": "layer_groups",
-}
+_OBJECTIVES = {"albert": "ALBERT", "electra": "ELECTRA", "bert": "BERT, continued"}
+_PIECES_IN_CHECKS = 500
+# Given an encoder's folder. Parsers are in a package that this one does not import.
+ParserCheck = Callable[[Path, ComputeSettings], CheckResult]
 
 
 @dataclass(frozen=True)
 class Encoder:
     recipe: Recipe
     pieces: int
+    start_from: Path | None = None
 
 
 def presets(names: Sequence[str], pieces: int = VocabSettings.pieces) -> dict[str, Encoder]:
     return {name: Encoder(EncoderSettings(preset=name).recipe(), pieces) for name in names}
 
 
-def run_doctor(encoders: Mapping[str, Encoder], compute: ComputeSettings) -> bool:
+def run_doctor(
+    encoders: Mapping[str, Encoder], compute: ComputeSettings, parser: ParserCheck | None = None
+) -> bool:
     """Print what is found. Returns whether all is well. It writes only temporary files."""
     print(_describe_machine(compute), flush=True)
     with TemporaryDirectory() as scratch, _silence_training():
-        tasks = _checks(Path(scratch), compute)
+        tasks = _checks(Path(scratch), compute, parser)
         for number, (name, encoder) in enumerate(encoders.items()):
             folder = Path(scratch, str(number))
             tasks.append((name, partial(_time_encoder, encoder, folder, compute)))
@@ -59,15 +57,21 @@ def run_doctor(encoders: Mapping[str, Encoder], compute: ComputeSettings) -> boo
     return all(passed)
 
 
-def _checks(folder: Path, compute: ComputeSettings) -> list[tuple[str, Callable[[], CheckResult]]]:
+def _checks(
+    folder: Path, compute: ComputeSettings, parser: ParserCheck | None
+) -> list[tuple[str, Callable[[], CheckResult]]]:
     given = synthetic_corpus(folder, _PIECES_IN_CHECKS), compute
     each = [checks.check_against_cpu]
     if choose_device(compute).type == "cuda":
         each.append(checks.check_host_syncs)
-    return [
-        *((name.upper(), partial(check, name, *given)) for check in each for name in _OBJECTIVES),
+    tasks: list[tuple[str, Callable[[], CheckResult]]] = [
+        *((title, partial(c, name, *given)) for c in each for name, title in _OBJECTIVES.items()),
         ("resuming", partial(checks.check_resuming, *given)),
     ]
+    if parser:
+        bert = checks.write_small_bert(folder / "bert", given[0])
+        tasks.append(("a parser", partial(parser, bert, compute)))
+    return tasks
 
 
 def _report(name: str, task: Callable[[], CheckResult]) -> bool:
@@ -84,7 +88,8 @@ def _report(name: str, task: Callable[[], CheckResult]) -> bool:
 
 def _time_encoder(encoder: Encoder, folder: Path, compute: ComputeSettings) -> CheckResult:
     torch.compiler.reset()  # Past a few shapes, torch would stop compiling.
-    benchmark = Benchmark(encoder.recipe, synthetic_corpus(folder, encoder.pieces), compute)
+    corpus = synthetic_corpus(folder, encoder.pieces)
+    benchmark = Benchmark(encoder.recipe, corpus, compute, encoder.start_from)
     phases = [phase for phase in plan_phases(encoder.recipe) if phase.steps]
     with choose_kernels(compute):
         found = {phase: benchmark.run(phase) for phase in phases}
@@ -111,13 +116,8 @@ def _duration(seconds: float) -> str:
 
 
 def _describe_machine(compute: ComputeSettings) -> str:
-    device = choose_device(compute)
-    name = f"{platform.machine()} CPU, threads: {torch.get_num_threads()}"
-    if device.type == "cuda":
-        card = torch.cuda.get_device_properties(device)
-        name = f"{card.name}, {card.total_memory / 1e9:.0f} GB"
-    dtype = "bf16" if choose_dtype(compute, device) == torch.bfloat16 else "fp32"
-    text = f"{name}; {dtype}; torch {torch.__version__}; transformers {transformers.__version__}"
+    versions = f"torch {torch.__version__}; transformers {transformers.__version__}"
+    text = f"On {describe_device(compute)}; {versions}"
     if (ranks := compute.nodes * compute.processes) > 1:
         text += f"\nOne rank of {ranks} is tried. Times assume that none waits for another."
     return text
@@ -144,11 +144,8 @@ def count_pieces(frozen: Path) -> int:
 
 def continued(recipe: Recipe, start_from: Path) -> Encoder:
     """An encoder that is continued keeps its own shape, whatever the preset's."""
-    config = _read_config(start_from, "start_from")
-    shape = {ours: config[theirs] for theirs, ours in _SHAPE.items() if theirs in config}
-    if (generator := start_from / GENERATOR_FOLDER).is_dir():
-        shape["generator_width"] = _read_config(generator, "start_from")["hidden_size"]
-    return Encoder(replace(recipe, **shape), config["vocab_size"])
+    pieces = _read_config(start_from, "start_from")["vocab_size"]
+    return Encoder(fit_recipe(recipe, start_from), pieces, start_from)
 
 
 def _read_config(folder: Path, setting: str) -> Any:

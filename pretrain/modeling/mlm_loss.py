@@ -13,6 +13,13 @@ MASKED_LOGIT = -1e9
 _LOGITS_AT_ONCE = 1 << 20
 
 
+class Decoder(NamedTuple):
+    """An output layer that is not a module. weight: [pieces, width]. bias: [pieces]."""
+
+    weight: Tensor
+    bias: Tensor
+
+
 class Sampling(NamedTuple):
     """draws: [predictions], uniform in [0, 1]. excluded: the ids that are never sampled."""
 
@@ -21,7 +28,7 @@ class Sampling(NamedTuple):
 
 
 def masked_lm_loss(
-    states: Tensor, decoder: nn.Linear, targets: Tensor, sampling: Sampling | None = None
+    states: Tensor, decoder: nn.Linear | Decoder, targets: Tensor, sampling: Sampling | None = None
 ) -> tuple[Tensor, Tensor]:
     """The `class_totals`, and a sampled piece for each prediction (its target, without `sampling`).
 
@@ -31,7 +38,7 @@ def masked_lm_loss(
     bias: Tensor = decoder.bias
     if states.is_cpu and not (torch.is_autocast_enabled("cpu") or torch.compiler.is_compiling()):
         return _FusedCpuLoss.apply(states, weight, bias, targets, sampling)
-    if states.is_cuda:
+    if not states.is_cpu:
         weight, bias = pad_vocabulary(weight, bias)
     log_probs = F.linear(states, weight, bias).log_softmax(-1, dtype=torch.float32)
     samples = sample_pieces(log_probs.detach().exp(), *sampling) if sampling else targets

@@ -1,32 +1,36 @@
 """Building an objective: from a recipe's shape, or from an encoder to continue."""
 
 import copy
-import json
 import logging
+import re
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
 from safetensors import SafetensorError
+from tokenizers import Tokenizer
 from transformers import (
     AlbertConfig,
     AlbertForPreTraining,
-    AutoTokenizer,
+    AutoModelForMaskedLM,
     ElectraConfig,
     ElectraForMaskedLM,
     ElectraForPreTraining,
 )
 
 from gumun.base.errors import GumunError, require
+from gumun.pretrain.architectures import check_architecture
+from gumun.pretrain.continuing import fit_recipe, require_same_pieces, tokenizer_of
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.modeling.initialization import initialize_locally, initialize_segments
-from gumun.pretrain.modeling.objectives import Albert, Electra, Objective
-from gumun.pretrain.optim.schedule import longest_length
+from gumun.pretrain.modeling.objectives import Albert, Electra, MaskedLM, Objective
 from gumun.pretrain.presets import Recipe
 from gumun.pretrain.tokenization import SpecialIds, load_tokenizer
 
 GENERATOR_FOLDER = "generator"
+# The names of the weights that may have a row for each piece.
+_BY_PIECE = re.compile(r"(word|tok)_embeddings|decoder|lm_head|predictions\.bias|vocab_projector")
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +41,7 @@ def build_objective(recipe: Recipe, corpus: PackedCorpus, start_from: Path | Non
     transformers.logging.disable_progress_bar()
     torch.manual_seed(recipe.seed)
     if start_from:
-        return _continued(recipe, corpus, start_from).train()
+        return _continued(fit_recipe(recipe, start_from), corpus, start_from)
     objective = new_objective(recipe, corpus.pieces, corpus.special)
     if recipe.initialization != "stock":
         initialize_locally(objective, corpus)
@@ -56,11 +60,11 @@ def new_objective(recipe: Recipe, pieces: int, special: SpecialIds) -> Objective
         "num_hidden_layers": recipe.layers,
         "num_attention_heads": recipe.heads,
         "hidden_act": "gelu",
-        "max_position_embeddings": max(512, longest_length(recipe)),
+        "max_position_embeddings": max(512, recipe.longest_length),
         "pad_token_id": special.pad,
         "bos_token_id": special.cls,
         "eos_token_id": special.sep,
-        **_dropout(recipe),
+        **dropout_settings(recipe.objective, recipe.dropout),
     }
     if recipe.objective == "albert":
         config = AlbertConfig(num_hidden_groups=recipe.layer_groups, **shape)
@@ -69,11 +73,15 @@ def new_objective(recipe: Recipe, pieces: int, special: SpecialIds) -> Objective
     return Electra(encoder, _new_generator(encoder.config, recipe.generator_width), special)
 
 
-def _dropout(recipe: Recipe) -> dict[str, float]:
+def dropout_settings(kind: str, rate: float) -> dict[str, float]:
+    """What a `model_type` calls its dropouts. ModernBERT is trained and fine-tuned with none."""
     names = ["hidden_dropout_prob", "attention_probs_dropout_prob"]
-    if recipe.objective == "albert":
-        names.append("classifier_dropout_prob")
-    return dict.fromkeys(names, recipe.dropout)
+    own = {
+        "albert": [*names, "classifier_dropout_prob"],
+        "distilbert": ["dropout", "attention_dropout"],
+        "modernbert": [],
+    }
+    return dict.fromkeys(own.get(kind, names), rate)
 
 
 def _new_generator(encoder: ElectraConfig, width: int) -> ElectraForMaskedLM:
@@ -86,65 +94,67 @@ def _new_generator(encoder: ElectraConfig, width: int) -> ElectraForMaskedLM:
 
 
 def _continued(recipe: Recipe, corpus: PackedCorpus, folder: Path) -> Objective:
-    _check_fit(recipe, corpus, folder)
+    theirs, ours = tokenizer_of(folder), load_tokenizer(corpus.folder)
+    require_same_pieces(ours, theirs, folder)
+    objective = load_objective(recipe, folder, corpus.special)
+    if ours.get_vocab_size() > theirs.get_vocab_size():
+        _embed_new_pieces(objective, theirs, ours)
+    return objective
+
+
+def load_objective(recipe: Recipe, folder: Path, special: SpecialIds) -> Objective:
+    """The encoder in `folder`, ready to train. `recipe` must have been fitted to it."""
+    if recipe.objective == "mlm":
+        return MaskedLM(_load(AutoModelForMaskedLM, folder, recipe))
     if recipe.objective == "albert":
         return Albert(_load(AlbertForPreTraining, folder, recipe), recipe.order_weight)
     encoder = _load(ElectraForPreTraining, folder, recipe)
     if not (folder / GENERATOR_FOLDER).is_dir():
         log.warning("%s has no %s/, so a new generator is trained", folder, GENERATOR_FOLDER)
-        generator = _new_generator(encoder.config, recipe.generator_width)
-        return Electra(encoder, generator, corpus.special)
+        return Electra(encoder, _new_generator(encoder.config, recipe.generator_width), special)
     generator = _load(ElectraForMaskedLM, folder / GENERATOR_FOLDER, recipe)
     require(
         generator.get_input_embeddings().weight.shape
         == encoder.get_input_embeddings().weight.shape,
         f"{folder / GENERATOR_FOLDER} cannot share the encoder's embeddings: remove it",
     )
-    return Electra(encoder, generator, corpus.special)
+    return Electra(encoder, generator, special)
 
 
-def _check_fit(recipe: Recipe, corpus: PackedCorpus, folder: Path) -> None:
-    path = folder / "config.json"
-    require(path.is_file(), f"start_from names {folder}, which has no config.json: name an encoder")
-    config = json.loads(path.read_text(encoding="utf-8"))
-    require(
-        config.get("model_type") == recipe.objective,
-        f"{folder} holds a model of type {config.get('model_type')}, not {recipe.objective}: "
-        "start from an ALBERT or an ELECTRA, with a preset of the same kind",
-    )
-    positions = config.get("max_position_embeddings", 512)
-    require(
-        longest_length(recipe) <= positions,
-        f"{folder} has {positions} positions: lower length and long_length to that",
-    )
+def _embed_new_pieces(objective: Objective, theirs: Tokenizer, ours: Tokenizer) -> None:
+    """Each starts as the mean of the pieces that spelt it. A model may have spare rows for some."""
+    first, end = theirs.get_vocab_size(), ours.get_vocab_size()
+    spellings = [theirs.model.tokenize(ours.id_to_token(new)) for new in range(first, end)]
+    rows = objective.encoder.config.vocab_size
+    for name, weight in objective.named_parameters():
+        if _BY_PIECE.search(name) and len(weight) == rows:
+            old = weight.detach()
+            means = [old[[piece.id for piece in pieces]].mean(0) for pieces in spellings]
+            weight.data = torch.cat([old[:first], torch.stack(means), old[end:]])
+    models: Any = objective.children()
+    for model in models:
+        model.config.vocab_size = max(rows, end)
+
+
+def _load(auto: Any, folder: Path, recipe: Recipe) -> Any:
+    kind = check_architecture(folder, str(folder))
     try:
-        theirs = AutoTokenizer.from_pretrained(folder, local_files_only=True).get_vocab()
-    except (OSError, ValueError) as error:
-        raise GumunError(f"{folder} holds no tokenizer: name a whole encoder") from error
-    require(
-        theirs == load_tokenizer(corpus.folder).get_vocab(),
-        f"the corpus was packed with another tokenizer than {folder}'s: "
-        f"set vocab.frozen to {folder}",
-    )
-
-
-def _load(kind: Any, folder: Path, recipe: Recipe) -> Any:
-    try:
-        model, report = kind.from_pretrained(
+        model, report = auto.from_pretrained(
             folder,
             local_files_only=True,
+            trust_remote_code=False,
             # Or a GPU would fetch kernels from the hub, and any attention that config.json names.
             use_kernels=False,
-            attn_implementation="sdpa",
+            attn_implementation="eager" if kind.startswith("deberta") else "sdpa",
             output_loading_info=True,
             dtype=torch.float32,
-            **_dropout(recipe),
+            **dropout_settings(kind, recipe.dropout),
         )
     except (OSError, SafetensorError) as error:
         raise GumunError(f"cannot read the weights in {folder}: fetch them again") from error
     missing = sorted(report["missing_keys"])
-    body = [key for key in missing if ".encoder." in key or ".embeddings." in key]
+    body = [k for k in missing if k.startswith(f"{model.base_model_prefix}.") and "pooler" not in k]
     require(not body, f"{folder} lacks weights such as {body[:1]}: name a whole encoder")
     if missing:
         log.warning("%s has no weights for %s, which start afresh", folder, ", ".join(missing))
-    return model
+    return model.train()

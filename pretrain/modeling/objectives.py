@@ -1,9 +1,10 @@
-"""ALBERT's and ELECTRA's losses, on transformers' models.
+"""The losses of ALBERT, ELECTRA and plain masked language models, on transformers' models.
 
 An objective returns the sum of its rows' losses, each divided by its fixed number of predictions,
 so the gradient of a step does not depend on how its rows are split over micro-batches and ranks.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -14,7 +15,14 @@ from transformers import AlbertForPreTraining, ElectraForMaskedLM, ElectraForPre
 from gumun.pretrain.data.batches import Batch
 from gumun.pretrain.data.masking import reserved_ids
 from gumun.pretrain.data.passages import UNLABELLED
-from gumun.pretrain.modeling.mlm_loss import MASKED_LOGIT, Sampling, class_totals, masked_lm_loss
+from gumun.pretrain.modeling.layers import parts_of, run_last_layer
+from gumun.pretrain.modeling.mlm_loss import (
+    MASKED_LOGIT,
+    Decoder,
+    Sampling,
+    class_totals,
+    masked_lm_loss,
+)
 from gumun.pretrain.modeling.sampled_softmax import Negatives
 from gumun.pretrain.tokenization import SpecialIds
 
@@ -69,6 +77,7 @@ class Electra(nn.Module):
             "attention_mask": passage_mask(batch.position_ids),
             "token_type_ids": batch.segments,
             "position_ids": batch.position_ids,
+            "starts": batch.starts,
         }
         states = self.generator.electra(batch.masked, **passages).last_hidden_state
         lm_loss = negatives.loss if negatives else masked_lm_loss
@@ -91,7 +100,24 @@ class Electra(nn.Module):
         return loss, torch.stack([masked, discriminator]).detach()
 
 
-Objective = Albert | Electra
+class MaskedLM(nn.Module):
+    """Masked language modelling alone, for BERT, RoBERTa, DeBERTa and the rest."""
+
+    tasks = ("masked",)
+
+    def __init__(self, encoder: Any) -> None:
+        super().__init__()
+        self.encoder = encoder
+
+    def forward(self, batch: Batch, negatives: Negatives | None = None) -> tuple[Tensor, Tensor]:
+        """Returns the loss, and the totals of its task: [1, 3]."""
+        states = _read_masked(self.encoder.base_model, batch).flatten(0, 1)
+        lm_loss = negatives.loss if negatives else masked_lm_loss
+        masked, _ = lm_loss(*_apply_head(self.encoder, states), batch.targets.flatten())
+        return masked[0] / batch.positions.size(1), masked[None].detach()
+
+
+Objective = Albert | Electra | MaskedLM
 
 
 def passage_mask(position_ids: Tensor, queries: Tensor | None = None) -> Tensor:
@@ -111,30 +137,57 @@ def find_pairs(batch: Batch) -> Tensor:
 
 
 def _read_albert_at(body: Any, batch: Batch, wanted: Tensor) -> Tensor:
-    """The last layer's states at `wanted` [rows, n]. Of the others it needs only keys and values.
-
-    Returns [rows, n, width].
-    """
     groups, depth = body.encoder.albert_layer_groups, body.config.num_hidden_layers
-    *layers, last = (
-        layer for n in range(depth) for layer in groups[n * len(groups) // depth].albert_layers
-    )
+    layers = [one for n in range(depth) for one in groups[n * len(groups) // depth].albert_layers]
     ids = batch.position_ids
     states = body.embeddings(batch.masked, token_type_ids=batch.segments, position_ids=ids)
-    states = body.encoder.embedding_hidden_mapping_in(states)
-    mask = passage_mask(ids) if layers else None
-    for layer in layers:
-        states = layer(states, mask)
+    return _read_at(layers, body.encoder.embedding_hidden_mapping_in(states), batch, wanted)
 
-    attention, own = last.attention, _gather(states, wanted)
-    query, key, value = (
-        projected.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
-        for projected in (attention.query(own), attention.key(states), attention.value(states))
-    )
-    logits = (query * query.size(-1) ** -0.5) @ key.mT + passage_mask(ids, wanted)
-    read = (attention.attention_dropout(logits.softmax(-1)) @ value).transpose(1, 2).flatten(2)
-    own = attention.LayerNorm(own + attention.output_dropout(attention.dense(read)))
-    return last.full_layer_layer_norm(own + last.ffn_output(last.activation(last.ffn(own))))
+
+def _read_masked(body: Any, batch: Batch) -> Tensor:
+    """The last layer's states at the masked positions: [rows, predictions, width]."""
+    kind, ids = body.config.model_type, batch.position_ids
+    if kind == "modernbert":
+        mask, places = passage_mask(ids), torch.arange(ids.size(1), device=ids.device)
+        is_far = (places - places[:, None]).abs() > body.config.sliding_window
+        masks = {"full_attention": mask, "sliding_attention": mask + is_far * MASKED_LOGIT}
+        return _gather(body(batch.masked, masks, ids).last_hidden_state, batch.positions)
+    first = body.config.pad_token_id + 1 if kind.endswith("roberta") else 0
+    states = body.embeddings(batch.masked, position_ids=ids + first)
+    if kind.startswith("deberta"):
+        states = body.encoder(states, passage_mask(ids)[:, 0] == 0).last_hidden_state
+        return _gather(states, batch.positions)
+    stack = body.transformer if kind == "distilbert" else body.encoder
+    return _read_at(stack.layer, states, batch, batch.positions)
+
+
+def _read_at(layers: Sequence[Any], states: Tensor, batch: Batch, wanted: Tensor) -> Tensor:
+    """The last layer's states at `wanted` [rows, n]. Returns [rows, n, width]."""
+    *earlier, last = layers
+    mask = passage_mask(batch.position_ids) if earlier else None
+    for layer in earlier:
+        states = layer(states, mask, starts=batch.starts)
+    own, mask = _gather(states, wanted), passage_mask(batch.position_ids, wanted)
+    return run_last_layer(parts_of(last), states, own, mask, last.training)
+
+
+def _apply_head(model: Any, states: Tensor) -> tuple[Tensor, Decoder]:
+    """What a model's head makes of `states` before its output layer, and that layer."""
+    kind, output = model.config.model_type, model.get_output_embeddings()
+    if hasattr(model, "cls"):
+        states = model.cls.predictions.transform(states)
+    elif kind == "modernbert":
+        states = model.head(states)
+    elif kind == "distilbert":
+        states = model.vocab_layer_norm(model.activation(model.vocab_transform(states)))
+    elif kind.endswith("roberta"):
+        states = model.lm_head.layer_norm(F.gelu(model.lm_head.dense(states)))
+    else:  # DeBERTa's newer head.
+        head = model.lm_predictions.lm_head
+        states = head.LayerNorm(head.transform_act_fn(head.dense(states)))
+        output = Decoder(model.get_input_embeddings().weight, head.bias)
+    bias = output.weight.new_zeros(len(output.weight)) if output.bias is None else output.bias
+    return states, Decoder(output.weight, bias)
 
 
 def _gather(states: Tensor, positions: Tensor) -> Tensor:

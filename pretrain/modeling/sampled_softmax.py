@@ -13,7 +13,13 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from gumun.pretrain.data.passages import UNLABELLED
-from gumun.pretrain.modeling.mlm_loss import MASKED_LOGIT, Sampling, class_totals, sample_pieces
+from gumun.pretrain.modeling.mlm_loss import (
+    MASKED_LOGIT,
+    Decoder,
+    Sampling,
+    class_totals,
+    sample_pieces,
+)
 
 
 class Negatives(NamedTuple):
@@ -23,7 +29,11 @@ class Negatives(NamedTuple):
     log_inclusion: Tensor
 
     def loss(
-        self, states: Tensor, decoder: nn.Linear, targets: Tensor, sampling: Sampling | None = None
+        self,
+        states: Tensor,
+        decoder: nn.Linear | Decoder,
+        targets: Tensor,
+        sampling: Sampling | None = None,
     ) -> tuple[Tensor, Tensor]:
         """As `masked_lm_loss`, but over each target and these negatives alone."""
         own = targets.clamp(min=0)

@@ -40,7 +40,3 @@ def plan_phases(recipe: Recipe) -> list[Phase]:
         recipe.warmup_share,
     )
     return [short, long] if long.steps else [short]
-
-
-def longest_length(recipe: Recipe) -> int:
-    return max(phase.length for phase in plan_phases(recipe))

@@ -1,20 +1,20 @@
 """Writing an encoder as a folder that plain transformers loads."""
 
-import json
 import shutil
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from safetensors import SafetensorError
 from transformers import PreTrainedModel
 
 from gumun.base.errors import GumunError
+from gumun.pretrain.continuing import trained_length
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.markdown import markdown_code, markdown_table
-from gumun.pretrain.modeling.models import GENERATOR_FOLDER
+from gumun.pretrain.modeling.models import GENERATOR_FOLDER, dropout_settings
 from gumun.pretrain.modeling.objectives import Electra, Objective
-from gumun.pretrain.optim.schedule import longest_length
 from gumun.pretrain.presets import UNUSED, Recipe
 from gumun.pretrain.tokenization import CONFIG_FILE, copy_tokenizer, load_tokenizer, reads_morphemes
 
@@ -22,24 +22,26 @@ CARD = """\
 ---
 language: ko
 library_name: transformers
-tags: [{objective}, gumun]
+tags: [{kind}, gumun]
 ---
 # {name}
 
-A Korean {title} encoder, {origin} with gumun.
+A Korean encoder of type `{kind}`, {origin} with gumun.
 
 ```python
-from transformers import AutoModel, AutoTokenizer
+{imports}from transformers import AutoModel, AutoTokenizer
 
 tokenizer = AutoTokenizer.from_pretrained("{name}")
 model = AutoModel.from_pretrained("{name}")
-states = model(**tokenizer("학생이 책을 읽는다", return_tensors="pt")).last_hidden_state
+states = model(**tokenizer({text}, return_tensors="pt")).last_hidden_state
 ```
 
-It was trained on sequences of up to {length} tokens.{text_note}
+{text_note}
+It was trained on up to {length} tokens at a time. Pipelines and `truncation=True` cut text there.
 
 ## Data
-The sources' licences may bind what you do with this model.
+The sources' licences may bind what you do with this model. The last two columns give the
+masked-token loss on each source's held-out text.
 
 {data}
 
@@ -51,10 +53,15 @@ Losses are in nats, on text that was held out of training.
 
 {scores}
 """
-MORPHEME_NOTE = (
-    " Its text had U+001F between the morphemes of each eojeol, as MeCab found them. The tokenizer"
-    " removes that character, and gives most eojeols the same tokens without it."
-)
+_TEXT = '"학생이 책을 읽는다"'
+RAW = {"imports": "", "text": _TEXT, "text_note": "It reads text as it is written."}
+SEGMENTED = {
+    "imports": "from gumun import segment\n",
+    "text": f"segment({_TEXT})",
+    "text_note": "It reads text with U+001F between morphemes, so pass yours through `segment`.",
+}
+# Fine-tuning needs some, even where pretraining had none.
+DEFAULT_DROPOUT = 0.1
 SHAPE = ("embedding_width", "hidden_width", "layers", "heads", "layer_groups", "generator_width")
 
 
@@ -66,16 +73,18 @@ def export(
     recipe: Recipe,
     start_from: Path | None,
     licences: Mapping[str, str | None],
-    scores: Mapping[str, object],
+    scores: Mapping[str, Any],
 ) -> None:
     """Write the model with its heads, the tokenizer, a model card, and ELECTRA's generator."""
-    length = max(longest_length(recipe), _trained_length(objective, start_from))
+    length = max(recipe.longest_length, trained_length(start_from) if start_from else 0)
     models: dict[Path, PreTrainedModel] = {folder: objective.encoder}
     if isinstance(objective, Electra):
         models[folder / GENERATOR_FOLDER] = objective.generator
-    card = _card(folder.name, corpus, recipe, start_from, licences, scores, length)
+    kind = objective.encoder.config.model_type
+    card = _card(folder.name, kind, corpus, recipe, start_from, licences, scores, length)
     try:
         for path, model in models.items():
+            model.config.update(dropout_settings(kind, recipe.dropout or DEFAULT_DROPOUT))
             model.save_pretrained(path)
             copy_tokenizer(corpus.folder, path, max_length=length)
             for weights in path.glob("*.safetensors"):  # Written for their owner alone.
@@ -88,24 +97,17 @@ def export(
         ) from error
 
 
-def _trained_length(objective: Objective, start_from: Path | None) -> int:
-    """The longest sequences of the earlier training, if there was any."""
-    if not start_from:
-        return 0
-    positions, path = objective.encoder.config.max_position_embeddings, start_from / CONFIG_FILE
-    config = json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
-    return min(positions, config.get("model_max_length", positions))
-
-
 def _card(
     name: str,
+    kind: str,
     corpus: PackedCorpus,
     recipe: Recipe,
     start_from: Path | None,
     licences: Mapping[str, str | None],
-    scores: Mapping[str, object],
+    scores: Mapping[str, Any],
     length: int,
 ) -> str:
+    losses = scores["sources"]
     data = [
         (
             source,
@@ -113,6 +115,7 @@ def _card(
             f"{extent.documents:,}",
             f"{extent.held_out - extent.start:,}",
             recipe.weights.get(source, 1.0),
+            *(losses.get(source, {}).get(when, "") for when in ("before", "after")),
         )
         for source, extent in corpus.sources.items()
     ]
@@ -124,12 +127,13 @@ def _card(
     settings = [item for item in asdict(recipe).items() if item[0] not in unused]
     return CARD.format(
         name=name,
-        objective=recipe.objective,
-        title=recipe.objective.upper(),
+        kind=kind,
         origin=f"continued from {markdown_code(start_from.name)}" if start_from else "pretrained",
         length=length,
-        text_note=MORPHEME_NOTE if reads_morphemes(load_tokenizer(corpus.folder)) else "",
-        data=markdown_table(("source", "licence", "documents", "tokens", "weight"), data),
+        data=markdown_table(
+            ("source", "licence", "documents", "tokens", "weight", "before", "after"), data
+        ),
         settings=markdown_table(("setting", "value"), settings),
-        scores=markdown_table(("score", "value"), list(scores.items())),
+        scores=markdown_table(("score", "value"), [s for s in scores.items() if s[0] != "sources"]),
+        **(SEGMENTED if reads_morphemes(load_tokenizer(corpus.folder)) else RAW),
     )

@@ -25,6 +25,7 @@ MAX_SKIPPED_IN_A_ROW = 20
 PLATEAU_MARGIN = 0.05
 # A GPU is given its next step before the host reads the last one's loss, so that it never idles.
 STEPS_AHEAD = {"cpu": 0, "cuda": 1}
+_HELD_OUT = "held_out/"
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +39,12 @@ class History:
     warned_of_plateau: bool = False
     curves: list[tuple[int, dict[str, float]]] = field(default_factory=list)
 
+    def held_out(self) -> dict[str, float]:
+        """The held-out scores of the last point, if it has any."""
+        point = self.curves[-1][1] if self.curves else {}
+        names = (name for name in point if name.startswith(_HELD_OUT))
+        return {name.removeprefix(_HELD_OUT): point[name] for name in names}
+
 
 class Recorder:
     """Adds each step's outcome to a history. `logger` gets every point from step 0."""
@@ -45,7 +52,11 @@ class Recorder:
     def __init__(self, history: History, trainer: Trainer, steps: int, logger: Logger) -> None:
         self._history, self._trainer, self._steps, self._logger = history, trainer, steps, logger
         self._curve_steps = min(100, max(1, steps // 50))
-        self._held_out_steps = self._curve_steps * min(20, max(10, steps // self._curve_steps // 5))
+        points = min(20, max(10, steps // self._curve_steps // 5))
+        if steps:  # Evaluating takes a third as long for each token, and may add a tenth.
+            between = self._curve_steps * trainer.phase(0).batch * trainer.phase(0).length
+            points = max(points, 3 * trainer.evaluated_tokens // between)
+        self._held_out_steps = self._curve_steps * points
         self._skipped_in_a_row = 0
         for step, point in history.curves:
             logger(step, point)
@@ -75,7 +86,7 @@ class Recorder:
             log.info("step %d of %d: held-out loss %s", step, self._steps, loss)
             if step >= min(self._steps // 2, 10_000):
                 self._warn_of_plateau(scores)
-        return {f"held_out/{name}": value for name, value in scores.items()}
+        return {_HELD_OUT + name: value for name, value in scores.items()}
 
     def _count_skip(self) -> None:
         self._history.skipped_steps += 1

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 from gumun.base.checkpoints import Checkpoints
+from gumun.pretrain.continuing import fit_recipe
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.devices import choose_device, choose_kernels, explain_out_of_memory
 from gumun.pretrain.modeling.models import build_objective
@@ -36,6 +38,7 @@ def pretrain(
     revision in the workspace. Once `stop_file` exists, training saves and stops, as on SIGTERM.
     """
     corpus, device = PackedCorpus(packed), choose_device(compute)
+    recipe = fit_recipe(recipe, start_from) if start_from else recipe
     objective = build_objective(recipe, corpus, start_from)
     checkpoints = Checkpoints(
         checkpoint_root,
@@ -47,19 +50,22 @@ def pretrain(
     with choose_kernels(compute), explain_out_of_memory(), join_ranks(device) as ranks:
         trainer = Trainer(objective, corpus, recipe, compute, device, ranks)
         logger = start_curves() if start_curves and ranks.is_first else lambda step, point: None
+        before = trainer.losses_by_source()
         history = train(
             trainer, recipe.steps, checkpoints, compute.checkpoint_steps, logger, stop_file
         )
-        held_out = trainer.evaluate()
+        held_out = history.held_out() or trainer.evaluate()
+        after = trainer.losses_by_source() if recipe.steps else before
     if not ranks.is_first:
         return None
 
-    scores: dict[str, object] = {
+    scores: dict[str, Any] = {
         "parameters": sum(weight.numel() for weight in objective.encoder.base_model.parameters()),
         "steps": recipe.steps,
         "skipped_steps": history.skipped_steps,
         "tokens": sum(len(p.steps) * p.batch * p.length for p in plan_phases(recipe)),
         **held_out,
+        "sources": {name: {"before": before[name], "after": after[name]} for name in after},
     }
     export(
         objective,

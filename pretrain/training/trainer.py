@@ -2,13 +2,15 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
+from functools import partial
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.parallel import DistributedDataParallel
 
 from gumun.pretrain.data.batches import Batches, MicroBatch, Prefetcher
 from gumun.pretrain.data.packed import PackedCorpus
@@ -21,7 +23,7 @@ from gumun.pretrain.optim.lamb import Lamb
 from gumun.pretrain.optim.schedule import Phase, plan_phases
 from gumun.pretrain.presets import Recipe
 from gumun.pretrain.settings import ComputeSettings
-from gumun.pretrain.training.distributed import GradientAllReduce, Ranks
+from gumun.pretrain.training.distributed import Ranks
 
 HELD_OUT_TOKENS = 65_536
 
@@ -69,22 +71,26 @@ class Trainer:
         ranks: Ranks,
     ) -> None:
         self.objective = objective.to(device)
-        pieces = objective.encoder.base_model.get_parameter("embeddings.word_embeddings.weight")
+        pieces = objective.encoder.get_input_embeddings().weight
         shares: dict[Tensor, float] = {pieces: recipe.embedding_rate_share}
         self.optimizer = Lamb(objective.parameters(), betas=recipe.betas, rate_shares=shares)
         self.device, self.ranks = device, ranks
         use_fast_layers(objective, compute, device)
         self._micro_batch_tokens = micro_batch_tokens(objective, recipe, compute, device)
         self._prefetcher = Prefetcher(device)
-        self._all_reduce = GradientAllReduce(objective, self.optimizer.gradient)
         self._compute, self._seed, self._length = compute, recipe.seed, recipe.length
         self._phases = plan_phases(recipe)
         self._batches = {phase: Batches(corpus, recipe, phase.length) for phase in self._phases}
-        self._held_out = Batches(corpus, recipe, recipe.length, held_out=True)
+        self._held_out = partial(Batches, corpus, recipe, recipe.length, held_out=True)
+        self._sources = [name for name, one in corpus.sources.items() if one.end > one.held_out]
+        self.evaluated_tokens = recipe.length * len(self._held_out_rows(self._held_out()))
         self._unigram = torch.from_numpy(corpus.unigram_log_probs()).float().to(device)
         self._sampler = None
         if 0 < recipe.rivals < corpus.pieces:
             self._sampler = NegativeSampler(self._unigram.exp(), recipe.rivals, recipe.seed)
+        self._model: Any = objective
+        if ranks.count > 1:
+            self._distribute()
 
     def phase(self, step: int) -> Phase:
         return next(phase for phase in self._phases if step in phase.steps)
@@ -112,7 +118,11 @@ class Trainer:
 
     def accumulate(self, step: int) -> Tensor:
         """Add the step's mean gradient to LAMB's. Returns this rank's totals: [tasks, 3]."""
-        micro_batches, totals = self._micro_batches(step), self._new_totals()
+        micro_batches, totals, phase = (
+            self._micro_batches(step),
+            self._new_totals(),
+            self.phase(step),
+        )
         negatives = self._sampler.draw(step) if self._sampler else None
         for number, (batches, rows) in enumerate(micro_batches, start=1):
             upcoming = chain(micro_batches[number:], self._micro_batches_after(step))
@@ -120,32 +130,40 @@ class Trainer:
             # Seeding dropout here leaves a checkpoint with no random state to carry.
             seed = np.random.SeedSequence([self._seed, step, rows.start]).generate_state(1)
             torch.manual_seed(int(seed[0]))
-            with autocast(self._compute, self.device):
-                loss, counted = self.objective(batch, negatives)
-            with self._summing() if number == len(micro_batches) else nullcontext():
-                (loss / self.phase(step).batch).backward()
+            is_early = self.ranks.count > 1 and number < len(micro_batches)
+            with self._model.no_sync() if is_early else nullcontext():
+                with autocast(self._compute, self.device):
+                    loss, counted = self._model(batch, negatives)
+                (loss / (phase.batch / self.ranks.count)).backward()  # DDP takes the ranks' mean.
             totals += counted
-        if not micro_batches:  # The other ranks wait for this one's part of the sum.
-            with self._summing():
-                pass
+        if not micro_batches:
+            self._add_nothing()
         return totals
 
     @torch.no_grad()
-    def evaluate(self) -> dict[str, float]:
+    def evaluate(self, source: str | None = None) -> dict[str, float]:
         """Scores on held-out text, with the loss of piece frequencies on the same targets."""
-        count = min(self._held_out.windows.per_epoch, max(1, HELD_OUT_TOKENS // self._length))
+        held_out = self._held_out(source=source)
         totals, unigram = self._new_totals(), torch.zeros((), device=self.device)
         self.objective.eval()
-        for rows in self.ranks.share(range(count), self._micro_batch_rows(self._length)):
-            batch = self._held_out.read(rows).to(self.device)
+        for rows in self.ranks.share(
+            self._held_out_rows(held_out), self._micro_batch_rows(self._length)
+        ):
+            batch = held_out.read(rows).to(self.device)
             with autocast(self._compute, self.device):
                 totals += self.objective(batch)[1]
-            unigram -= self._unigram[batch.targets[batch.targets != UNLABELLED]].sum()
+            log_probs = self._unigram[batch.targets.clamp(min=0)]
+            unigram -= log_probs.where(batch.targets != UNLABELLED, 0).sum()
         self.objective.train()
         scores = self.scores(self.ranks.sum(totals))
         if targets := totals[0, 2]:
             scores["unigram_loss"] = round(float(self.ranks.sum(unigram) / targets), 4)
         return scores
+
+    def losses_by_source(self) -> dict[str, float]:
+        """The held-out masked loss of each source, with the same masks at every call."""
+        scores = {source: self.evaluate(source) for source in self._sources}
+        return {name: own["masked_loss"] for name, own in scores.items() if own}
 
     def scores(self, totals: Tensor) -> dict[str, float]:
         """The mean loss and the accuracy of each task that had examples. totals: [tasks, 3]."""
@@ -172,8 +190,24 @@ class Trainer:
         for later in range(step + 1, self._phases[-1].steps.stop):
             yield from self._micro_batches(later)
 
-    def _summing(self) -> AbstractContextManager[None]:
-        return self._all_reduce.summing() if self.ranks.count > 1 else nullcontext()
+    def _distribute(self) -> None:
+        """DDP sorts its buckets anew after its first pass, which changes the order of its sums.
+
+        That pass is spent here, so that a resumed run sums as an unbroken one does.
+        """
+        self._model = DistributedDataParallel(self.objective, broadcast_buffers=False)
+        self._add_nothing()
+        self.optimizer.gradient.zero_()
+
+    def _add_nothing(self) -> None:
+        """A pass that counts for nothing, since the other ranks wait for this one's gradient."""
+        batch = self._batches[self._phases[0]].read(range(1)).to(self.device)
+        with autocast(self._compute, self.device):
+            loss, _ = self._model(batch)
+        (0 * loss).backward()
+
+    def _held_out_rows(self, held_out: Batches) -> range:
+        return range(min(held_out.windows.per_epoch, max(1, HELD_OUT_TOKENS // self._length)))
 
     def _micro_batch_rows(self, length: int) -> int:
         return max(1, self._micro_batch_tokens // length)

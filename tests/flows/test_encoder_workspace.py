@@ -111,8 +111,8 @@ def test_the_gate_weighs_a_loss_by_its_interval(tmp_path, lost, margin, passes):
     assert bool(verdict.tag) == passes
 
 
-def test_new_text_leaves_the_items_and_a_new_task_scores_the_release_anew():
-    drawn, first = Task.read(layout.DRAWN).digest, contents(layout.RELEASED)
+def test_a_new_source_and_a_new_task_score_the_release_anew():
+    first = contents(layout.RELEASED)
     rows = [f"{word} {n}\t{word}" for n in range(30) for word in ("좋다", "싫다")]
     Path("mood.tsv").write_text("\n".join(["text\tlabel", *rows]), "utf-8")
     with editing(HERE) as params:
@@ -123,13 +123,15 @@ def test_new_text_leaves_the_items_and_a_new_task_scores_the_release_anew():
     prepare_workspace()
     assert "tasks: 'local'" in layout.REMOTES.read_text()
     remake(*stages_for())
-    assert Task.read(layout.DRAWN).digest == drawn
+    assert "more" in {item.source for item in Task.read(layout.DRAWN).items}
+    drawn = Task.read(layout.DRAWN).digest
     verdict = promotion.gate_candidate(load_params())
     assert (verdict.tag, verdict.rival_score) == ("release-2", read_metrics("probe/first")["score"])
     assert Ledger.read().verdicts[-1] == verdict
 
     remake("report")
     page = Path("report/index.html").read_text("utf-8")
+    assert "<td>{after:.2f}<td>".format(**read_metrics("pretrain/tiny")["sources"]["more"]) in page
     assert ">release-1<" in page
     assert ">release-2*<" in page
     assert page.count("<circle") == 5
@@ -145,6 +147,19 @@ def test_new_text_leaves_the_items_and_a_new_task_scores_the_release_anew():
     assert "release-1" in gumun("rollback")
     assert contents(layout.RELEASED) == first
     assert Task.read(layout.DRAWN).digest == drawn
+
+
+def test_a_continued_encoder_s_card_has_its_whole_history():
+    with editing(HERE) as params:
+        params["sources"]["more"]["licence"] = "CC0"
+    promotion.continue_from_release(load_params())
+    remake("check", "vocab", "pack", "pretrain@tiny")
+    history = Path("models/encoders/tiny/README.md").read_text("utf-8").partition("## History")[2]
+    assert history.splitlines()[3:] == [
+        "| tiny | 4 | 1,024 | articles (licence not given) |",
+        "| tiny | 4 | 1,024 | articles (licence not given), more (CC0) |",
+        "| in all | 8 | 2,048 |  |",
+    ]
 
 
 def test_a_purge_reaches_the_probe():

@@ -6,6 +6,7 @@ from unittest.mock import patch
 
 import pytest
 from building import ROOT, SMALL_PARAMS, contents, editing, free_port, prose, run, write_jsonl
+from hub_models import hub_encoder
 from servers import http_server
 from typer.testing import CliRunner
 
@@ -28,7 +29,7 @@ from gumun.flows.workspace.sources import add_source, remove_source
 from gumun.flows.workspace.templates import updated_pipeline
 from gumun.flows.workspace.upgrade import catch_up
 from gumun.parsing.treebanks.reading import read_trees
-from gumun.pretrain.settings import VectorSettings
+from gumun.pretrain.settings import VectorSettings, VocabSettings
 
 SAMPLE = (ROOT / "params.yaml").read_text("utf-8")
 CORPUS, TREEBANK = ROOT / "sample/corpus/reviews", ROOT / "sample/treebank"
@@ -224,6 +225,21 @@ def test_the_encoder_profile_has_the_cpu_profile_s_encoder_and_no_parser(tmp_pat
     assert {"task@treebank", "probe@electra", *(f"probe@{n}" for n in cpu.encoders)} < set(stages)
     assert stages.index("draw") < stages.index("pack")
     assert not {"treebank", "select"} & set(stages)
+
+
+def test_init_continues_an_encoder_and_the_check_refuses_first(tmp_path, monkeypatch):
+    bert = hub_encoder("bert", tmp_path / "bert", max_position_embeddings=128)
+    inputs = Inputs(corpora=[CORPUS], start_from=str(bert))
+    params = create_workspace(tmp_path / "own", "encoder", inputs)
+    assert params.encoders["continued"].start_from == params.vocab.frozen == "inputs/bert"
+    assert set(params.probe.encoders) == {"original", "continued"}
+    monkeypatch.chdir(tmp_path / "own")
+    with pytest.raises(GumunError, match=r"set vocab\.frozen to inputs/bert"):
+        check_references(params.model_copy(update={"vocab": VocabSettings()}))
+    (bert / "config.json").write_text('{"model_type": "t5"}')
+    with pytest.raises(GumunError, match="holds a t5"):
+        create_workspace(tmp_path / "refused", "encoder", inputs)
+    assert not (tmp_path / "refused").exists()
 
 
 @pytest.mark.parametrize(

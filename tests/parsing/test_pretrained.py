@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from hub_models import SPECIAL, SYLLABLES, WORDPIECES, hub_encoder
+from hub_models import KINDS, SPECIAL, SYLLABLES, WORDPIECES, hub_encoder
 from servers import http_server
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
@@ -20,13 +20,6 @@ from gumun.parsing.storage.weights import save_parser
 from gumun.parsing.training.initialization import new_parser
 
 COMMIT = "a" * 40
-RELATIVE = {"relative_attention": True, "pos_att_type": ["c2p", "p2c"]}
-KINDS = {
-    "distilbert": {"hidden_dim": 8},
-    "deberta": RELATIVE,
-    "deberta-v2": RELATIVE | {"position_buckets": 8, "position_biased_input": False},
-    "modernbert": {"num_hidden_layers": 2, "local_attention": 40, "pad_token_id": 1},
-}
 
 
 @pytest.fixture(scope="module")
@@ -153,7 +146,7 @@ def test_an_unusable_model_is_refused_before_its_weights(hub, bare, tmp_path, ki
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", ["distilbert", "deberta", "deberta-v2", "modernbert"])
 def test_newer_architectures_are_saved_and_exported_for_any_length(trees, tmp_path, kind):
     changes = KINDS[kind] | {"max_position_embeddings": 128, "initializer_range": 0.5}
     folder = hub_encoder(kind, tmp_path / "hub", **changes)

@@ -64,8 +64,18 @@ def test_the_task_outlasts_the_corpus_and_the_parser(weeks, monkeypatch):
     assert all(len(item.heads) == len(item.labels) == len(item.forms) for item in first)
     saved = weeks.path.read_bytes()
     monkeypatch.setattr(corpus_task, "load_predictor", None)
-    weeks.build(news=range(20, 90), blogs=range(100, 105), more=range(150, 160)).keep()
+    weeks.build(news=range(20, 90), blogs=range(100, 105)).keep()
     assert weeks.path.read_bytes() == saved
+
+
+def test_a_new_source_gets_its_share_of_the_task_once(weeks):
+    first = weeks.keep()
+    later = weeks.build(news=range(30), blogs=range(100, 105), law=range(150, 170)).keep()
+    assert (weeks.counts["added"], weeks.counts["dropped"]) == (4, 4)
+    law = [item for item in later if item not in first]
+    assert {item.source for item in law} == {"law"}
+    assert {item.tested for item in law} == {False, True}
+    assert weeks.keep() == later
 
 
 @pytest.mark.parametrize("purged", [False, True])

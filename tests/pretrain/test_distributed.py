@@ -1,9 +1,8 @@
-"""Two gloo ranks, as threads of this process."""
+"""Three gloo ranks, forked from this process. With two, the order of a sum could not matter."""
 
-import threading
-from concurrent.futures import ThreadPoolExecutor
+import multiprocessing
+import os
 from dataclasses import replace
-from datetime import timedelta
 
 import pytest
 import torch
@@ -12,44 +11,55 @@ from building import FP32, small_recipe
 
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.modeling.models import build_objective
-from gumun.pretrain.training import distributed
-from gumun.pretrain.training.distributed import Ranks
+from gumun.pretrain.training.distributed import Ranks, join_ranks
 from gumun.pretrain.training.trainer import Trainer
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+CPU = torch.device("cpu")
+RECIPES = [
+    small_recipe("electra", batch=7, initialization="stock"),
+    small_recipe("albert", batch=2, initialization="stock"),  # The first rank has no row.
+]
 
-@pytest.mark.parametrize(("name", "batch"), [("electra", 7), ("albert", 7), ("electra", 1)])
-def test_two_ranks_sum_the_gradient_during_the_backward_pass(packed, monkeypatch, name, batch):
-    """With a batch of 1, the first rank has no row."""
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
-    monkeypatch.setattr(distributed, "BUCKET_BYTES", 2000)
-    corpus, recipe = PackedCorpus(packed), small_recipe(name, batch=batch, layers=2)
-    compute = replace(FP32, micro_batch_tokens=64)
-    alone, *pair = (
-        Trainer(
-            build_objective(recipe, corpus, None), corpus, recipe, compute, torch.device("cpu"), r
-        )
-        for r in (Ranks(), Ranks(0, 2), Ranks(1, 2))
-    )
-    store, own = dist.HashStore(), threading.local()
 
-    def all_reduce(tensor, async_op):
-        own.events.append("sent")
-        return own.group.allreduce([tensor])
+def gradients(packed, recipe, ranks, steps):
+    corpus, compute = PackedCorpus(packed), replace(FP32, micro_batch_tokens=64)
+    trainer = Trainer(build_objective(recipe, corpus, None), corpus, recipe, compute, CPU, ranks)
+    for step in steps:
+        trainer.optimizer.gradient.zero_()
+        trainer.accumulate(step)
+    return trainer.optimizer.gradient
 
-    def work(trainer):
-        own.group = dist.ProcessGroupGloo(store, trainer.ranks.index, 2, timedelta(seconds=120))
-        own.events = []
-        words = trainer.objective.encoder.get_input_embeddings().weight
-        words.register_hook(lambda _: own.events.append("reached the embeddings"))
-        trainer.accumulate(3)
-        return own.events
 
-    monkeypatch.setattr(dist, "all_reduce", all_reduce)
-    with ThreadPoolExecutor(2) as pool:
-        _, events = pool.map(work, pair)
-    alone.accumulate(3)
-    first, second = (trainer.optimizer.gradient for trainer in pair)
-    assert first.equal(second)
-    torch.testing.assert_close(first, alone.optimizer.gradient, atol=1e-5, rtol=1e-4)
-    sent_after_the_pass = events[::-1].index("reached the embeddings")
-    assert sent_after_the_pass < events.count("sent") / 2
+def run_rank(packed, folder, rank):
+    os.environ |= {"LOCAL_RANK": str(rank), "RANK": str(rank), "WORLD_SIZE": "3"}
+    os.environ |= {"GUMUN_RANKS": str(folder / "ranks"), "GLOO_SOCKET_IFNAME": "lo"}
+    with join_ranks(CPU) as ranks:
+        found = [[gradients(packed, r, ranks, steps) for steps in ([2, 3], [3])] for r in RECIPES]
+    torch.save(found, folder / str(rank))
+
+
+def test_ranks_sum_the_gradient_of_one_and_resume_bit_for_bit(packed, tmp_path):
+    alone = [gradients(packed, recipe, Ranks(), [3]) for recipe in RECIPES]
+    start = multiprocessing.get_context("fork").Process
+    ranks = [start(target=run_rank, args=(packed, tmp_path, n), daemon=True) for n in range(3)]
+    for rank in ranks:
+        rank.start()
+    for rank in ranks:
+        rank.join(120)
+    first, *others = (torch.load(tmp_path / str(rank)) for rank in range(3))
+    for own in others:
+        torch.testing.assert_close(own, first, atol=0, rtol=0)
+    for (unbroken, resumed), expected in zip(first, alone, strict=True):
+        assert unbroken.equal(resumed)
+        torch.testing.assert_close(unbroken, expected, atol=1e-5, rtol=1e-4)
+
+
+def test_a_rank_that_fails_does_not_wait_for_the_others(monkeypatch):
+    for name in ("LOCAL_RANK", "RANK", "WORLD_SIZE"):
+        monkeypatch.setenv(name, "1")
+    for name in ("init_process_group", "get_rank", "get_world_size"):
+        monkeypatch.setattr(dist, name, lambda *_, **__: 1)
+    monkeypatch.setattr(dist, "destroy_process_group", lambda: pytest.fail("this can hang"))
+    with pytest.raises(ZeroDivisionError), join_ranks(CPU):
+        raise ZeroDivisionError

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from gumun.base.errors import GumunError
 from gumun.cli import app
+from gumun.parsing.training.doctor import check_parser
 from gumun.pretrain.doctor import benchmark, checks, run
 from gumun.pretrain.doctor.checks import synthetic_corpus
 from gumun.pretrain.doctor.run import Encoder, run_doctor
@@ -47,19 +48,26 @@ def unchecked(monkeypatch):
 def examined(monkeypatch):
     """The encoders and the compute that the command asks about."""
     asked = []
-    monkeypatch.setattr(run, "run_doctor", lambda *given: asked.extend(given) or True)
+    monkeypatch.setattr(run, "run_doctor", lambda *given: asked.extend(given[:2]) or True)
     return asked
 
 
 def test_a_sound_machine_passes_and_nothing_is_left(tmp_path, capsys, caplog):
-    assert run_doctor({"own": Encoder(small_recipe("albert"), 300)}, FP32)
+    assert run_doctor({"own": Encoder(small_recipe("albert"), 300)}, FP32, check_parser)
     said = capsys.readouterr().out
-    assert re.findall(r"^ok +(\w+)", said, re.MULTILINE) == ["ALBERT", "ELECTRA", "resuming", "own"]
+    assert re.findall(r"^ok +(\w+)", said, re.MULTILINE) == [
+        "ALBERT",
+        "ELECTRA",
+        "BERT",
+        "resuming",
+        "a",
+        "own",
+    ]
     assert "the whole batch would fit" in said
     assert (caplog.text, list(tmp_path.iterdir())) == ("", [])
 
 
-@pytest.mark.parametrize("name", ["albert", "electra"])
+@pytest.mark.parametrize("name", ["albert", "electra", "bert"])
 def test_attention_that_ignores_its_mask_is_found_within_bf16_s_limits(corpus, monkeypatch, name):
     attend = layers.cpu_attention
     monkeypatch.setattr(
@@ -128,12 +136,12 @@ def test_a_workspace_s_encoders_are_tried_as_they_will_be(examined, tmp_path, en
         CliRunner().invoke(app, ["doctor"], catch_exceptions=False)
         assert examined.pop().micro_batch_tokens == 64
         own = examined.pop()["own"]
-        return own.pieces, own.recipe.hidden_width, own.recipe.generator_width
+        return own.pieces, own.recipe.hidden_width, own.start_from
 
     earlier = encoders / "electra"
-    assert tried("{pieces: 999}", "{preset: electra-small, hidden_width: 128}") == (999, 128, 64)
+    assert tried("{pieces: 999}", "{preset: electra-small, hidden_width: 128}") == (999, 128, None)
     frozen = f"{{frozen: {earlier}}}"
-    assert tried(frozen, "{preset: electra-small}") == (600, 256, 64)
-    assert tried(frozen, f"{{preset: electra-small, start_from: {earlier}}}") == (600, 16, 8)
+    assert tried(frozen, "{preset: electra-small}") == (600, 256, None)
+    assert tried(frozen, f"{{preset: electra-small, start_from: {earlier}}}") == (600, 256, earlier)
     with pytest.raises(GumunError, match="holds no model yet"):
         tried("{frozen: models/absent}", "{preset: electra-small}")

@@ -29,7 +29,7 @@ def trainer(corpus, recipe, compute, ranks):
     return Trainer(objective, corpus, recipe, compute, choose_device(compute), ranks)
 
 
-@pytest.mark.parametrize("name", ["albert", "electra"])
+@pytest.mark.parametrize("name", ["albert", "electra", "bert"])
 @pytest.mark.parametrize(
     "compute",
     [EXACT, GPU, replace(GPU, activation_checkpointing=True)],
@@ -69,18 +69,17 @@ def test_a_whole_training_follows_the_cpu_s(corpus, tmp_path, name):
     assert curves["cuda"] == pytest.approx(curves["cpu"], abs=2e-3)
 
 
-def test_nccl_takes_the_buckets_without_a_wait(corpus, tmp_path, monkeypatch):
+def test_ddp_over_nccl_takes_a_step_without_a_wait(corpus, tmp_path, monkeypatch):
     """One GPU makes a group of one, which this rank is told is the second of two."""
     meeting = {"GUMUN_RANKS": str(tmp_path / "ranks"), "NCCL_SOCKET_IFNAME": "lo"}
     for name, value in {"LOCAL_RANK": "0", "RANK": "0", "WORLD_SIZE": "1", **meeting}.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr("gumun.pretrain.training.distributed.BUCKET_BYTES", 100_000)
     recipe = replace(checks.small_recipe("electra"), batch=1)
     with join_ranks(choose_device(EXACT)):
         alone, second = (trainer(corpus, recipe, EXACT, ranks) for ranks in (Ranks(), Ranks(1, 2)))
         alone.accumulate(0)
         second.accumulate(0)
-        torch.testing.assert_close(second.optimizer.gradient, alone.optimizer.gradient)
+        torch.testing.assert_close(second.optimizer.gradient, 2 * alone.optimizer.gradient)
         torch.cuda.set_sync_debug_mode("error")
         try:
             reading = second.step(1)

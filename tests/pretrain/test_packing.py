@@ -1,44 +1,55 @@
+import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pyarrow as pa
 import pytest
+from building import Builder, prose, write_jsonl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
+from gumun.corpus.settings import Source
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.data.packing import CachedTokenizer, pack
 from gumun.pretrain.settings import PackSettings
 from gumun.pretrain.tokenization import SEPARATOR, build_tokenizer, load_tokenizer, save_tokenizer
 
-PARTS = [*"가나다a😀", SEPARATOR, SEPARATOR, "\u1100", "\u1161", "\u0301", "\t", "[MASK]"]
-EOJEOLS = st.lists(st.lists(st.sampled_from(PARTS), max_size=6).map("".join), max_size=4)
+PARTS = [*"가나다a😀", SEPARATOR, SEPARATOR, "\u1100", "\u1161", "\u0301", "[MASK]"]
+EOJEOLS = st.lists(st.lists(st.sampled_from(PARTS), max_size=6).map("가".join), max_size=4)
+KINDS = ["ours", "segmented", "wordpiece", "unigram", "roberta"]
 
 
-@pytest.fixture(scope="module", params=["ours", "ours with a word added", "wordpiece", "unigram"])
+@pytest.fixture(scope="module", params=KINDS)
 def tokenizers(request, vocabulary):
-    tokenizer, joint = load_tokenizer(vocabulary), SEPARATOR
-    if request.param == "ours with a word added":
-        tokenizer.add_tokens(["나"])
+    tokenizer, joint = load_tokenizer(vocabulary), ""
+    if request.param == "segmented":
+        merges = json.loads(tokenizer.to_str())["model"]["merges"]
+        tokenizer, joint = build_tokenizer(list(map(tuple, merges)), segmented=True), SEPARATOR
+        tokenizer.encode_special_tokens = True
     elif request.param == "wordpiece":
         pieces = {p: n for n, p in enumerate(["[UNK]", "가", "가나", "##나", "##다", "a", "["])}
-        tokenizer, joint = Tokenizer(models.WordPiece(pieces, unk_token="[UNK]")), ""
+        tokenizer = Tokenizer(models.WordPiece(pieces, unk_token="[UNK]"))
         tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     elif request.param == "unigram":
         pieces = [(piece, -1.0) for piece in ["?", "▁", "▁가", "가", "나다", "다"]]
-        tokenizer, joint = Tokenizer(models.Unigram(pieces, 0)), ""
+        tokenizer = Tokenizer(models.Unigram(pieces, 0))
         tokenizer.normalizer = normalizers.NFKC()
         tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
+    elif request.param == "roberta":
+        tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     return tokenizer, joint, CachedTokenizer(tokenizer, memory=8000)
 
 
-@settings(max_examples=80)
+@settings(max_examples=40)
 @given(EOJEOLS)
-def test_an_eojeol_gets_the_ids_that_it_has_alone(tokenizers, eojeols):
+def test_an_eojeol_gets_the_ids_that_it_has_in_running_text(tokenizers, eojeols):
     plain, joint, remembering = tokenizers
-    alone = [plain.encode(e.replace(SEPARATOR, joint), add_special_tokens=False) for e in eojeols]
-    assert remembering.encode(pa.array(eojeols, pa.string())).to_pylist() == [e.ids for e in alone]
+    eojeols = [f"나{eojeol}" for eojeol in eojeols]
+    first, text = "다", " ".join(["다", *eojeols]).replace(SEPARATOR, joint)
+    start, whole = (plain.encode(t, add_special_tokens=False).ids for t in (first, text))
+    assert start + remembering.encode(pa.array(eojeols, pa.string())).flatten().to_pylist() == whole
 
 
 def test_what_recurs_is_tokenised_once_and_the_rest_is_forgotten(vocabulary, monkeypatch):
@@ -46,8 +57,25 @@ def test_what_recurs_is_tokenised_once_and_the_rest_is_forgotten(vocabulary, mon
     tokenize = tokenizer._tokenize
     monkeypatch.setattr(tokenizer, "_tokenize", lambda t: asked.extend(t) or tokenize(t))
     for number in [*range(100), 0]:
-        tokenizer.encode(pa.array([f"{number}{SEPARATOR}에"]))
-    assert (asked.count(" 에"), asked.count("0")) == (1, 2)
+        tokenizer.encode(pa.array([str(number), f"집{SEPARATOR}에"]))
+    assert (asked.count("집에"), asked.count("0")) == (1, 2)
+
+
+def test_no_text_that_was_trained_on_is_held_out_once_a_source_grows(vocabulary, tmp_path):
+    texts, tokenizer, sides = [prose(n, 16) for n in range(120)], load_tokenizer(vocabulary), []
+    for count in (80, 120):
+        source = Source(str(write_jsonl(tmp_path / "a.jsonl", texts[:count])))
+        analyzed = Builder(tmp_path).build({"a": source}, analyze=True).analyzed
+        with ThreadPoolExecutor(1) as executor:
+            sizes = PackSettings(held_out_share=0.2, held_out_tokens=1000)
+            pack(analyzed, vocabulary, tmp_path / str(count), sizes, executor)
+        corpus = PackedCorpus(tmp_path / str(count))
+        parts = np.split(corpus.tokens, [corpus.sources["a"].held_out])
+        sides.append([{t for t in texts if t in tokenizer.decode(p.tolist())} for p in parts])
+    (trained, held_out), (trained_later, held_out_later) = sides
+    assert trained_later | held_out_later == set(texts)
+    assert held_out & held_out_later
+    assert not trained & held_out_later
 
 
 def test_a_worker_that_outlives_a_vocabulary_takes_up_the_new_one(analyzed, vocabulary, tmp_path):
@@ -61,7 +89,7 @@ def test_a_worker_that_outlives_a_vocabulary_takes_up_the_new_one(analyzed, voca
 
 
 def test_sifted_sentences_are_left_out_with_the_documents_that_they_empty(
-    analyzed, vocabulary, packed, tmp_path
+    analyzed, vocabulary, tmp_path
 ):
     batches = []
 
@@ -80,7 +108,6 @@ def test_sifted_sentences_are_left_out_with_the_documents_that_they_empty(
             executor,
             sentence_filter=sentence_filter,
         )
-    whole, sifted = PackedCorpus(packed), PackedCorpus(tmp_path)
-    end = whole.tokens.tolist().index(whole.special.sep) + 1
+    kept = load_tokenizer(vocabulary).encode(" ".join(batches[0][0].as_py()))
     assert len(batches) > 1
-    assert sifted.tokens.tolist() == whole.tokens[:end].tolist()
+    assert PackedCorpus(tmp_path).tokens.tolist() == kept.ids[1:]

@@ -93,6 +93,7 @@ def test_running_ahead_as_on_a_gpu_changes_no_weight_or_point(packed, tmp_path, 
     plain, readers, read = run(tmp_path / "plain"), [], Batches.read
     monkeypatch.setitem(loop.STEPS_AHEAD, "cpu", 1)
     monkeypatch.setitem(batches.PREFETCHED, "cpu", 3)
+    monkeypatch.setattr(Trainer, "losses_by_source", lambda _: {})
     monkeypatch.setattr(
         Batches, "read", lambda *given: readers.append(threading.current_thread()) or read(*given)
     )

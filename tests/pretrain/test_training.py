@@ -10,7 +10,7 @@ from building import FP32, small_recipe
 from safetensors.torch import load_file
 
 from gumun.base.checkpoints import list_runs
-from gumun.base.errors import GumunError, Interrupted
+from gumun.base.errors import Interrupted
 from gumun.base.revisions import made_with
 from gumun.pretrain.presets import PRESETS
 from gumun.pretrain.training.checkpointing import KEYED, identify
@@ -165,6 +165,6 @@ def test_continuing_starts_from_the_encoder_s_weights(packed, encoders, tmp_path
     assert f"continued from `{name}`" in (tmp_path / "model/README.md").read_text("utf-8")
 
 
-def test_continuing_from_another_kind_is_refused(packed, encoders, tmp_path):
-    with pytest.raises(GumunError, match="type albert, not electra"):
-        train(packed, tmp_path, start_from=encoders / "albert")
+def test_the_encoder_that_is_continued_decides_the_objective(packed, encoders, tmp_path):
+    recipe, start = replace(RECIPE, steps=1, long_share=0), encoders / "albert"
+    assert "order_loss" in pretrain(packed, tmp_path, tmp_path, recipe, FP32, start_from=start)

@@ -14,14 +14,7 @@ from gumun.pretrain.data.packed import DOCUMENT, EOJEOL, SENTENCE, PackedCorpus
 from gumun.pretrain.data.packing import _held_out_start
 from gumun.pretrain.data.vocabulary import build_vocabulary, sampling_rates
 from gumun.pretrain.settings import PackSettings, VocabSettings
-from gumun.pretrain.tokenization import load_tokenizer
-
-
-@pytest.fixture(scope="module")
-def tokenizer(encoders):
-    from transformers import AutoTokenizer
-
-    return AutoTokenizer.from_pretrained(encoders / "electra")
+from gumun.pretrain.tokenization import SPECIAL_TOKENS, load_tokenizer
 
 
 @pytest.mark.parametrize("trainer", ["tokenizers", "sentencepiece"])
@@ -37,12 +30,12 @@ def test_either_trainer_gives_exactly_the_size_asked_for(analyzed, tmp_path, tra
     assert 777 < load_tokenizer(tmp_path).get_vocab_size() < 32_001
 
 
-@given(st.text(st.characters(exclude_categories=["Cc", "Cs"])) | st.just(" [MASK]  뷁😀 "))
-def test_any_text_round_trips_through_transformers(tokenizer, text):
-    text = unicodedata.normalize("NFC", text)
-    ids = tokenizer(text, add_special_tokens=False).input_ids
-    assert tokenizer.decode(ids) == text
-    assert not set(ids) & set(tokenizer.all_special_ids)
+@given(st.text(st.characters(exclude_categories=["Cc", "Cs"])) | st.just("[MASK]  뷁😀 "))
+def test_any_text_round_trips_with_single_spaces(vocabulary, text):
+    text, tokenizer = unicodedata.normalize("NFC", f"가 {text}"), load_tokenizer(vocabulary)
+    ids = tokenizer.encode(text, add_special_tokens=False).ids
+    assert tokenizer.decode(ids) == " ".join(text.split())
+    assert min(ids) >= len(SPECIAL_TOKENS)
 
 
 def test_a_frozen_vocabulary_is_kept_whatever_the_settings(analyzed, vocabulary, tmp_path):
@@ -65,14 +58,18 @@ def test_a_line_without_spaces_is_chunked(tmp_path):
     assert build_vocabulary(analyzed, tmp_path / "v", VocabSettings(pieces=300))["pieces"] == 300
 
 
-def test_packing_keeps_the_text_and_its_boundaries(analyzed, packed):
-    corpus, tokenizer = PackedCorpus(packed), load_tokenizer(packed)
-    sentences = read_manifest(analyzed)[0].read("sentences")[0][0]
-    end = np.flatnonzero(corpus.boundaries == DOCUMENT)[0]
-    text, boundaries = " ".join(sentences), corpus.boundaries[:end]
-    assert corpus.tokens[: end + 1].tolist() == tokenizer.encode(text).ids[1:]
-    assert (boundaries == SENTENCE).sum() == len(sentences)
-    assert (boundaries >= EOJEOL).sum() == len(text.split(" "))
+def test_the_corpus_has_the_ids_that_transformers_gives_its_raw_text(analyzed, packed, encoders):
+    from transformers import AutoTokenizer
+
+    corpus, tokenizer = PackedCorpus(packed), AutoTokenizer.from_pretrained(encoders / "electra")
+    documents = [one for shard in read_manifest(analyzed) for one in shard.read("sentences")[0]]
+    texts = [" ".join(sentences).replace(SEPARATOR, "") for sentences in documents]
+    found = np.split(corpus.tokens, np.flatnonzero(corpus.boundaries == DOCUMENT)[:-1] + 1)
+    served = tokenizer(texts).input_ids
+    assert sorted(ids.tolist() for ids in found) == sorted(ids[1:] for ids in served)
+    assert (corpus.boundaries == SENTENCE).sum() == sum(map(len, documents))
+    starts = np.isin(corpus.boundaries, [EOJEOL, SENTENCE])
+    assert starts.sum() == sum(len(text.split(" ")) for text in texts)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ vocab: {pieces: 24000, exact: false, sample_bytes: 40000000}
 pack: {held_out_share: 0.01}
 
 encoders:
-  mini: {preset: albert-slim, start_from: none}
+  mini: {preset: albert-slim, steps: 3600, start_from: none}
 
 probe:
   sentences: 3000

@@ -16,7 +16,7 @@ treebank:
 
 held_out: data/held-out.npy
 dedup: {similarity: 0.75, repeated_lines: 10}
-vocab: {pieces: 32001}
+vocab: {pieces: 32001, segmented: true}
 pack: {held_out_share: 0.01}
 
 encoders:

@@ -12,11 +12,12 @@ from tokenizers import Tokenizer
 from transformers import AutoConfig, AutoTokenizer, BertTokenizer, PreTrainedTokenizerFast
 
 from gumun.base.errors import GumunError, require
-from gumun.pretrain.tokenization import CONFIG_FILE, TOKENIZER_FILE
+from gumun.pretrain.tokenization import CONFIG_FILE, SPECIAL_TOKENS, TOKENIZER_FILE
 
 # By default, transformers asks on the terminal whether to run a model's own code.
 FROM_DISK: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 _WORDPIECE_FILE = "vocab.txt"
+_ROBERTA_TOKENS = ("<pad>", "<unk>", "<s>", "</s>", "<mask>")
 _MAX_UNKNOWN_SHARE = 0.1
 # Everyday words, which any vocabulary for Korean can spell.
 _SAMPLE = (
@@ -58,7 +59,12 @@ def _as_described(folder: Path) -> PreTrainedTokenizerFast:
 
 
 def _as_saved(folder: Path) -> PreTrainedTokenizerFast:
-    return PreTrainedTokenizerFast(tokenizer_file=str(folder / TOKENIZER_FILE))
+    """With no config to name the special tokens, they go by BERT's names or RoBERTa's."""
+    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+    special = {token.content for token in tokenizer.get_added_tokens_decoder().values()}
+    names = [*zip(SPECIAL_TOKENS, _ROBERTA_TOKENS, strict=True), *SPECIAL_TOKENS.items()]
+    roles = {role: name for role, name in names if name in special}
+    return PreTrainedTokenizerFast(tokenizer_object=tokenizer, **roles)
 
 
 def _as_wordpiece(folder: Path) -> PreTrainedTokenizerFast:
@@ -93,6 +99,8 @@ def _check_fit(tokenizer: Tokenizer, folder: Path, name: str) -> None:
         f"the tokenizer of {name} does not put one special token on each side of a text; "
         f"put the model in a folder with its own {TOKENIZER_FILE}",
     )
+    if not (folder / "config.json").exists():
+        return
     pieces = tokenizer.get_vocab_size(with_added_tokens=False)
     rows = AutoConfig.from_pretrained(folder, **FROM_DISK).vocab_size
     require(
