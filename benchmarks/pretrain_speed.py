@@ -1,22 +1,24 @@
-"""Real tokens a second in pretraining, beside transformers' Trainer with its stock parts.
+"""Tokens a second in pretraining, beside transformers' Trainer with its stock parts and full rows.
 
-    python benchmarks/pretrain_speed.py WORKSPACE PRESET [--batch N] [--steps N]
+    python benchmarks/pretrain_speed.py PACKED PRESET [--start-from FOLDER] [--batch N] [--steps N]
 
-WORKSPACE has data/analyzed and data/packed. Both sides have the same text, tokenizer, model,
-dropout, batch, length of 128, precision and device. The stock side has the stock heads, AdamW and
-the stock collator, which pads a batch to its longest row. Its rows are whole sentences of one
-document, as many as fit, and on a GPU four processes collate them. Each side has a process of its
-own, and its first three steps are not timed. A CPU's side is timed in CPU seconds. It needs
-`accelerate`.
+PACKED is a workspace's data/packed. Both sides have the same text, tokenizer, model, dropout,
+batch, length of 128, precision and device. The stock side has the stock heads, AdamW and the stock
+collator, which four processes run on a GPU. Its rows are cut from one stream of tokens, as in
+transformers' run_mlm.py, so none is padded.
+
+Each side has a process of its own. They take steps in turn, so that both meet the same load on the
+machine, and the figure is the ratio of their median steps after the first two. A CPU's steps are
+timed in CPU seconds.
 """
 
 import argparse
 import multiprocessing
-import random
 import time
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from multiprocessing.connection import Connection
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import torch
@@ -24,17 +26,18 @@ import transformers
 from torch import Tensor, nn
 from torch.utils.flop_counter import FlopCounterMode
 
-from gumun.corpus.storage.shards import read_manifest
+from gumun.pretrain.continuing import fit_recipe
 from gumun.pretrain.data.batches import Batches
 from gumun.pretrain.data.packed import PackedCorpus
-from gumun.pretrain.devices import choose_device, choose_dtype
+from gumun.pretrain.data.windows import Windows
+from gumun.pretrain.devices import choose_device, choose_dtype, describe_device
 from gumun.pretrain.modeling.models import build_objective
 from gumun.pretrain.presets import PRESETS, Recipe
 from gumun.pretrain.settings import ComputeSettings
 from gumun.pretrain.training.distributed import Ranks
 from gumun.pretrain.training.trainer import Trainer
 
-LENGTH, WARM_UP = 128, 3
+LENGTH, WARM_UP = 128, 2
 
 
 class StockElectra(nn.Module):
@@ -53,84 +56,50 @@ class StockElectra(nn.Module):
         return {"loss": guessed.loss + 50 * judged.loss}
 
 
-def stock_rows(workspace: Path, tokenizer, count: int) -> list[list[int]]:
-    """Rows drawn from every shard, so that the sources weigh as they do in the corpus."""
-    rng, shards, rows = random.Random(0), read_manifest(workspace / "data/analyzed"), []
-    for shard in shards:
-        documents = shard.read("sentences")[0]
-        for document in rng.sample(documents, -(-len(documents) // 200)):
-            rows.append([])
-            for ids in tokenizer(document, add_special_tokens=False).input_ids:
-                if rows[-1] and len(rows[-1]) + len(ids) > LENGTH - 2:
-                    rows.append([])
-                rows[-1] += ids[: LENGTH - 2]
-    return [
-        [tokenizer.cls_token_id, *row, tokenizer.sep_token_id] for row in rng.choices(rows, k=count)
-    ]
-
-
-def stock(workspace: Path, recipe: Recipe, device: torch.device, bf16: bool) -> tuple[float, float]:
-    """Real tokens a second, and the share of its tokens that are real."""
-    corpus = PackedCorpus(workspace / "data/packed")
-    tokenizer = transformers.AutoTokenizer.from_pretrained(corpus.folder)
-    objective, masks, stamps = build_objective(recipe, corpus, None), [], []
-    rows = [{"input_ids": r} for r in stock_rows(workspace, tokenizer, recipe.steps * recipe.batch)]
-    if recipe.objective == "albert":
-        model = objective.encoder
-        rows = [row | {"sentence_order_label": number % 2} for number, row in enumerate(rows)]
-    else:
-        model = StockElectra(objective.generator, objective.encoder)
-    model.register_forward_pre_hook(
-        lambda _, __, inputs: masks.append(inputs["attention_mask"]), with_kwargs=True
+def stock(options: argparse.Namespace, recipe: Recipe, turns: Connection) -> None:
+    corpus, compute = PackedCorpus(options.packed), ComputeSettings()
+    device, special = choose_device(compute), corpus.special
+    objective = build_objective(recipe, corpus, options.start_from)
+    texts, _ = Windows.for_training(corpus, {}, LENGTH - 2, [0]).read(
+        range(recipe.steps * recipe.batch)
     )
+    rows = [{"input_ids": [special.cls, *text, special.sep]} for text in texts.tolist()]
+    model = objective.encoder
+    if recipe.objective == "albert":
+        rows = [row | {"sentence_order_label": number % 2} for number, row in enumerate(rows)]
+    elif recipe.objective == "electra":
+        model = StockElectra(objective.generator, objective.encoder)
 
     class Clock(transformers.TrainerCallback):
+        def on_train_begin(self, *_: object, **__: object) -> None:
+            turns.recv()
+            self.start = now(device)
+
         def on_step_end(self, *_: object, **__: object) -> None:
-            stamps.append(now(device))
+            turns.send(now(device) - self.start)
+            self.on_train_begin()
 
     with TemporaryDirectory() as folder:
-        options = transformers.TrainingArguments(
+        arguments = transformers.TrainingArguments(
             folder,
             per_device_train_batch_size=recipe.batch,
             max_steps=recipe.steps,
             use_cpu=device.type == "cpu",
-            bf16=bf16,
+            bf16=choose_dtype(compute, device) == torch.bfloat16,
             dataloader_num_workers=4 * (device.type == "cuda"),
             save_strategy="no",
             disable_tqdm=True,
         )
+        tokenizer = transformers.AutoTokenizer.from_pretrained(corpus.folder)
         collator = transformers.DataCollatorForLanguageModeling(tokenizer)
-        transformers.Trainer(model, options, collator, rows, callbacks=[Clock()]).train()
-    real = sum(int(mask.sum()) for mask in masks[WARM_UP:])
-    return real / (stamps[-1] - stamps[WARM_UP - 1]), real / sum(m.numel() for m in masks[WARM_UP:])
-
-
-def ours(workspace: Path, recipe: Recipe, device: torch.device) -> tuple[float, float, float]:
-    """Tokens a second, reading's time as a share of a step's, and matmul FLOPs a token."""
-    corpus, tokens = PackedCorpus(workspace / "data/packed"), recipe.batch * LENGTH
-    objective, stamps = build_objective(recipe, corpus, None), []
-    batches = Batches(corpus, recipe, LENGTH)
-    with FlopCounterMode(display=False) as counter:
-        objective(batches.read(range(1)))[0].backward()
-    objective.zero_grad()
-    trainer = Trainer(objective, corpus, recipe, ComputeSettings(), device, Ranks())
-    for step in range(recipe.steps):
-        trainer.step(step)
-        if step + 1 in (WARM_UP, recipe.steps):
-            stamps.append(now(device))
-    seconds = (stamps[1] - stamps[0]) / (recipe.steps - WARM_UP)
-    start = now(device)
-    for step in range(recipe.steps):
-        batches.read(trainer.phase(step).rows(step)).to(device)
-    waiting = (now(device) - start) / recipe.steps / seconds
-    return tokens / seconds, waiting, counter.get_total_flops() / LENGTH
+        transformers.Trainer(model, arguments, collator, rows, callbacks=[Clock()]).train()
 
 
 def matmul_peak(device: torch.device, dtype: torch.dtype) -> float:
     """The best of many products, since a shared machine's speed comes and goes."""
     size = 8192 if device.type == "cuda" else 1024
     matrix, times = torch.randn(size, size, device=device, dtype=dtype), []
-    for _ in range(200):
+    for _ in range(50):
         start = now(device)
         matrix @ matrix
         times.append(now(device) - start)
@@ -146,24 +115,48 @@ def now(device: torch.device) -> float:
 
 def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("workspace", type=Path)
+    arguments.add_argument("packed", type=Path)
     arguments.add_argument("preset", choices=PRESETS)
+    arguments.add_argument("--start-from", type=Path)
     arguments.add_argument("--batch", type=int, default=16)
     arguments.add_argument("--steps", type=int, default=10)
     options = arguments.parse_args()
     sizes = {"batch": options.batch, "steps": options.steps, "length": LENGTH, "long_share": 0}
-    recipe, device = replace(PRESETS[options.preset], **sizes), choose_device(ComputeSettings())
-    dtype = choose_dtype(ComputeSettings(), device)
+    recipe, compute = replace(PRESETS[options.preset], **sizes), ComputeSettings()
+    recipe = fit_recipe(recipe, options.start_from) if options.start_from else recipe
 
     # gumun tunes its process's allocator, which must not help the stock side.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        speed, waiting, flops = process.submit(ours, options.workspace, recipe, device).result()
-    theirs, real = stock(options.workspace, recipe, device, dtype == torch.bfloat16)
-    peak = matmul_peak(device, dtype)
-    print(f"{options.preset} on {device} in {dtype}; matmul peaks at {peak / 1e9:,.0f} GFLOPS")
-    print(f"gumun: {speed:,.0f} tokens/s, {speed * flops / peak:.0%} of it; reading {waiting:.2%}")
-    print(f"stock: {theirs:,.0f} tokens/s, {theirs * flops / peak:.0%} of it; {real:.0%} are real")
-    print(f"{speed / theirs:.2f} times stock")
+    turns, other_end = multiprocessing.Pipe()
+    peer = multiprocessing.get_context("spawn").Process(
+        target=stock, args=(options, recipe, other_end)
+    )
+    peer.start()
+    other_end.close()
+    corpus, device = PackedCorpus(options.packed), choose_device(compute)
+    objective = build_objective(recipe, corpus, options.start_from)
+    with FlopCounterMode(display=False) as counter:
+        objective(Batches(corpus, recipe, LENGTH).read(range(1)))[0].backward()
+    trainer = Trainer(objective, corpus, recipe, compute, device, Ranks())
+    seconds: dict[str, list[float]] = {"gumun": [], "stock": []}
+    for step in range(recipe.steps):
+        start = now(device)
+        trainer.step(step)
+        seconds["gumun"].append(now(device) - start)
+        turns.send(step)
+        seconds["stock"].append(turns.recv())
+    turns.send(None)
+    peer.join()
+
+    peak = matmul_peak(device, choose_dtype(compute, device))
+    print(
+        f"{options.preset} on {describe_device(compute)}; matmul peaks at {peak / 1e9:,.0f} GFLOPS"
+    )
+    steps = {side: median(own[WARM_UP:]) for side, own in seconds.items()}
+    for side, step_seconds in steps.items():
+        share = recipe.batch * counter.get_total_flops() / step_seconds / peak
+        print(f"{side}: {recipe.batch * LENGTH / step_seconds:,.0f} tokens/s, {share:.0%} of it")
+    ratios = [b / a for a, b in zip(*seconds.values(), strict=True)][WARM_UP:]
+    print(f"{steps['stock'] / steps['gumun']:.2f} times; {min(ratios):.2f} to {max(ratios):.2f}")
 
 
 if __name__ == "__main__":

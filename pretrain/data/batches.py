@@ -108,13 +108,13 @@ MicroBatch = tuple[Batches, range]
 
 
 class Prefetcher:
-    """Reads and pins batches in threads, while a GPU works on earlier ones.
+    """Reads and pins batches in a thread, while a GPU works on earlier ones.
 
     A row is a function of its number, so reading ahead leaves nothing to save or to undo.
     """
 
     def __init__(self, device: torch.device) -> None:
-        self._device, self._reader = device, ThreadPoolExecutor(PREFETCHED["cuda"], "prefetch")
+        self._device, self._reader = device, ThreadPoolExecutor(1, "prefetch")
         self._reading: dict[MicroBatch, Future[Batch]] = {}
 
     def read(self, wanted: MicroBatch, upcoming: Iterable[MicroBatch]) -> Batch:

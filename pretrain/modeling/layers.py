@@ -181,6 +181,6 @@ def cpu_dropout(states: Tensor, rate: float) -> Tensor:
         return states
     stream = np.random.SFC64(int(torch.randint(1 << 62, ())))
     bits = stream.random_raw(-(-states.numel() // 4)).view(np.uint16)[: states.numel()]
-    kept = (bits >= round(rate * _DROPOUT_LEVELS)).view(np.uint8).reshape(states.shape)
-    # Scaling the mask would round the factor to bf16.
-    return (states * torch.from_numpy(kept).to(states.dtype)).mul_(1 / (1 - rate))
+    kept = (bits >= round(rate * _DROPOUT_LEVELS)).reshape(states.shape)
+    # The mask stays in fp32, since bf16 would round the factor.
+    return states * torch.from_numpy(kept.view(np.uint8)).float().mul_(1 / (1 - rate))
