@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from zipfile import ZipFile
 
 import psutil
 import pytest
@@ -124,10 +125,23 @@ def test_a_wheel_runs_to_the_report_and_then_has_nothing_to_do(installed):
     }
 
 
+def test_a_zip_whose_links_became_files_builds_the_same_wheel(installed, tmp_path):
+    for name in run("git", "ls-files", cwd=ROOT).stdout.splitlines():
+        file, copy = ROOT / name, tmp_path / name
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(bytes(file.readlink()) if file.is_symlink() else file.read_bytes())
+    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", cwd=tmp_path)
+    wheels = (next(folder.glob("*.whl")) for folder in (tmp_path / "dist", installed[0].parent))
+    ours, whole = (set(ZipFile(wheel).namelist()) for wheel in wheels)
+    assert ours == whole
+    assert "gumun/flows/workspace/template/pipeline.yaml" in ours
+
+
 def test_the_wheel_hides_no_module_of_the_user_s(installed):
     workspace, command, _ = installed
     site = workspace.parent / "site"
-    assert {path.name for path in site.iterdir() if "." not in path.name} == {"gumun"}
+    names = {path.name for path in site.iterdir() if not path.match("*.dist-info")}
+    assert names - {"__pycache__"} == {"gumun", "_gumun_dvc.py", "gumun-dvc.pth"}
     imports = "import corpus, parsing, pretrain, flows, gumun; from gumun import Parser"
     shown = "print(corpus.MINE, flows.MINE, gumun.__file__, Parser.load().parse('간다')[0].text)"
     said = command(sys.executable, "-c", f"{imports}; {shown}").stdout
