@@ -156,7 +156,7 @@ def _history(lineage: Lineage) -> str:
     start: Lineage | None = lineage
     while start and "params" in start:
         runs.insert(0, start)
-        start = start["start_from"]
+        start = start.get("start_from")
     steps = [run["params"]["steps"] for run in runs]
     tokens = [
         run["params"]["steps"] * run["params"]["batch"] * run["params"]["length"] for run in runs

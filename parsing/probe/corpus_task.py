@@ -36,41 +36,36 @@ def update_corpus_task(
     """
     shards = read_manifest(analyzed)
     earlier, notes = Task.read(path) if path.exists() else Task([], {})
+    sources = sorted({shard.source for shard in shards})
     terms = {
         "blocklist": file_digest(blocklist) if blocklist.exists() else None,
         "restricted": sorted(restricted),
-        "sources": sorted({shard.source for shard in shards}),
+        "sources": sources,
     }
     # What a source gave while it was restricted must not be pushed once it no longer is.
-    trusted = {s.source for s in shards} - (set(notes.get("restricted", ())) - set(restricted))
+    trusted = set(sources) - (set(notes.get("restricted", ())) - set(restricted))
     if notes.get("blocklist") != terms["blocklist"]:
         trusted = set()
     items = _remaining(earlier, shards, trusted)
-    counts = {"dropped": len(earlier) - len(items), "added": 0}
+    known = {*notes.get("sources", ()), *(item.source for item in items)}
+    new = [source for source in sources if earlier and source not in known]
 
     room = sum(shard.text_bytes for shard in shards) // _CORPUS_BYTES_PER_ITEM
-    target = min(sentences, max(room, MIN_SENTENCES))
-    if (
+    target, kept = min(sentences, max(room, MIN_SENTENCES)), {item.text for item in items}
+    is_resized = (
         notes.get("sentences") != sentences
         or target >= 2 * notes["aim"]
         or 2 * len(items) < notes["drawn"]
         or len({item.tested for item in items}) < 2
-    ):
-        kept = items[:sentences]
-        items = _with_trees(_filled(kept, shards, target))
-        counts = {"dropped": len(earlier) - len(kept), "added": len(items) - len(kept)}
+    )
+    if is_resized:
+        items = _filled(items[:sentences], shards, target)
         notes = {"sentences": sentences, "aim": target, "drawn": len(items)}
-    elif new := {s.source for s in shards} - {
-        *notes.get("sources", ()),
-        *(i.source for i in items),
-    }:
-        joined = _with_sources(items, shards, sorted(new), sentences)
-        added = len({item.text for item in joined} - {item.text for item in items})
-        items = _with_trees(joined) if added else items
-        counts = {"dropped": len(earlier) + added - len(items), "added": added}
-    task = Task(items, notes | terms)
+    items = _with_sources(items, shards, new, sentences)
+    added = sum(item.text not in kept for item in items)
+    task = Task(_with_trees(items) if is_resized or added else items, notes | terms)
     task.write(path)
-    return task.counts() | counts
+    return task.counts() | {"dropped": len(earlier) + added - len(items), "added": added}
 
 
 def purge_absent_items(analyzed: Path, path: Path) -> None:
@@ -110,7 +105,8 @@ def _with_sources(
     for source in new:
         own = [shard for shard in shards if shard.source == source]
         room = sum(shard.text_bytes for shard in own) // _CORPUS_BYTES_PER_ITEM
-        items = _filled(items, own, len(items) + min(share, room))
+        wanted = min(share, room) - sum(item.source == source for item in items)
+        items = _filled(items, own, len(items) + wanted) if wanted > 0 else items
     while len(items) > most:
         [(largest, _)] = Counter(item.source for item in items).most_common(1)
         del items[max(n for n, item in enumerate(items) if item.source == largest)]

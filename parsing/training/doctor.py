@@ -6,7 +6,6 @@ import torch
 from torch import Tensor
 
 from gumun.base.morphemes import analyze
-from gumun.parsing.models.network import Network
 from gumun.parsing.settings import (
     FeatureSettings,
     NetworkSettings,
@@ -40,15 +39,17 @@ def check_parser(encoder: Path, compute: ComputeSettings) -> CheckResult:
     predictor, network = new_parser(settings, trees, analyses)
     dataset = Dataset.prepare(trees, analyses, predictor, network, encoder)
 
-    def loss_on(network: Network, compute: ComputeSettings) -> Tensor:
-        network.move(device := choose_device(compute))
-        with autocast(compute, device):
+    def loss_on(own: ComputeSettings) -> Tensor:
+        network.move(device := choose_device(own))
+        with autocast(own, device):
             return dataset.loss(dataset.decodable, network.train(), settings.training)
 
     network.move(choose_device(compute))
     optimizer = Optimizer(network, settings.training, _STEPS)
     for _ in range(_STEPS):
-        optimizer.step(loss_on(network, compute))
+        optimizer.step(loss_on(compute))
     with torch.no_grad():
         predictor.predict(dataset.examples)
-    return compare_with_cpu(network, lambda own: loss_on(network, own), compute)
+    # By default, cuDNN rounds fp32 by more than the check allows.
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        return compare_with_cpu(network, loss_on, compute)
