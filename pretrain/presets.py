@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from gumun.base.errors import require
+from gumun.base.errors import require, require_shares
 
 Masking = Literal["spans", "tokens"]
 # The settings that mean nothing to an objective.
@@ -41,6 +41,7 @@ class Recipe:
     length: int
     learning_rate: float
     embedding_rate_share: float = 1.0
+    bias_rate_share: float = 1.0
     warmup_share: float
     betas: tuple[float, float] = (0.9, 0.999)
     long_share: float = 0.0
@@ -60,7 +61,7 @@ class Recipe:
             require(0 <= getattr(self, name) < 1, f"an encoder's {name} must be from 0 to below 1")
         require(0 < self.mask_share <= 0.8, "an encoder's mask_share must be above 0, up to 0.8")
         require(all(0 <= beta < 1 for beta in self.betas), "betas must be from 0 to below 1")
-        require(0 <= self.embedding_rate_share <= 1, "embedding_rate_share must be from 0 to 1")
+        require_shares(self, "embedding_rate_share", "bias_rate_share")
         require(
             self.initialization != "segments" or (self.objective == "albert" and self.heads > 2),
             "initialization: segments is for an ALBERT with 3 or more heads; use local",
@@ -169,14 +170,16 @@ PRESETS = {
         _ALBERT_TINY, objective="electra", generator_width=32, steps=100, learning_rate=0.003
     ),
     # The encoder in start_from decides the objective and the shape. Few of a large vocabulary's
-    # pieces get a gradient, and LAMB would spend the whole matrix's step on those.
+    # pieces get a gradient, and LAMB would spend the whole matrix's step on those. It does not
+    # scale a bias's step, which at the full rate is ten times that of a matrix's element.
     "continued": replace(
         _ELECTRA_SMALL,
         objective="mlm",
         steps=2000,
         batch=32,
         learning_rate=0.0005,
-        embedding_rate_share=0.2,
+        embedding_rate_share=0.5,
+        bias_rate_share=0.05,
         warmup_share=0.06,
         betas=(0.9, 0.98),
     ),

@@ -19,7 +19,7 @@ KEYED = KeyedSettings(
         *("steps", "batch", "length", "learning_rate", "warmup_share", "betas"),
         *("long_share", "long_length", "long_learning_rate", "seed"),
     ),
-    later={"order_weight": 1.0, "rivals": 0, "embedding_rate_share": 1.0},
+    later={"order_weight": 1.0, "rivals": 0, "embedding_rate_share": 1.0, "bias_rate_share": 1.0},
 )
 
 

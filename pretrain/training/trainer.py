@@ -72,7 +72,9 @@ class Trainer:
     ) -> None:
         self.objective = objective.to(device)
         pieces = objective.encoder.get_input_embeddings().weight
-        shares: dict[Tensor, float] = {pieces: recipe.embedding_rate_share}
+        biases = (weight for weight in objective.parameters() if weight.ndim < 2)
+        shares: dict[Tensor, float] = dict.fromkeys(biases, recipe.bias_rate_share)
+        shares[pieces] = recipe.embedding_rate_share
         self.optimizer = Lamb(objective.parameters(), betas=recipe.betas, rate_shares=shares)
         self.device, self.ranks = device, ranks
         use_fast_layers(objective, compute, device)

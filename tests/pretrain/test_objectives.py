@@ -279,10 +279,10 @@ def test_the_long_phase_keeps_the_tokens_a_step():
 
 
 @pytest.mark.parametrize("name", ["albert", "electra"])
-def test_embedding_rate_share_slows_the_pieces_embeddings_alone(packed, name):
+def test_rate_shares_slow_the_pieces_embeddings_and_the_biases_alone(packed, name):
     corpus, moves = PackedCorpus(packed), []
     for share in (1, 0.25):
-        recipe = small_recipe(name, embedding_rate_share=share)
+        recipe = small_recipe(name, embedding_rate_share=share, bias_rate_share=share)
         objective = build_objective(recipe, corpus, None)
         before = {key: weight.clone() for key, weight in objective.named_parameters()}
         Trainer(objective, corpus, recipe, FP32, torch.device("cpu"), Ranks()).step(20)
@@ -290,7 +290,8 @@ def test_embedding_rate_share_slows_the_pieces_embeddings_alone(packed, name):
     whole, slowed = moves
     key = f"encoder.{name}.embeddings.word_embeddings.weight"
     assert whole[key].abs().max() > 1e-4
-    torch.testing.assert_close(slowed, whole | {key: whole[key] / 4}, atol=1e-7, rtol=1e-3)
+    shared = {own: move / 4 for own, move in whole.items() if own == key or move.ndim < 2}
+    torch.testing.assert_close(slowed, whole | shared, atol=2e-7, rtol=1e-3)
 
 
 def gradient(packed, name, rivals=0, **compute):

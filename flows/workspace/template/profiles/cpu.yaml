@@ -31,30 +31,23 @@ encoders:
 vectors:
   counted: {method: neighbours, dimensions: 96, window: 2, max_morphemes: 50000}
 
-# A frozen encoder runs once for each sentence, and a small treebank cannot make it forget.
-anchors:
-  features: &features
-    tag_width: 32
-    slots: [content, functional, first, inner, opening, closing]
-    encoder_layers: 5
-    freeze: encoder
-
 # The second parser also learns from the first one's trees of corpus text, and so meets its kinds of sentence.
+# It reads many more sentences, so its encoder is frozen, and runs only once for each.
 parsers:
   biaffine:
     encoder: models/encoders/mini
     vectors: models/vectors/counted
     silver: none
     start_from: none
-    features: *features
+    features: {tag_width: 32, slots: [content, functional, first, inner, opening, closing], encoder_layers: 5, freeze: embeddings}
     network: {scorer: biaffine, lstm_layers: 1, lstm_width: 160, arc_width: 128, label_width: 64, dropout: 0.4, distances: true}
-    training: {loss: auto, epochs: 14, most_steps: 2500, batch: 16, learning_rate: 0.004, averaging: 0.99}
+    training: {loss: auto, epochs: 12, most_steps: 2500, batch: 16, learning_rate: 0.004, encoder_learning_rate: 0.0005, averaging: 0.99}
   specific-abstraction:
     encoder: models/encoders/mini
     vectors: models/vectors/counted
     silver: data/silver/text
     start_from: none
-    features: *features
+    features: {tag_width: 32, slots: [content, functional, first, inner, opening, closing], encoder_layers: 5, freeze: encoder}
     network: {scorer: specific-abstraction, lstm_layers: 1, lstm_width: 160, arc_width: 96, transformer_layers: 1, attention_heads: 4, dropout: 0.4, distances: true}
     training: {loss: auto, soft_targets: true, gold_repeats: 4, epochs: 4, most_steps: 2500, batch: 32, learning_rate: 0.004, averaging: 0.99}
 
