@@ -10,9 +10,9 @@ from safetensors import SafetensorError
 from transformers import PreTrainedModel
 
 from gumun.base.errors import GumunError
+from gumun.base.markdown import markdown_code, markdown_table
 from gumun.pretrain.continuing import trained_length
 from gumun.pretrain.data.packed import PackedCorpus
-from gumun.pretrain.markdown import markdown_code, markdown_table
 from gumun.pretrain.modeling.models import GENERATOR_FOLDER, dropout_settings
 from gumun.pretrain.modeling.objectives import Electra, Objective
 from gumun.pretrain.presets import UNUSED, Recipe

@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from gumun.base.errors import GumunError
 from gumun.commands.corpus import corpus as commands
+from gumun.commands.source import app as source_commands
 from gumun.corpus.analysis import analyze_corpus
 from gumun.corpus.audit.explain import find_fates
 from gumun.corpus.audit.search import find_by_text
@@ -18,7 +19,14 @@ from gumun.corpus.dedup.build import deduplicate
 from gumun.corpus.executors import open_executor
 from gumun.corpus.held_out import write_held_out
 from gumun.corpus.settings import DedupSettings, Source
-from gumun.corpus.storage.decisions import read_copies, read_cuts, read_rejects
+from gumun.corpus.storage.decisions import (
+    decision_files,
+    read_copies,
+    read_cuts,
+    read_decisions,
+    read_rejects,
+    rows_of,
+)
 from gumun.corpus.storage.shards import read_manifest
 from gumun.corpus.takedown.purge_decisions import forget_documents
 from gumun.flows.config import layout
@@ -56,6 +64,8 @@ def built(tmp_path_factory):
 @pytest.fixture
 def explain(built, monkeypatch):
     monkeypatch.chdir(built.root)
+    monkeypatch.setattr(layout, "BLOCKLIST", built.blocklist)
+    monkeypatch.setattr(layout, "CACHE", built.cache)
     return lambda *words: CliRunner().invoke(commands, ["explain", *words], catch_exceptions=False)
 
 
@@ -76,7 +86,6 @@ def all_text(folder):
         ("foreign", ["dropped by clean as not_korean", "text: Call [전화번호]."]),
         ("treebank", ["dropped by dedup as held_out"]),
         ("leak", ["dropped by dedup as contaminated", "test.txt"]),
-        ("blocked", ["dropped by dedup as blocked"]),
         ("post1", ["kept", f"cut by repeated_across_documents: {NOTICE}"]),
     ],
 )
@@ -86,7 +95,6 @@ def test_explain_tells_every_fate_by_id_and_by_url(explain, name, expected):
     assert all(words in said for words in expected)
     assert explain(f"HTTP://www.example.org/{name}/").stdout == said
     assert explain(f"a/a.jsonl#{name}").stdout == said
-    assert prose(4, 3) not in said
 
 
 @pytest.mark.parametrize(
@@ -106,6 +114,48 @@ def test_explain_finds_a_piece_of_kept_cut_or_dropped_text(explain, text, names)
     assert [row["id"].partition("#")[2] for row in rows] == names
 
 
+@pytest.mark.parametrize("query", ["blocked", "a/a.jsonl#blocked", "www.example.org/blocked/"])
+def test_explain_names_the_request_for_what_was_never_stored(explain, built, query):
+    assert explain(query).stdout == f"{query}: blocked by request 1, and in no cleaned source\n"
+    assert prose(4, 3) not in all_text(built.root / "data")
+
+
+def test_explain_shows_each_score_beside_the_source_s_threshold(explain, monkeypatch, tmp_path):
+    params = "format: 1\nsources: {a: {location: a, cleaning: {min_order_score: -1, skip: [list]}}}"
+    (tmp_path / "params.yaml").write_text(params)
+    monkeypatch.setattr(layout, "PARAMS", tmp_path / "params.yaml")
+    dropped, kept = (json.loads(explain("--json", name).stdout) for name in ("foreign", "long"))
+    assert dropped["scores"]["hangul_share"] < dropped["thresholds"]["hangul_share"] == 0.1
+    assert kept["scores"]["characters"] == len(ROWS["long"]) and not kept["metadata"]
+    assert (kept["thresholds"]["order_score"], kept["thresholds"]["inflected_share"]) == (-1, None)
+    assert "hangul_share 1.0 (min 0.1)" in explain("long").stdout
+
+
+def test_a_trial_shows_what_each_rule_would_do_and_nothing_blocked_or_restricted(
+    built, monkeypatch, tmp_path
+):
+    def trial(*words):
+        return CliRunner().invoke(source_commands, ["try", *words], catch_exceptions=False).stdout
+
+    monkeypatch.chdir(tmp_path)
+    said = trial(location := str(built.root / "a.jsonl"))
+    assert "11 documents, from all 11" in said and "drop not_korean: 1 document " in said
+    assert "cut copyright: 1 document" in said and "\n    무단 전재 및 재배포 금지" in said
+    assert "mask phone: 3 documents" in said and PHONE not in said and "word7" in said
+    assert len({trial(location, "--documents", "2", "--seed", str(n)) for n in range(4)}) > 1
+    assert not contents(tmp_path)
+
+    settings = f"location: {location}, cleaning: {{skip: [copyright]}}"
+    (tmp_path / "params.yaml").write_text(f"format: 1\nsources: {{a: {{{settings}}}}}")
+    (tmp_path / "blocklist.jsonl").write_text('{"id": "a/a.jsonl#foreign"}\n')
+    said = trial("a")
+    assert "drop blocked: 1 document" in said and "word7" not in said and "copyright" not in said
+    (tmp_path / "params.yaml").write_text(
+        f"format: 1\nsources: {{a: {{{settings}, restricted: true}}}}"
+    )
+    assert all("mask phone" in said and "문의" not in said for said in map(trial, ["a", location]))
+
+
 def test_explain_says_when_nothing_matches(explain):
     with pytest.raises(GumunError, match="no document that was read matches '전혀"):
         explain("전혀 없는 (문장.*")
@@ -120,7 +170,8 @@ def test_explain_names_the_request_for_what_was_purged(explain, monkeypatch, tmp
 
 def test_equal_records_with_no_id_are_one_document_and_one_sample(tmp_path):
     (tmp_path / "a.txt").write_text("재밌음\n\n" * 5, "utf-8")
-    built = Corpus(tmp_path).build({"a": Source(str(tmp_path / "a.txt"))})
+    source = Source(str(tmp_path / "a.txt"), document_break="blank_line")
+    built = Corpus(tmp_path).build({"a": source})
     (fate,) = find_fates(find_by_text("재밌음", built.clean), built.clean, built.dedup)
     assert (fate.verdict, fate.namesakes_dropped, len(read_copies(built.dedup))) == ("kept", 4, 1)
 
@@ -145,6 +196,13 @@ def test_forgotten_documents_leave_every_record_and_do_not_come_back(tmp_path):
         assert not any(trace in all_text(tmp_path / "data") for trace in ("word7", "무단 전재"))
         assert "#hidden" in all_text(built.clean)
         built.build({"a": Source(str(tmp_path / "a.jsonl"), shard_bytes=2000)})
+
+
+def test_a_record_from_before_the_scores_is_read(built, tmp_path):
+    path = decision_files(built.clean / "a")[0]
+    pq.write_table(pq.read_table(path).drop_columns("scores"), tmp_path / "old.pq")
+    old, new = (rows_of(read_decisions(file)) for file in (tmp_path / "old.pq", path))
+    assert old == [decision._replace(scores="") for decision in new] != []
 
 
 def test_shards_from_before_the_record_are_deduplicated_analysed_and_explained(tmp_path):
@@ -200,7 +258,7 @@ def test_a_step_rewrites_and_drops_and_editing_it_redoes_only_its_source(tmp_pat
         [f"{prose(n)} 문의 [전화번호]" for n in (0, 2)],
         ["u", None],
     ]
-    assert plain.table().column_names == ["id", "source", "url", "text"]
+    assert plain.table().column_names[:5] == ["id", "source", "url", "text", "quality_characters"]
     assert built.cleaned["a"]["dropped"] == {"advert": 1}
     assert ("step", "광고") in {(cut.reason, cut.text) for cut in read_cuts(built.clean / "a")}
     assert [one.dropped for one in preview_source(sources["a"])] == [None, "advert", None]

@@ -1,6 +1,7 @@
 import asyncio
 import os
 import re
+import shutil
 from contextlib import chdir
 from unittest.mock import patch
 
@@ -130,7 +131,7 @@ def test_adding_and_removing_a_source_keeps_the_rest_of_params(workspace):
     [first] = add_source("new", Source("새 글.txt", encoding="cp949", restricted=True))
     assert first.text == "똠방각하가 왔다."
     assert load_params().sources["new"].encoding == "cp949"
-    assert load_params().sources["new"].cleaning.drop_junk
+    assert "cleaning" not in read_document()["sources"]["new"]
     assert "새 글.txt" in layout.SOURCES_LOCK.read_text("utf-8")
     assert "corpus: 'local'" in layout.REMOTES.read_text()
     remove_source("new")
@@ -305,3 +306,9 @@ def test_several_files_of_the_user_s_are_watched_and_a_new_one_is_seen(workspace
         catch_up()
         assert len({link.read_bytes() for link in links.iterdir()}) == count
         write_jsonl(workspace / "tests/c.jsonl", [prose(2)])
+
+
+def test_a_linked_file_that_is_gone_is_named(workspace):
+    shutil.rmtree("sample/treebank")
+    with pytest.raises(GumunError, match=r"treebank\.train is sample/treebank, which does not"):
+        catch_up()
