@@ -31,13 +31,13 @@ from gumun.base.digests import digest
 from gumun.base.revisions import IMPROVEMENTS, revision
 from gumun.corpus.storage.shards import read_manifest
 from gumun.flows.config import layout
+from gumun.flows.config.stages import kind_of
 from gumun.flows.dvc.commands import read_graph, stages_for
-from gumun.flows.dvc.lockfile import kind_of
+from gumun.flows.stages.check import prepare_workspace
 from gumun.flows.stages.runner import run_stage
 from gumun.flows.system.metrics import read_json, read_metrics
 from gumun.flows.workspace.init import create_workspace
 from gumun.flows.workspace.profiles import Inputs
-from gumun.flows.workspace.upgrade import refit
 from gumun.parsing.evaluation.error_analysis import ANALYSES
 from gumun.parsing.probe.tasks import Task
 from gumun.parsing.silver.trees import read_silver
@@ -188,7 +188,7 @@ def results(tmp_path_factory):
         }
     found = {}
     with chdir(folder):
-        refit()
+        prepare_workspace()
         graph = read_graph()
         stages = stages_for(graph=graph)
         readers = [stage for stage in stages if kind_of(stage) in MODEL_READERS]

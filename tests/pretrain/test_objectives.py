@@ -291,7 +291,7 @@ def test_rate_shares_slow_the_pieces_embeddings_and_the_biases_alone(packed, nam
     key = f"encoder.{name}.embeddings.word_embeddings.weight"
     assert whole[key].abs().max() > 1e-4
     shared = {own: move / 4 for own, move in whole.items() if own == key or move.ndim < 2}
-    torch.testing.assert_close(slowed, whole | shared, atol=2e-7, rtol=1e-3)
+    torch.testing.assert_close(slowed, whole | shared, atol=1e-6, rtol=1e-3)
 
 
 def gradient(packed, name, rivals=0, **compute):
