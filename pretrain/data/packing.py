@@ -223,7 +223,7 @@ def _pack_shard(
     ids = (name.encode() for batch in read_documents(shard, "id") for name in batch.to_pylist())
     ranks = np.fromiter(map(xxh3_64_intdigest, ids), np.uint64) / 2**64
     low = ranks < rank_bound
-    deferred = {"low": low.repeat(sizes), "ranks": ranks[low].repeat(sizes[low])}
+    deferred: dict[str, Any] = {"low": low.repeat(sizes), "ranks": ranks[low].repeat(sizes[low])}
     np.savez(part, tokens=tokens.astype(dtype), boundaries=boundaries, **deferred)
     return part
 

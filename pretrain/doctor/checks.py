@@ -21,7 +21,7 @@ from gumun.pretrain.data.batches import Batches
 from gumun.pretrain.data.packed import PackedCorpus
 from gumun.pretrain.devices import autocast, choose_device, choose_dtype
 from gumun.pretrain.modeling.layers import use_fast_layers
-from gumun.pretrain.modeling.models import build_objective, dropout_settings
+from gumun.pretrain.modeling.models import build_objective
 from gumun.pretrain.modeling.objectives import Objective
 from gumun.pretrain.presets import PRESETS, Recipe
 from gumun.pretrain.settings import ComputeSettings
@@ -67,7 +67,8 @@ def write_small_bert(folder: Path, corpus: PackedCorpus) -> Path:
         num_hidden_layers=2,
         num_attention_heads=2,
         initializer_range=0.1,
-        **dropout_settings("bert", 0.0),
+        hidden_dropout_prob=0.0,
+        attention_probs_dropout_prob=0.0,
     )
     torch.manual_seed(0)
     transformers.logging.disable_progress_bar()

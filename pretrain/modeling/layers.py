@@ -47,7 +47,8 @@ def use_fast_layers(objective: nn.Module, compute: ComputeSettings, device: torc
     compiled = device.type == "cuda" if compute.compile == "auto" else compute.compile
     train: Callable[..., Tensor] = run_layer
     if compiled:
-        train = torch.compile(run_layer, dynamic=False, recompile_limit=_MAX_GRAPHS)
+        torch._dynamo.config.recompile_limit = _MAX_GRAPHS
+        train = torch.compile(run_layer, dynamic=False)
     if compute.activation_checkpointing:
         train = partial(checkpoint, train, use_reentrant=False)
     layers, has_flash = find_layers(objective), has_flash_attention(compute, device)
@@ -88,7 +89,7 @@ def run_layer(layer: Layer, states: Tensor, mask: Tensor | None, training: bool)
     mask: [rows, 1, length, length], added to the logits; or for flash attention, `Batch.starts`.
     """
     # On a CPU, torch's own attention and dropout take as long as all the matrix products.
-    attend = cpu_attention if states.is_cpu else F.scaled_dot_product_attention
+    attend: Any = cpu_attention if states.is_cpu else F.scaled_dot_product_attention
     if mask is not None and mask.ndim == 1:
         attend = flash_attention
     weight = torch.cat([projection.weight for projection in layer.projections])

@@ -71,7 +71,7 @@ class Trainer:
         ranks: Ranks,
     ) -> None:
         self.objective = objective.to(device)
-        pieces = objective.encoder.get_input_embeddings().weight
+        pieces: Any = objective.encoder.get_input_embeddings().weight
         biases = (weight for weight in objective.parameters() if weight.ndim < 2)
         shares: dict[Tensor, float] = dict.fromkeys(biases, recipe.bias_rate_share)
         shares[pieces] = recipe.embedding_rate_share

@@ -102,3 +102,13 @@ def test_an_export_is_smaller_and_keeps_the_temperature(trees, tmp_path):
         assert len({file.stat().st_mode for file in folder.iterdir()}) == 1
         sizes.append(sum(file.stat().st_size for file in folder.iterdir()))
     assert sizes[1] < 0.6 * sizes[0]
+
+
+def test_a_step_with_an_infinite_gradient_changes_no_weight():
+    network = torch.nn.Linear(2, 1)
+    optimizer = Optimizer(network, TrainingSettings(), 10)
+    for scale, moves in ((1, True), (float("inf"), False), (1, True)):
+        before = network.weight.clone()
+        optimizer.step(scale * network(torch.ones(2)).sum())
+        assert network.weight.isfinite().all()
+        assert network.weight.equal(before) != moves

@@ -26,7 +26,7 @@ from gumun.pretrain.settings import PackSettings, VocabSettings
 from gumun.pretrain.tokenization import load_tokenizer
 from gumun.pretrain.training.run import pretrain
 
-RECIPE = replace(PRESETS["continued"], steps=4, batch=4, length=48, learning_rate=0.05)
+RECIPE = replace(PRESETS["continued"], batch=4, length=48)
 SHAPE = {"num_hidden_layers": 2, "max_position_embeddings": 50, "initializer_range": 0.5}
 WORDS = ["행정심판", "행정심판위원회", "대법원 판례"]
 
@@ -76,9 +76,11 @@ def test_a_packed_row_has_the_loss_that_the_export_gives_each_passage(
 
 
 def test_a_continued_bert_learns_resumes_exactly_and_reports_each_source(corpus, bert, tmp_path):
+    recipe = replace(RECIPE, steps=12, bias_rate_share=1, learning_rate=0.2)
+
     def train(name, **options):
         places = corpus.folder, tmp_path / name, tmp_path / f"{name}-steps"
-        scores = pretrain(*places, RECIPE, FP32, start_from=bert, **options)
+        scores = pretrain(*places, recipe, FP32, start_from=bert, **options)
         return scores, (tmp_path / name / "model.safetensors").read_bytes()
 
     with pytest.raises(Interrupted):
@@ -88,7 +90,7 @@ def test_a_continued_bert_learns_resumes_exactly_and_reports_each_source(corpus,
     assert list(scores["sources"]) == ["articles", "reviews"]
     card = (tmp_path / "whole/README.md").read_text("utf-8")
     for loss in scores["sources"].values():
-        assert loss["after"] < loss["before"]
+        assert loss["after"] < loss["before"] - 0.5
         assert f"| {loss['before']} | {loss['after']} |" in card
     served = AutoTokenizer.from_pretrained(tmp_path / "whole")
     assert served.tokenize("행정심판을") == ["행정심판", "##을"]

@@ -5,6 +5,7 @@ from itertools import count
 import pytest
 import torch
 from building import FP32, small_recipe
+from hub_models import hub_encoder
 from typer.testing import CliRunner
 
 from gumun.base.errors import GumunError
@@ -117,6 +118,12 @@ def test_a_fault_is_a_line_and_the_rest_still_runs(unchecked, monkeypatch, capsy
     said = capsys.readouterr().out
     assert "FAILED  a: CUDA error: no kernel image\nFAILED  b: it does not fit in memory" in said
     assert said.endswith("2 of 2 failed.\n")
+
+
+def test_a_continued_encoder_is_timed_as_it_is(unchecked, tmp_path, capsys):
+    recipe, start = replace(PRESETS["continued"], batch=2, length=16), hub_encoder("bert", tmp_path)
+    assert run_doctor({"own": run.continued(recipe, start)}, FP32)
+    assert "own: 2,000 steps will take" in capsys.readouterr().out
 
 
 def test_outside_a_workspace_a_preset_is_tried(examined):
