@@ -63,6 +63,7 @@ def test_the_public_names():
         "Span",
         "Unpickler",
         "Word",
+        "segment",
     ]
     assert gumun.__all__ == [getattr(gumun, name).__name__ for name in names]
 
