@@ -4,6 +4,7 @@ It is drawn once and then kept, so that scores of different weeks can be set sid
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -35,32 +36,36 @@ def update_corpus_task(
     """
     shards = read_manifest(analyzed)
     earlier, notes = Task.read(path) if path.exists() else Task([], {})
+    sources = sorted({shard.source for shard in shards})
     terms = {
         "blocklist": file_digest(blocklist) if blocklist.exists() else None,
         "restricted": sorted(restricted),
+        "sources": sources,
     }
     # What a source gave while it was restricted must not be pushed once it no longer is.
-    trusted = {s.source for s in shards} - (set(notes.get("restricted", ())) - set(restricted))
+    trusted = set(sources) - (set(notes.get("restricted", ())) - set(restricted))
     if notes.get("blocklist") != terms["blocklist"]:
         trusted = set()
     items = _remaining(earlier, shards, trusted)
-    counts = {"dropped": len(earlier) - len(items), "added": 0}
+    known = {*notes.get("sources", ()), *(item.source for item in items)}
+    new = [source for source in sources if earlier and source not in known]
 
     room = sum(shard.text_bytes for shard in shards) // _CORPUS_BYTES_PER_ITEM
-    target = min(sentences, max(room, MIN_SENTENCES))
-    if (
+    target, kept = min(sentences, max(room, MIN_SENTENCES)), {item.text for item in items}
+    is_resized = (
         notes.get("sentences") != sentences
         or target >= 2 * notes["aim"]
         or 2 * len(items) < notes["drawn"]
         or len({item.tested for item in items}) < 2
-    ):
-        kept = items[:sentences]
-        items = _with_trees(_filled(kept, shards, target))
-        counts = {"dropped": len(earlier) - len(kept), "added": len(items) - len(kept)}
+    )
+    if is_resized:
+        items = _filled(items[:sentences], shards, target)
         notes = {"sentences": sentences, "aim": target, "drawn": len(items)}
-    task = Task(items, notes | terms)
+    items = _with_sources(items, shards, new, sentences)
+    added = sum(item.text not in kept for item in items)
+    task = Task(_with_trees(items) if is_resized or added else items, notes | terms)
     task.write(path)
-    return task.counts() | counts
+    return task.counts() | {"dropped": len(earlier) + added - len(items), "added": added}
 
 
 def purge_absent_items(analyzed: Path, path: Path) -> None:
@@ -87,6 +92,25 @@ def _remaining(items: list[Item], shards: Sequence[Shard], trusted: Collection[s
         for item in items
         if (bare := "".join(item.forms)) in sources or item.source in trusted
     ]
+
+
+def _with_sources(
+    items: list[Item], shards: Sequence[Shard], new: Sequence[str], most: int
+) -> list[Item]:
+    """Give each new source an equal share, so that the gate sees what is learnt from it.
+
+    Past `most` items, the source that has the most gives up its last.
+    """
+    share = most // len({shard.source for shard in shards})
+    for source in new:
+        own = [shard for shard in shards if shard.source == source]
+        room = sum(shard.text_bytes for shard in own) // _CORPUS_BYTES_PER_ITEM
+        wanted = min(share, room) - sum(item.source == source for item in items)
+        items = _filled(items, own, len(items) + wanted) if wanted > 0 else items
+    while len(items) > most:
+        [(largest, _)] = Counter(item.source for item in items).most_common(1)
+        del items[max(n for n, item in enumerate(items) if item.source == largest)]
+    return items
 
 
 def _filled(items: list[Item], shards: Sequence[Shard], target: int) -> list[Item]:
