@@ -150,12 +150,18 @@ def read_decisions(path: Path) -> pa.Table:
         _FORMAT.items() <= (table.schema.metadata or {}).items(),
         f"{path} was written by another version of gumun; run `dvc repro --force`",
     )
+    return _with_scores(table)
+
+
+def _with_scores(table: pa.Table) -> pa.Table:
+    """Revisions of `clean` before the third recorded none."""
     if "scores" in table.column_names:
         return table
     return table.append_column("scores", strings([""] * len(table)))
 
 
 def rows_of(table: pa.Table) -> list[Decision]:
+    table = _with_scores(table)
     columns = (table[field].to_pylist() for field in Decision._fields)
     return list(map(Decision._make, zip(*columns, strict=True)))
 
