@@ -11,6 +11,10 @@ from torch import Tensor
 
 from gumun.base.errors import Interrupted
 
+# Never let go of: DDP would be the last holder, and frees a group while it has the GIL, for which
+# one of gloo's threads may be waiting. That deadlocks.
+_groups: list[object] = []
+
 
 @dataclass(frozen=True)
 class Ranks:
@@ -57,6 +61,7 @@ def join_ranks(device: torch.device) -> Iterator[Ranks]:
         rank=int(os.environ["RANK"]),
         world_size=int(os.environ["WORLD_SIZE"]),
     )
+    _groups.append(dist.group.WORLD)
     # After any other error, this would wait for ranks that wait for this one. torchrun ends them.
     try:
         yield Ranks(dist.get_rank(), dist.get_world_size())

@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import subprocess
@@ -9,8 +10,6 @@ from building import (
     IN_PROCESS,
     Builder,
     contents,
-    free_port,
-    listens,
     prose,
     wait_until,
     write_jsonl,
@@ -163,13 +162,14 @@ def test_the_lock_reads_back_and_a_damaged_one_says_so(tmp_path, sources):
 @pytest.mark.slow
 def test_dask_gives_the_local_result_though_a_worker_is_killed(tmp_path, sources):
     sources = everything_on(tmp_path, sources)
-    port, quiet = free_port(), {"stderr": subprocess.DEVNULL, "cwd": tmp_path}
-    address, loopback = f"tcp://127.0.0.1:{port}", ["--host", "127.0.0.1", "--no-dashboard"]
-    loopback += ["--dashboard-address", "127.0.0.1:0"]
-    worker = ["dask", "worker", address, *loopback, "--nthreads", "1", "--no-nanny"]
-    processes = [subprocess.Popen(["dask", "scheduler", *loopback, "--port", str(port)], **quiet)]
+    quiet, file = {"stderr": subprocess.DEVNULL, "cwd": tmp_path}, tmp_path / "scheduler.json"
+    loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    scheduler = ["dask", "scheduler", *loopback, "--port", "0", "--scheduler-file", file]
+    processes = [subprocess.Popen(scheduler, **quiet)]
     try:
-        wait_until(lambda: listens(port))
+        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        worker = ["dask", "worker", address, *loopback, "--nthreads", "1", "--no-nanny"]
         processes += [subprocess.Popen(worker, **quiet) for _ in range(2)]
         from distributed import Client
 

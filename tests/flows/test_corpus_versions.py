@@ -4,15 +4,20 @@ import pytest
 
 from gumun.base.errors import GumunError
 from gumun.flows.config import layout
-from gumun.flows.dvc.lockfile import write_records
-from gumun.flows.versions.corpus.ledger import LEDGER, CorpusLedger, Version, kept_objects
-from gumun.flows.versions.corpus.snapshot import Baseline
+from gumun.flows.dvc.lockfile import editing_records
+from gumun.flows.versions.corpus.ledger import CorpusLedger, Version, kept_objects
+from gumun.flows.versions.corpus.snapshot import CorpusSnapshot
 from gumun.flows.versions.corpus.stats import Figures, Size, reject_jumps
 
 
 @pytest.fixture(autouse=True)
 def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+def write_records(new):
+    with editing_records() as records:
+        records |= new
 
 
 def figures(read, junk, blocked=0):
@@ -43,7 +48,7 @@ def test_each_source_may_shrink_so_far_and_a_removed_one_only_the_whole():
     sizes = {"large": Size(1000, 100_000), "small": Size(252, 9_000)}
 
     def shrunk(**after):
-        lines = Baseline(sizes, sizes, {}).shrinkage(after, after, 0.2)
+        lines = CorpusSnapshot(sizes, sizes, {}).shrinkage(after, after, 0.2)
         return [line.partition(" would")[0] for line in lines]
 
     assert shrunk(large=sizes["large"], small=Size(1, 35)) == ["source small"]
@@ -54,7 +59,7 @@ def test_each_source_may_shrink_so_far_and_a_removed_one_only_the_whole():
 def test_the_baseline_that_the_first_release_left_still_holds():
     layout.STATE.mkdir()
     (layout.STATE / "refresh.json").write_text(json.dumps({"format": 1, "bytes": 1000}))
-    [refusal] = Baseline.take(None).shrinkage({"a": Size(1, 500)}, ["a"], 0.2)
+    [refusal] = CorpusSnapshot.take(None).shrinkage({"a": Size(1, 500)}, ["a"], 0.2)
     assert refusal.startswith("the corpus would shrink by 50%")
 
 
@@ -73,6 +78,6 @@ def test_gc_keeps_the_current_version_and_the_latest_and_counts_an_unnamed_build
 
 @pytest.mark.parametrize(("text", "fault"), [("<<<<<<<", "damaged"), ('{"format": 2}', "later")])
 def test_a_ledger_that_cannot_be_read_says_why(text, fault):
-    LEDGER.write_text(text)
+    layout.CORPUS_LEDGER.write_text(text)
     with pytest.raises(GumunError, match=fault):
         CorpusLedger.read()

@@ -8,7 +8,7 @@ import pytest
 from building import ROOT, editing
 
 from gumun.flows.config.params import load_params
-from gumun.flows.versions.lineage import write_lineage
+from gumun.flows.versions.lineage import note_maker
 from gumun.flows.versions.releases.gate import judge
 from gumun.flows.versions.releases.ledger import Ledger
 
@@ -47,6 +47,6 @@ def test_a_ledger_is_written_in_the_newest_format_even_if_empty():
 def test_a_licence_stays_text_on_a_parser_s_card():
     with editing(Path()) as params:
         params["treebank"]["licence"] = "CC\n\n# BY <script>"
-    write_lineage(load_params(), "train", "small")
+    note_maker(load_params(), "train@small")
     card = Path("models/parsers/small/README.md").read_text("utf-8")
     assert "- treebank `trees`: CC # BY &lt;script&gt;\n" in card

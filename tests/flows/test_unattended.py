@@ -247,6 +247,8 @@ def test_restricted_text_stays_out_of_the_report_and_of_pushes(workspace, tmp_pa
     tokenizer = ("packed/tokenizer.json", "packed/tokenizer_config.json")
     assert {name for name, content in data.items() if content in pushed} == {
         "held-out.npy",
+        "probe/corpus.json",  # The empty output of an unused stage.
         *tokenizer,
     }
+    assert data["probe/corpus.json"] == b"{}\n"
     assert not any(b"a secret reject" in content for content in pushed)

@@ -7,7 +7,7 @@ import torch
 from building import Builder, write_jsonl
 from torch.nn.functional import normalize
 
-from gumun.corpus.settings import Source
+from gumun.corpus.settings import Cleaning, Source
 from gumun.corpus.storage.shards import read_manifest
 from gumun.pretrain.settings import VectorSettings
 from gumun.pretrain.vectors import build, glove
@@ -41,7 +41,7 @@ COUNTED = {"method": "neighbours", "window": 1, "dimensions": 4}
 
 
 def analyze(folder, texts):
-    source = Source(str(write_jsonl(folder / "a.jsonl", texts)))
+    source = Source(str(write_jsonl(folder / "a.jsonl", texts)), cleaning=Cleaning(drop_junk=False))
     return Builder(folder).build({"a": source}, analyze=True).analyzed
 
 
