@@ -16,7 +16,7 @@ from gumun.corpus.settings import Source
 from gumun.corpus.sources.locations import check_own_files, check_source, find_origin
 from gumun.corpus.sources.origin import File
 
-# Format 1 is YAML, which is a hundred times as slow to read as format 2's JSON.
+# Format 1 is YAML, which is far slower to read than format 2's JSON.
 _FORMAT = 2
 _json = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -117,7 +117,7 @@ def write_lock(lock: Lock, path: Path) -> None:
 
 
 def _line(file: File) -> str:
-    """`_json(file.row())`, in a fifth of the time."""
+    """`_json(file.row())`, without setting up an encoder for each file."""
     size, url = "null" if file.bytes is None else file.bytes, file.url and f", {_json(file.url)}"
     return f"\n  [{_json(file.name)}, {size}, {_json(file.version)}{url}]"
 

@@ -184,7 +184,7 @@ def _holding_text_back(
 
         def collect_allowed(repo: Any, *given: Any, outs_filter: Any, **more: Any) -> Any:
             """DVC calls this for each commit, with `repo.fs` showing that one's files."""
-            lockfile = repo.fs.join(repo.root_dir, "dvc.lock")
+            lockfile = repo.fs.join(repo.root_dir, str(layout.LOCKFILE))
             text = repo.fs.read_bytes(lockfile) if repo.fs.exists(lockfile) else b""
             with chdir(root):
                 allows = allowed.at_commit(text)

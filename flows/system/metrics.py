@@ -11,6 +11,8 @@ from gumun.flows.config import layout
 
 # The key under which the revision and libraries of a stage's run are added to its metrics.
 MADE_WITH = "made_with"
+# What made an output that has no such note.
+FIRST_RELEASE = {"revision": 1, "libraries": {}}
 
 
 def write_metrics(name: str, values: Mapping[str, object]) -> None:

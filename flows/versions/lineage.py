@@ -21,14 +21,12 @@ from gumun.flows.config.layout import LINEAGE_FILE
 from gumun.flows.config.params import PARSER_INPUTS, Params
 from gumun.flows.config.stages import kind_of, row_of, stage_names
 from gumun.flows.system.durations import checkpoint_roots, present_run
-from gumun.flows.system.metrics import MADE_WITH, read_json, read_metrics, write_json
+from gumun.flows.system.metrics import FIRST_RELEASE, MADE_WITH, read_json, read_metrics, write_json
 from gumun.parsing.settings import INPUTS
 from gumun.pretrain.tokenization import TOKENIZER_FILE
 
 FORMAT = 1
 Lineage = dict[str, Any]
-# Of an output that has no such note.
-_FIRST_RELEASE = {"revision": 1, "libraries": {}}
 
 
 def note_maker(params: Params, stage: str) -> None:
@@ -200,7 +198,7 @@ def _licence(data: Lineage) -> str:
 
 def maker_of(stage: str) -> dict[str, Any]:
     noted = read_json(_file(stage)) if _file(stage).exists() else {}
-    return dict(noted.get(MADE_WITH, _FIRST_RELEASE))
+    return dict(noted.get(MADE_WITH, FIRST_RELEASE))
 
 
 def _maker_of_new_model(stage: str) -> dict[str, Any]:

@@ -12,11 +12,9 @@ from gumun.corpus.storage.shards import Shard
 from gumun.flows.config import layout
 from gumun.flows.config.params import Params
 from gumun.flows.system import git
-from gumun.flows.system.metrics import MADE_WITH
+from gumun.flows.system.metrics import FIRST_RELEASE, MADE_WITH
 from gumun.flows.versions.corpus.ledger import CorpusLedger, Version, built_figures
 from gumun.flows.versions.restriction import Restrictions
-
-_FIRST_RELEASE = {"revision": 1, "libraries": {}}
 
 
 def restricted_sources(
@@ -66,7 +64,7 @@ def corpus_lineage(
             else None,
             "restricted": name in restricted,
             "unmasked": today.cleaning.unmasked if today else (),
-            MADE_WITH: figures[name].clean.get(MADE_WITH, _FIRST_RELEASE),
+            MADE_WITH: figures[name].clean.get(MADE_WITH, FIRST_RELEASE),
             "documents_read": figures[name].read,
             "left_out": figures[name].lost,
         }
