@@ -51,9 +51,10 @@ def losses(encoder: str) -> dict[str, ParserSettings]:
     )
     rows = {name: replace(TRAINING, loss=name, epochs=20) for name in ("mgp", "ce", "crf", "hinge")}
     rows["hinge after 300 steps of mgp"] = replace(rows["hinge"], mgp_steps=300)
+    rows["hinge alone"] = replace(rows["hinge"], mgp_steps=1)
     parsers = {name: replace(pointer, training=training) for name, training in rows.items()}
     knowing = replace(pointer.network, distances=True)
-    return parsers | {"hinge with distances": replace(parsers["hinge"], network=knowing)}
+    return parsers | {"hinge with distances": replace(parsers["hinge alone"], network=knowing)}
 
 
 def scorers(encoder: str, frozen: bool) -> dict[str, ParserSettings]:

@@ -76,8 +76,14 @@ class Parser:
         """
         if on_error is not None and not callable(on_error):
             raise TypeError("on_error is a function of an index and an error, such as print")
-        words = self._predictor.dictionary
-        find = partial(find_sentences, split=split, restore_spaces=restore_spaces, dictionary=words)
+        words, breaks = self._predictor.dictionary, self._predictor.breaks
+        find = partial(
+            find_sentences,
+            split=split,
+            restore_spaces=restore_spaces,
+            dictionary=words,
+            breaks=breaks,
+        )
         if isinstance(text, str):
             found = _sentences_of_each([text], find, on_error) if on_error else [find(text)]
             return next(parse_texts(self._predictor, found))
@@ -108,7 +114,7 @@ def segment(text: str, *, dictionary: Words | None = None) -> str:
     `dictionary` is the one that its corpus was analysed with. A [MASK] stays whole.
     """
     sentences = [text[start:end].split() for start, end in sentence_spans(text)]
-    analyses = analyze(sentences, _read_dictionary(dictionary))
+    analyses = analyze(sentences, _read_dictionary(dictionary), reranked=False)
     segmented = " ".join(eojeol.segmented for sentence in analyses for eojeol in sentence)
     return re.sub(rf"\[{SEPARATOR}?MASK{SEPARATOR}?\]", "[MASK]", segmented)
 

@@ -14,6 +14,7 @@ from gumun.base.dictionary import NO_WORDS, UserDictionary
 from gumun.base.errors import GumunError, require
 from gumun.base.files import BAD_BYTE
 from gumun.parsing.formats import FORMATS, Line
+from gumun.parsing.prediction import Predictor
 from gumun.parsing.results import Sentence
 from gumun.parsing.storage.loading import folder_version, load_predictor
 from gumun.parsing.storage.origin import with_dictionary
@@ -49,7 +50,7 @@ class Job:
 
     def __call__(self, lines: Sequence[tuple[int, str]]) -> list[Output]:
         predictor = with_dictionary(_load_once(self.model), self.dictionary)
-        read = (self._read(text, predictor.dictionary) for _, text in lines)
+        read = (self._read(text, predictor) for _, text in lines)
         texts, errors = zip(*read, strict=True)
         parsed = parse_texts(predictor, texts)
         return [
@@ -62,7 +63,7 @@ class Job:
             return Output(line.number, "", line.error, line.sentences)
         return Output(line.number, FORMATS[self.format].render(line), line.error)
 
-    def _read(self, text: str, words: UserDictionary) -> tuple[list[Unparsed], str | None]:
+    def _read(self, text: str, predictor: Predictor) -> tuple[list[Unparsed], str | None]:
         try:
             require(
                 BAD_BYTE not in text, "bytes that do not decode; give --encoding, such as cp949"
@@ -72,7 +73,11 @@ class Job:
                 f"over {MAX_LINE_CHARACTERS:,} characters; break it into lines",
             )
             found = find_sentences(
-                text, split=self.split, restore_spaces=self.restore_spaces, dictionary=words
+                text,
+                split=self.split,
+                restore_spaces=self.restore_spaces,
+                dictionary=predictor.dictionary,
+                breaks=predictor.breaks,
             )
         except GumunError as error:
             return [], str(error)

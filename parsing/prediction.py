@@ -14,8 +14,10 @@ from gumun.parsing.decoders.marginals import head_final_marginals, spanning_marg
 from gumun.parsing.decoders.spanning import decode_spanning
 from gumun.parsing.inputs.batches import Array, Batch, batches_by_cost, collate
 from gumun.parsing.inputs.examples import Example, Indexer
+from gumun.parsing.inputs.first_choice import first_choice
 from gumun.parsing.settings import ParserSettings
 from gumun.parsing.treebanks.tree import Tree
+from gumun.parsing.word_breaks import NO_BREAKS, WordBreaks
 
 Labeller = Callable[[Indices], Indices]
 Scored = tuple[list[int], Scores, Indices, Labeller]
@@ -51,6 +53,7 @@ class Predictor:
     backend: Backend
     temperature: float = 1.0
     dictionary: UserDictionary = NO_WORDS
+    breaks: WordBreaks = NO_BREAKS
 
     def predict(self, examples: Sequence[Example], *, confidences: bool = False) -> list[Arcs]:
         """The arcs of each example, in order."""
@@ -77,13 +80,14 @@ class Predictor:
             yield numbers, scores, np.array([len(example) for example in some]), label
 
     def parse(self, sentences: Sequence[Sequence[str]]) -> list[Tree]:
-        """The tree of each sentence of eojeols."""
-        return self._trees(sentences, analyze(sentences, self.dictionary))
+        """The tree of each sentence of eojeols, which are cut into words as the treebank's were."""
+        cut = [self.breaks.words(eojeols) for eojeols in sentences]
+        return self._trees(cut, read_morphemes([f for f, _ in cut], self.settings, self.dictionary))
 
     def reparse(self, gold: Sequence[Tree]) -> list[Tree]:
-        """Parse a treebank's sentences, with the morphemes that the parser was trained on."""
+        """Parse a treebank's words, with the morphemes that the parser was trained on."""
         analyses = analyze_trees(gold, self.settings, self.dictionary)
-        return self._trees([tree.forms for tree in gold], analyses)
+        return self._trees([(tree.forms, tree.unspaced) for tree in gold], analyses)
 
     def decode(self, scores: Scores, lengths: Indices) -> Indices:
         """Run the decoder that the settings name."""
@@ -123,20 +127,29 @@ class Predictor:
         return scores, label
 
     def _trees(
-        self, sentences: Sequence[Sequence[str]], analyses: Sequence[Sequence[Analysis]]
+        self,
+        sentences: Sequence[tuple[tuple[str, ...], frozenset[int]]],
+        analyses: Sequence[Sequence[Analysis]],
     ) -> list[Tree]:
-        found = self.predict(self.indexer(analyses))
+        found = zip(sentences, analyses, self.predict(self.indexer(analyses)), strict=True)
         return [
-            Tree(tuple(forms), tuple(heads), tuple(labels), tuple(a.morphemes for a in analysed))
-            for forms, analysed, (heads, labels, _) in zip(sentences, analyses, found, strict=True)
+            Tree(forms, (*heads,), (*labels,), (*(w.morphemes for w in words),), unspaced=unspaced)
+            for (forms, unspaced), words, (heads, labels, _) in found
         ]
+
+
+def read_morphemes(
+    sentences: Sequence[Sequence[str]], settings: ParserSettings, dictionary: UserDictionary
+) -> list[list[Analysis]]:
+    """The analysis that a parser's network reads."""
+    return (analyze if settings.features.reranker else first_choice)(sentences, dictionary)
 
 
 def analyze_trees(
     trees: Sequence[Tree], settings: ParserSettings, dictionary: UserDictionary = NO_WORDS
 ) -> list[list[Analysis]]:
-    """MeCab's morphemes or, with `analysis: gold`, the treebank's wherever it has them."""
-    sentences = analyze([tree.forms for tree in trees], dictionary)
+    """The analyser's morphemes or, with `analysis: gold`, the treebank's wherever it has them."""
+    sentences = read_morphemes([tree.forms for tree in trees], settings, dictionary)
     if settings.features.analysis == "predicted":
         return sentences
     return [

@@ -41,6 +41,8 @@ class FeatureSettings:
     character_width: int = 0
     slots: tuple[Slot, ...] = ("content", "functional")
     analysis: Literal["predicted", "gold"] = "predicted"
+    reranker: bool = True
+    encoder_depth: int | None = None
     encoder_layers: int = 1
     freeze: Literal["nothing", "embeddings", "encoder"] = "nothing"
     morpheme_dropout: float = 0.2
@@ -48,6 +50,9 @@ class FeatureSettings:
     def __post_init__(self) -> None:
         _require_at_least(0, self, "morpheme_width", "tag_width", "character_width")
         _require_at_least(1, self, "encoder_layers")
+        require(
+            self.encoder_depth is None or self.encoder_depth > 0, "encoder_depth must be above 0"
+        )
         _require_below_one(self, "morpheme_dropout")
         require(self.slots, "slots must name at least one morpheme of the eojeol")
 
@@ -67,6 +72,7 @@ class NetworkSettings:
     dropout: float = 0.33
     transformer_dropout: float = 0.1
     distances: bool = False
+    decoder_input: Literal["states", "features"] = "states"
 
     def __post_init__(self) -> None:
         _require_at_least(0, self, "projection_width", "lstm_layers")
@@ -108,8 +114,8 @@ class TrainingSettings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        _require_at_least(1, self, "patience", "batch", "gold_repeats")
-        _require_at_least(0, self, "epochs", "mgp_steps", "seed")
+        _require_at_least(1, self, "patience", "batch")
+        _require_at_least(0, self, "epochs", "mgp_steps", "gold_repeats", "seed")
         _require_below_one(self, "averaging")
         require(self.most_steps is None or self.most_steps > 0, "most_steps must be above 0")
         for name in ("margin", "learning_rate", "encoder_learning_rate", "clip"):
@@ -151,15 +157,19 @@ class ParserSettings:
             "epochs must be 1 or more, unless the parser has a start_from",
         )
         require(
+            self.training.gold_repeats or self.silver != "none",
+            "gold_repeats must be 1 or more, unless the parser has silver trees",
+        )
+        require(
             self.training.loss != "crf" or self.decoder != "spanning",
             "the crf loss is over head-final trees: choose another loss or decoder",
         )
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "ParserSettings":
-        """The inverse of `asdict`. A setting that is newer than the file keeps its default."""
+        """The inverse of `asdict`. A setting newer than the file gets the value of that time."""
         sections = {
-            "features": FeatureSettings(**saved["features"]),
+            "features": FeatureSettings(**{"reranker": False} | saved["features"]),
             "network": NetworkSettings(**saved["network"]),
             "training": TrainingSettings(**saved["training"]),
         }

@@ -12,8 +12,9 @@ from gumun.base.dictionary import NO_WORDS, UserDictionary
 from gumun.base.errors import require
 from gumun.base.morphemes import analyze
 from gumun.base.sentences import group_eojeols
-from gumun.parsing.prediction import Predictor
+from gumun.parsing.prediction import Predictor, read_morphemes
 from gumun.parsing.results import Sentence
+from gumun.parsing.word_breaks import NO_BREAKS, WordBreaks
 
 # Decoding takes time as the cube of the eojeols, and memory as the square.
 MAX_EOJEOLS = 2_000
@@ -34,11 +35,17 @@ class Unparsed(NamedTuple):
 
 
 def find_sentences(
-    text: str, *, split: bool, restore_spaces: bool = False, dictionary: UserDictionary = NO_WORDS
+    text: str,
+    *,
+    split: bool,
+    restore_spaces: bool = False,
+    dictionary: UserDictionary = NO_WORDS,
+    breaks: WordBreaks = NO_BREAKS,
 ) -> list[Unparsed]:
     """The sentences of `text`; without `split`, all of it as one. Refuses one past the limits.
 
-    `restore_spaces` cuts eojeols where a space is missing, but never inside a word of `dictionary`.
+    `restore_spaces` cuts eojeols where a space is missing, but never inside a word of
+    `dictionary`. `breaks` then cut eojeols into words.
     """
     found = []
     lines = read_lines(text) if split else [Line.of(text, 0, len(text))]
@@ -47,8 +54,15 @@ def find_sentences(
             line = spacing.restore_spaces(line, dictionary)
         sentences = group_eojeols(line, _LONGEST) if split else [line.eojeols]
         for eojeols in filter(None, sentences):
-            found.append(_within_limits(Unparsed(text, *zip(*eojeols, strict=True))))
+            sentence = _within_limits(Unparsed(text, *zip(*eojeols, strict=True)))
+            found.append(_cut(sentence, breaks) if breaks.kinds else sentence)
     return found
+
+
+def _cut(sentence: Unparsed, breaks: WordBreaks) -> Unparsed:
+    text, eojeols = sentence.text, zip(sentence.starts, sentence.ends, strict=True)
+    words = [(at + a, at + b) for at, end in eojeols for a, b in breaks.split(text[at:end])]
+    return _within_limits(Unparsed(text, *zip(*words, strict=True)))
 
 
 def join_eojeols(eojeols: Sequence[str]) -> Unparsed:
@@ -119,7 +133,10 @@ def _parse(predictor: Predictor, sentences: Sequence[Unparsed]) -> list[Sentence
         [text[a:b] for a, b in zip(starts, ends, strict=True)] for text, starts, ends in sentences
     ]
     analyses = analyze(forms, predictor.dictionary)
-    found = predictor.predict(predictor.indexer(analyses), confidences=True)
+    read = analyses
+    if not predictor.settings.features.reranker:  # Its user still gets the better morphemes.
+        read = read_morphemes(forms, predictor.settings, predictor.dictionary)
+    found = predictor.predict(predictor.indexer(read), confidences=True)
     parsed = []
     for (text, starts, ends), eojeols, analysed, arcs in zip(
         sentences, forms, analyses, found, strict=True

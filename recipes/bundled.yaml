@@ -2,11 +2,15 @@
 format: 1
 
 sources:
-  wikipedia: {location: inputs/corpus/wikipedia, licence: CC BY-SA 3.0, max_bytes: 30000000}
-  wikinews: {location: inputs/corpus/wikinews, licence: CC BY 2.5}
-  reviews: {location: inputs/corpus/reviews, licence: CC0}
-  book-reviews: {location: inputs/corpus/book-reviews, licence: CC BY}
-  statutes: {location: inputs/corpus/statutes, licence: Korean government works}
+  wikipedia: {location: inputs/data/corpus/wikipedia, licence: CC BY-SA 3.0, max_bytes: 60000000}
+  wikinews: {location: inputs/data/corpus/wikinews, licence: CC BY 2.5}
+  news: {location: inputs/data/genres/news, licence: CC BY-SA 4.0}
+  reviews: {location: inputs/data/corpus/reviews, licence: CC0}
+  book-reviews: {location: inputs/data/corpus/book-reviews, licence: CC BY}
+  comments: {location: inputs/data/genres/comments, licence: MIT}
+  chat: {location: inputs/data/genres/chat, licence: MIT, text_field: "{Q,A}"}
+  fiction: {location: inputs/data/genres/fiction, licence: CC BY-SA 4.0}
+  statutes: {location: inputs/data/corpus/statutes, licence: Korean government works}
 
 downloads:
   xlm-roberta-base: {model: FacebookAI/xlm-roberta-base, revision: e73636d4f797dec63c3081bb6ed5c7b0bb3f2089}
@@ -25,24 +29,35 @@ pack: {}
 anchors:
   slots: &slots [content, functional, first, inner, opening, closing]
 
-# Fifty dev sentences cannot tell the late epochs apart, so both parsers keep their last.
+# The student first learns what the previous bundled parser knows, whose trees cost little, and then
+# learns from the teacher. It never reads a gold tree, so all 1,000 of them calibrate it.
+# Fifty dev sentences cannot tell the late epochs apart, so each parser keeps its last.
 parsers:
   teacher:
     encoder: downloads/xlm-roberta-base
-    features: {morpheme_width: 48, tag_width: 32, slots: *slots, encoder_layers: 4, freeze: embeddings}
+    features: {reranker: false, morpheme_width: 48, tag_width: 32, slots: *slots, encoder_depth: 8, encoder_layers: 4, freeze: embeddings}
     network: {lstm_layers: 1, lstm_width: 200, distances: true}
-    training: {loss: crf, epochs: 10, stop_on: never, batch: 16, learning_rate: 0.002, encoder_learning_rate: 0.00007, averaging: 0.98}
+    training: {loss: crf, epochs: 9, stop_on: never, batch: 16, learning_rate: 0.002, encoder_learning_rate: 0.0001, averaging: 0.98}
+  draft:
+    silver: data/silver/draft
+    features: {morpheme_width: 48, tag_width: 16, character_width: 32, slots: *slots, morpheme_dropout: 0.05}
+    network: {projection_width: 128, lstm_layers: 2, lstm_width: 96, arc_width: 64, label_width: 24, dropout: 0.1, distances: true}
+    training: {loss: crf, soft_targets: true, epochs: 3, stop_on: never, batch: 128, learning_rate: 0.006, betas: [0.9, 0.98], gold_repeats: 0}
   student:
+    start_from: models/parsers/draft
     silver: data/silver/text
-    features: {morpheme_width: 64, tag_width: 16, character_width: 32, slots: *slots, morpheme_dropout: 0.05}
-    network: {projection_width: 128, lstm_layers: 2, lstm_width: 80, arc_width: 64, label_width: 24, dropout: 0.1, distances: true}
-    training: {loss: crf, soft_targets: true, epochs: 10, stop_on: never, batch: 128, learning_rate: 0.006, betas: [0.9, 0.98], averaging: 0.998, gold_repeats: 10}
+    training: {loss: crf, soft_targets: true, epochs: 8, stop_on: never, batch: 128, learning_rate: 0.003, betas: [0.9, 0.98], averaging: 0.998, gold_repeats: 0}
 
 silver:
+  draft:
+    teacher: inputs/previous
+    sentences: {wikipedia: 90000, wikinews: 8000, news: 4000, reviews: 90000, comments: 14000, book-reviews: 14000, statutes: 4000}
+    min_eojeols: 4
   text:
     teacher: models/parsers/teacher
-    sentences: {wikipedia: 34000, wikinews: 6000, reviews: 104000, book-reviews: 8000, statutes: 4000}
-    min_confidence: 0.82
+    sentences: {wikipedia: 24000, wikinews: 8000, news: 4000, reviews: 32000, comments: 14000, book-reviews: 6000, chat: 6000, fiction: 2000}
+    min_eojeols: 4
+    min_confidence: 0.8
     int8: true
 
 exports:

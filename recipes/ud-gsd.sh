@@ -1,9 +1,10 @@
 #!/bin/sh
-# Train and score a parser on UD Korean-GSD, with its gold tokens. About 5 minutes on one slow core.
+# Train a parser on UD Korean-GSD, and score it from gold words and from raw text.
 #
-#   recipes/ud-gsd.sh WORKSPACE TREEBANK
+#   recipes/ud-gsd.sh WORKSPACE TREEBANK [PARSER]
 #
-# TREEBANK is the folder that holds ko_gsd-ud-train.conllu, and its dev and test files.
+# TREEBANK is the folder that holds ko_gsd-ud-train.conllu, and its dev and test files. PARSER is
+# biaffine, which takes about 5 minutes on one slow core, or xlm-roberta, which takes 40.
 set -eu
 if [ ! -e "$1/params.yaml" ]; then
     gumun init "$1" --profile cpu
@@ -12,5 +13,5 @@ fi
 cp "$(dirname "$0")/ud-gsd.yaml" "$1/params.yaml"
 cd "$1"
 gumun upgrade
-dvc repro evaluate@biaffine
-cat metrics/parsers/biaffine.json
+dvc repro "evaluate@${3:-biaffine}"
+cat "metrics/parsers/${3:-biaffine}.json"

@@ -16,6 +16,7 @@ LAYERS = ["base", "corpus", "pretrain", "parsing", "flows", "commands"]
 INNER_LAYERS = {
     "base": """
         personal errors atomic digests progress revisions checkpoints files outputs markdown
+        onnx_runtime
         text conjugation offsets dictionary mecab morphemes boundaries sentences spacing
     """,
     "corpus": """
@@ -29,7 +30,7 @@ INNER_LAYERS = {
     """,
     "parsing": """
         settings decoders morphology treebanks evaluation word display grammar interop results
-        inputs prediction models storage silver training probe text formats bulk
+        word_breaks inputs prediction models storage silver training probe text formats bulk
     """,
 }
 

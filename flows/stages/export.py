@@ -7,7 +7,7 @@ from gumun.base.errors import require
 from gumun.flows.config import layout
 from gumun.flows.config.params import Params
 from gumun.flows.system.metrics import write_metrics
-from gumun.parsing.evaluation.scores import attachment_scores
+from gumun.parsing.evaluation.scores import attachment_scores, raw_text_scores
 from gumun.parsing.storage.loading import load_exported
 from gumun.parsing.storage.onnx_export import export_parser
 from gumun.parsing.storage.weights import load_parser
@@ -29,4 +29,5 @@ def run(params: Params, name: str) -> None:
         f"use the original, or lower exports.{name}.min_agreement",
     )
     uas, las = attachment_scores(test, exported.reparse(test))
-    write_metrics(f"exports/{name}", {"agreement": agreement, "test": {"uas": uas, "las": las}})
+    scores = {"uas": uas, "las": las} | raw_text_scores(test, exported.parse)
+    write_metrics(f"exports/{name}", {"agreement": agreement, "test": scores})

@@ -15,4 +15,7 @@ def run(params: Params) -> None:
     shutil.copytree(layout.PARSERS / name, layout.SELECTED_PARSER, dirs_exist_ok=True)
     write_metrics("selected", {"parser": name, **scores[name]})
     dev, test = (f"{side['uas']} UAS / {side['las']} LAS" for side in scores[name].values())
+    raw = scores[name]["test"]
+    # A parser that was evaluated by an earlier revision has no score from raw text.
+    test += f"; from raw text {raw['raw_uas']} / {raw['raw_las']}" if "raw_uas" in raw else ""
     print(f"Selected {name}: dev {dev}, test {test}.", file=sys.stderr)

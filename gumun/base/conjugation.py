@@ -76,7 +76,9 @@ def spells(text: str, morphemes: Sequence[tuple[str, str]], before: str = "") ->
     """Whether `text` is among the `spellings`. A greedy match settles most cases first."""
     left, previous = before, ""
     for form, tag in morphemes:
-        plain = attach(left, form)
+        plain = left + form
+        if not text.startswith(plain):
+            plain = attach(left, form)
         if not text.startswith(plain) and previous:
             plain = next(filter(text.startswith, _joined(left, previous, form, tag)), plain)
         left, previous = plain, tag

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gumun.base.dictionary import NO_WORDS, UserDictionary
 from gumun.base.mecab.disambiguation import disambiguate
 from gumun.base.mecab.nodes import END, SEPARATOR, Morpheme, Node
+from gumun.base.mecab.reranker import rerank
 from gumun.base.mecab.space_penalty import respect_spaces
 from gumun.base.mecab.tagger import load_tagger
 from gumun.base.mecab.user_words import keep_longer_words
@@ -19,24 +20,31 @@ SENTENCES_AT_ONCE = 250
 
 
 class Analysis(NamedTuple):
-    """One eojeol: 했다 is segmented as 했|다, and its morphemes are 하/VV, 았/EP and 다/EF."""
+    """One eojeol: 했다 is segmented as 했|다, and its morphemes are 하/VV, 였/EP and 다/EF."""
 
     segmented: str
     morphemes: tuple[Morpheme, ...]
 
 
 def analyze(
-    sentences: Sequence[Sequence[str]], dictionary: UserDictionary = NO_WORDS
+    sentences: Sequence[Sequence[str]],
+    dictionary: UserDictionary = NO_WORDS,
+    *,
+    reranked: bool = True,
 ) -> list[list[Analysis]]:
     """Exactly one result for each eojeol of each sentence, whatever it holds.
 
     A space inside an eojeol becomes a morpheme boundary. One with nothing visible becomes U+FFFD.
+    Unless `reranked`, the morphemes are MeCab's first choice. `segmented` always is.
     """
     results = []
     for start in range(0, len(sentences), SENTENCES_AT_ONCE):
         some = sentences[start : start + SENTENCES_AT_ONCE]
         lines, widths = zip(*map(_as_line, some), strict=True)
-        words = _words(_nodes(lines, dictionary))
+        nodes = mecab_nodes(lines, dictionary)
+        if reranked:
+            rerank(nodes)
+        words = words_of(nodes)
         results += [
             [_glue(list(islice(words, n))) for n in own] if own else list(islice(words, len(forms)))
             for forms, own in zip(some, widths, strict=True)
@@ -52,12 +60,13 @@ def tag_sentences(
     Each string has a space between eojeols and SEPARATOR inside one. It is quickest on hundreds
     at once.
     """
-    nodes = _nodes(sentences, dictionary)
+    nodes = mecab_nodes(sentences, dictionary)
+    rerank(nodes)
     return _lines([node.text for node in nodes]), _lines([node.items for node in nodes])
 
 
-def _nodes(sentences: Iterable[str], dictionary: UserDictionary) -> list[Node]:
-    """Whole sentences go to MeCab, as context is worth four points of F1."""
+def mecab_nodes(sentences: Iterable[str], dictionary: UserDictionary = NO_WORDS) -> list[Node]:
+    """MeCab's first choice, repaired. It reads whole sentences: context is worth 4 points of F1."""
     tagger = load_tagger(dictionary)
     nodes = tagger(map(" ".__add__, sentences))
     respect_spaces(nodes, tagger)
@@ -71,7 +80,7 @@ def _lines(parts: Iterable[str]) -> list[str]:
     return [line[1:] for line in "".join(parts).split("\n")[:-1]]
 
 
-def _words(nodes: list[Node]) -> Iterator[Analysis]:
+def words_of(nodes: list[Node]) -> Iterator[Analysis]:
     """The analysis of each eojeol."""
     words, segmented = [], ""
     morphemes: list[Morpheme] = []

@@ -16,10 +16,10 @@ _BEAM = 6
 def morpheme_spans(eojeol: str, morphemes: Sequence[tuple[str, str]]) -> list[Span]:
     """The start and end of each morpheme in `eojeol`, as the user wrote it. None is empty.
 
-    Those that are contracted share a syllable: in 했다, both 하 and 았 have (0, 1). The morphemes
+    Those that are contracted share a syllable: in 했다, both 하 and 였 have (0, 1). The morphemes
     may be a treebank's.
     """
-    text, places = _characters(eojeol)
+    text, places = visible_characters(eojeol)
     if not text or not morphemes:
         return [(0, len(eojeol))] * len(morphemes)
     forms = [normalize(form).replace(" ", "") or "\ufffd" for form, _ in morphemes]
@@ -34,7 +34,7 @@ def morpheme_spans(eojeol: str, morphemes: Sequence[tuple[str, str]]) -> list[Sp
     return spans
 
 
-def _characters(eojeol: str) -> tuple[str, list[Span]]:
+def visible_characters(eojeol: str) -> tuple[str, list[Span]]:
     """The normalised eojeol without spaces, and where each of its characters comes from."""
     clusters: list[tuple[str, int, int]] = []
     for place, character in enumerate(eojeol):

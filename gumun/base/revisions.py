@@ -13,7 +13,10 @@ from gumun.base.digests import digest
 
 # What each revision after the first improved, for `gumun upgrade` to show. Append to raise one.
 IMPROVEMENTS: dict[str, tuple[str, ...]] = {
-    "treebank": ("Holds out the pieces that the new splitter cuts its sentences into.",),
+    "treebank": (
+        "Holds out the pieces that the new splitter cuts its sentences into.",
+        "Keeps where a word has no space after it, as before UD's punctuation.",
+    ),
     "clean": (
         "Cuts wiki formulas by sentence, stubs, empty headings, statutes' notes and repeated "
         "lines; masks disguised numbers, and fewer false ones; reads templates, subtitles, broken "
@@ -32,6 +35,7 @@ IMPROVEMENTS: dict[str, tuple[str, ...]] = {
     "analyze": (
         "Gives no morpheme that the text does not hold, opens no eojeol with a particle or an "
         "ending, and splits sentences by their endings.",
+        "Chooses morphemes in context, with a model.",
     ),
     "vocab": (
         "Gives pretraining the ids of raw text, unless `segmented` is set, and suits transformers' "
@@ -47,11 +51,24 @@ IMPROVEMENTS: dict[str, tuple[str, ...]] = {
     "task": (),
     "probe": (),
     "glove": (),
-    "bundled": (),
-    "train": ("Learns from truer morphemes.",),
-    "label": ("Parses truer morphemes, and keeps the teacher's other likely heads.",),
-    "export": ("Keeps what a new parser needs to start from an export that has an encoder.",),
-    "evaluate": ("Parses truer morphemes, and scores UD labels without their subtypes too.",),
+    "bundled": ("Copies a more accurate parser, which reads morphemes chosen in context.",),
+    "train": (
+        "Learns from truer morphemes.",
+        "Reads morphemes that a model chose in context, and learns where its treebank cuts words. "
+        "The hinge learns unaided, and fine-tuning learns every one of a few corrections.",
+    ),
+    "label": (
+        "Parses truer morphemes, and keeps the teacher's other likely heads.",
+        "Cuts words as the teacher's treebank does.",
+    ),
+    "export": (
+        "Keeps what a new parser needs to start from an export that has an encoder.",
+        "Scores raw text too.",
+    ),
+    "evaluate": (
+        "Parses truer morphemes, and scores UD labels without their subtypes too.",
+        "Scores raw text too.",
+    ),
     "select": (),
     "report": (
         "Shows the corpus over time, the bytes cut by each rule, and more samples.",

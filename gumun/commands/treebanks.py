@@ -21,6 +21,7 @@ def convert(
 ) -> None:
     """Convert Sejong, KLUE-DP or Modu trees to CoNLL-U.
 
+    A sentence that is in CoNLL-U already keeps its own columns and comments.
     Records that cannot be converted are listed on stderr, with file and line.
 
     \b
@@ -36,7 +37,7 @@ def convert(
     report = Report()
     trees = read_treebank(paths, report, encoding=encoding, auxiliaries=auxiliaries)
     with open_text_output(output) as stream:
-        stream.writelines(format_conllu(tree, with_upos=True) for tree in trees)
+        stream.writelines(tree.record or format_conllu(tree, with_upos=True) for tree in trees)
     summary = f"{len(trees)} converted, {len(report.skips)} skipped"
     print(*report.lines(), summary, sep="\n", file=sys.stderr)
 
@@ -71,7 +72,7 @@ def score(
     if results["words_f1"] < 100:
         print(
             "the two files cut the text into different words, so every score is an F1 over those "
-            "that match; to parse the gold words, take the text from `gumun convert GOLD`",
+            "that match",
             file=sys.stderr,
         )
     leads = paired_bootstrap(right, [trees], [read_trees(against)]) if against else {}

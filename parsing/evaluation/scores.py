@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -103,6 +103,14 @@ def _characters(text: str) -> str:
 def attachment_scores(gold: Sequence[Tree], predicted: Sequence[Tree]) -> tuple[float, float]:
     """UAS and LAS over every eojeol."""
     return uas_and_las([arc for sentence in pair_arcs(gold, predicted) for arc in sentence])
+
+
+def raw_text_scores(
+    gold: Sequence[Tree], parse: Callable[[list[Sequence[str]]], list[Tree]]
+) -> dict[str, float]:
+    """UAS and LAS when `parse` is given each sentence's eojeols, and finds the words itself."""
+    uas, las = attachment_scores(gold, parse([tree.eojeols for tree in gold]))
+    return {"raw_uas": uas, "raw_las": las}
 
 
 def uas_and_las(arcs: Sequence[Arc]) -> tuple[float, float]:

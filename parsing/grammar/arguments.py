@@ -4,7 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
-from gumun.parsing.grammar.clauses import Node, find_nodes, noun_span, require_phrase_labels
+from gumun.parsing.grammar.clauses import (
+    Node,
+    count_start,
+    find_nodes,
+    noun_span,
+    require_phrase_labels,
+)
 from gumun.parsing.grammar.predicate import Predicate
 from gumun.parsing.morphology.tags import is_mark
 from gumun.parsing.word import Links, Span, Word
@@ -58,7 +64,8 @@ def _is_predicate(node: Node) -> bool:
         particle = node.children[-1].ending.form
         if node.words[0].lemma in _POSTPOSITIONS.get(particle, ()):
             return False
-    return "OBJ" in functions or not (node.ending.form == "게" and node.may_be_state)
+    is_adverb = node.ending.form == "게" and (node.may_be_state or node.function == "AJT")
+    return "OBJ" in functions or not is_adverb
 
 
 def _predicate(links: Links, node: Node, clauses: set[Node]) -> Predicate:
@@ -70,8 +77,10 @@ def _predicate(links: Links, node: Node, clauses: set[Node]) -> Predicate:
         if len(before.morphemes) == 1:
             ids.append(before.id)
     roles: dict[str, list[Span]] = {"SBJ": [], "OBJ": [], "CMP": [], "AJT": []}
-    for child in node.children:
-        if child.words[0].id in ids:
+    for previous, child in zip([None, *node.children], node.children, strict=False):
+        if previous and lemma not in ("되다", "아니다") and _counts(links, child, previous):
+            roles["AJT"].append(_span(links, child))
+        elif child.words[0].id in ids:
             roles["AJT"] += [_span(links, below) for below in child.children]
         elif role := _role(child, node, is_clause=child in clauses):
             roles[role].append(_span(links, child))
@@ -104,6 +113,17 @@ def _role(child: Node, head: Node, *, is_clause: bool) -> str | None:
         return "SBJ"  # 연기 좋다 drops its particle, and an adjective takes no object.
     adverbial = child.phrase == "AP" or (child.stem and not is_clause and not child.function)
     return "AJT" if adverbial else None
+
+
+def _counts(links: Links, child: Node, previous: Node) -> bool:
+    """Whether it only says how many of the argument before it: 감을 세 개씩, 학생이 둘."""
+    if child.stem or not {child.function, previous.function} <= {"SBJ", "OBJ"}:
+        return False
+    if count_start(links, child.words[0].id) != min(child.ids()):
+        return False
+    if child.ending.tag in ("JKS", "JKO"):  # 책을 세 명이 읽었다 has a subject.
+        return child.ending.tag == previous.ending.tag
+    return previous.function in ("OBJ", child.function)
 
 
 def _ends_in_negation(word: Word) -> bool:

@@ -1,5 +1,7 @@
 """A tree as clauses: each chain of auxiliaries is one node, and fillers (ㅋㅋ) head nothing."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -11,6 +13,11 @@ from gumun.parsing.morphology.lemmas import main_stem
 from gumun.parsing.morphology.tags import ADJECTIVES, has_letters, is_mark, is_noun
 from gumun.parsing.treebanks.tree import PHRASE_TAGS
 from gumun.parsing.word import Links, Span, Word
+
+_NUMERAL = re.compile("한두?|두세?|세|서너|네|다섯|여섯|일곱|여덟|아홉|열|스무|몇|여러")
+# The units that count the noun before them, unlike those of 가격 3만 원 and 오후 3시.
+_CLASSIFIERS = {*"개명분권잔병대장벌채척통판편곡알씩여"}
+_CLASSIFIERS |= {"마리", "켤레", "그릇", "송이", "봉지", "상자", "자루", "그루", "조각", "인분"}
 
 
 @dataclass(eq=False)
@@ -61,14 +68,34 @@ class Node:
 
 
 def noun_span(links: Links, ids: Sequence[int], head: int) -> Span:
-    """A noun phrase. Its root skips 등, and a note in brackets as in 리세(본명 권리세)가."""
+    """A noun phrase. Its root skips 등, a count (사과 세 개를) and a note in brackets."""
     word = links.word(head)
     earlier = [id for id in ids if id < head]
     if word.form.count(")") > word.form.count("("):
         head = max((id for id in earlier if "(" in links.word(id).form[1:]), default=head)
     elif earlier and {("등", "NNB"), ("등등", "NNB")}.intersection(word.morphemes[:1]):
         head = max(earlier)
+    elif (count := count_start(links, head)) and count - 1 in earlier:
+        units = [one.form for one in word.morphemes if is_noun(one) and not _is_numeral(one)]
+        counted = links.word(count - 1)
+        is_thing = counted.label == "NP" and not count_start(links, counted.id)
+        if is_thing and _CLASSIFIERS.issuperset(units) and any(map(is_noun, counted.morphemes)):
+            head = counted.id
     return links.span(ids, head)
+
+
+def count_start(links: Links, id: int) -> int | None:
+    """If the word ends a count, such as 세 개씩, 5개 or 하나를, the id of its first word."""
+    word = links.word(id)
+    if word.morphemes and _is_numeral(word.morphemes[0]):
+        return id
+    before = links.word(id - 1).morphemes if id > 1 else ()
+    return id - 1 if before and all(map(_is_numeral, before)) else None
+
+
+def _is_numeral(morpheme: Morpheme) -> bool:
+    form, tag = morpheme
+    return tag in ("SN", "NR") or (tag.startswith("MM") and bool(_NUMERAL.fullmatch(form)))
 
 
 def require_phrase_labels(words: Sequence[Word]) -> None:
@@ -91,6 +118,7 @@ def find_nodes(words: Sequence[Word]) -> list[Node]:
     if all(node.head is None or node.head > place for place, node in enumerate(nodes)):
         _bypass_fillers(nodes)
         _lift_arguments(nodes)
+        _lift_past_adverbials(nodes)
     else:
         _break_cycles(nodes)
     for node in nodes:
@@ -151,6 +179,30 @@ def _lift_arguments(nodes: Sequence[Node]) -> None:
         nouns = passed.get(node.function, set())
         while node.head and nodes[node.head] in nouns:
             node.head = nodes[node.head].head
+
+
+def _lift_past_adverbials(nodes: Sequence[Node]) -> None:
+    """Give the verb after -게 or -도록 the arguments that are its own.
+
+    택배가 빠르게 왔다 says that the parcel came. In 선생님이 책을 읽게 했다 the teacher is who
+    causes, and only a second subject would be who reads.
+    """
+    below: dict[tuple[int | None, str], list[Node]] = defaultdict(list)
+    for node in nodes:
+        below[node.head, node.function].append(node)
+    for place, node in enumerate(nodes):
+        if node.head is None or not node.stem or node.ending.form not in ("게", "도록", "게끔"):
+            continue
+        outer, objects = nodes[node.head], below[place, "OBJ"]
+        causes = node.head == place + 1 and outer.words[0].lemma in ("하다", "만들다", "시키다")
+        if not outer.stem or not (causes or (node.is_state and node.ending.form == "게")):
+            continue
+        is_causee = len(objects) > 1 or any(one.words[0].upos == "PRON" for one in objects)
+        for function in ("SBJ", "OBJ") if node.is_state or is_causee else ("SBJ",):
+            if below[place, function] and not below[node.head, function]:
+                lifted = below[place, function].pop(0)
+                lifted.head = node.head
+                below[node.head, function].append(lifted)
 
 
 def _is_plain_noun(node: Node, head: Node) -> bool:

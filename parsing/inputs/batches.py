@@ -76,7 +76,7 @@ def shuffled_batches(lengths: Sequence[int], size: int, seed: Sequence[int]) -> 
 
 def batches_by_cost(examples: Sequence[Example], *, cost: int = BATCH_COST) -> Iterator[list[int]]:
     """Batches of at most `cost` eojeols or pieces, padding included; a longer sentence is alone."""
-    costs = [max(len(e), e.pieces.ids.size if e.pieces else 0) for e in examples]
+    costs = [example.cost for example in examples]
     batch: list[int] = []
     for number in sorted(range(len(examples)), key=costs.__getitem__):
         if batch and (len(batch) + 1) * costs[number] > cost:

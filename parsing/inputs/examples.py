@@ -16,6 +16,7 @@ from gumun.parsing.decoders import Indices
 from gumun.parsing.inputs.lexicon import PADDING, Index, Lexicon, morpheme_key
 from gumun.parsing.inputs.pieces import PieceReader, Pieces
 from gumun.parsing.settings import Slot
+from gumun.parsing.treebanks.tree import Tree
 
 # A longer eojeol keeps its end, where Korean puts the grammar.
 CHARACTERS = 10
@@ -39,6 +40,11 @@ class Example:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    @property
+    def cost(self) -> int:
+        """The length that a network's time depends on: in pieces, if an encoder reads them."""
+        return max(len(self), self.pieces.ids.size if self.pieces else 0)
 
 
 def split_ids(ids: Indices) -> list[Indices]:
@@ -84,7 +90,7 @@ class Indexer:
 
 def build_lexicon(
     sentences: Sequence[Sequence[Analysis]],
-    labels: set[str],
+    trees: Sequence[Tree],
     vector_keys: Sequence[str],
     *,
     at_least: int = 2,
@@ -93,12 +99,17 @@ def build_lexicon(
     eojeols = list(chain.from_iterable(sentences))
     morphemes, places = fill_slots(eojeols)
     used = [morphemes[place] for row in places.tolist() for place in set(row)]
+    arcs = {
+        (head == 0, label) for t in trees for head, label in zip(t.heads, t.labels, strict=True)
+    }
+    root, *others = (label for is_root, label in arcs if is_root)
     return Lexicon(
         morphemes=Index.count(map(morpheme_key, used), at_least=at_least),
         tags=Index.count((morpheme.tag for morpheme in used), at_least=at_least),
         characters=Index.count("".join(map(_ending, eojeols)), at_least=at_least),
         vectors=Index(vector_keys),
-        labels=sorted(labels),
+        labels=sorted({label for _, label in arcs}),
+        root_label=None if others or (False, root) in arcs or root.lower() != "root" else root,
     )
 
 

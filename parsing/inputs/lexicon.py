@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
+from typing import Any
 
 import numpy as np
 
@@ -45,22 +46,28 @@ class Index:
 
 @dataclass(frozen=True)
 class Lexicon:
-    """`vectors` lists the morphemes that have a pretrained vector. Labels count from 0."""
+    """`vectors` lists the morphemes that have a pretrained vector. Labels count from 0.
+
+    `root_label` is UD's `root`, if the treebank gives it to every root and to no other word.
+    """
 
     morphemes: Index
     tags: Index
     characters: Index
     vectors: Index
     labels: Sequence[str]
+    root_label: str | None = None
 
     def __or__(self, other: "Lexicon") -> "Lexicon":
         indexes = {name: getattr(self, name) | getattr(other, name) for name in _INDEXES}
-        return Lexicon(**indexes, labels=list(dict.fromkeys([*self.labels, *other.labels])))
+        labels = list(dict.fromkeys([*self.labels, *other.labels]))
+        return Lexicon(**indexes, labels=labels, root_label=other.root_label)
 
-    def to_json(self) -> dict[str, Sequence[str]]:
+    def to_json(self) -> dict[str, Any]:
         indexes = {name: getattr(self, name).entries for name in _INDEXES}
-        return {**indexes, "labels": self.labels}
+        return {**indexes, "labels": self.labels, "root_label": self.root_label}
 
     @classmethod
-    def from_json(cls, saved: dict[str, list[str]]) -> "Lexicon":
-        return cls(**{name: Index(saved[name]) for name in _INDEXES}, labels=saved["labels"])
+    def from_json(cls, saved: dict[str, Any]) -> "Lexicon":
+        indexes = {name: Index(saved[name]) for name in _INDEXES}
+        return cls(**indexes, labels=saved["labels"], root_label=saved.get("root_label"))

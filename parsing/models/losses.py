@@ -9,6 +9,8 @@ from gumun.parsing.settings import TrainingSettings
 FORBIDDEN = -1e9
 # Of padding, and of a dev label that training never saw.
 NO_LABEL = -100
+# Without `mgp_steps`, a batch gets MGP unless its mean hinge is below this share of the margin.
+_SAFE_HINGE = 0.5
 
 
 def arc_loss(scores: Tensor, gold: Tensor, mask: Tensor, settings: TrainingSettings) -> Tensor:
@@ -17,11 +19,14 @@ def arc_loss(scores: Tensor, gold: Tensor, mask: Tensor, settings: TrainingSetti
         return tree_crf(scores, gold, mask).sum()
     # Padding is scored too, since picking out the words would make the host wait for a GPU.
     log_probs, gold = scores.flatten(0, 1).log_softmax(-1), gold.flatten()
+    words = mask.flatten()
+    losses = (cross_entropy if settings.loss == "ce" else gold_probability)(log_probs, gold)
     if settings.loss == "hinge":
-        losses = local_hinge(log_probs, gold, margin=settings.margin)
-    else:
-        losses = (cross_entropy if settings.loss == "ce" else gold_probability)(log_probs, gold)
-    return losses.where(mask.flatten(), 0).sum()
+        hinges = local_hinge(log_probs, gold, margin=settings.margin)
+        # Equal scores cost the margin. From anywhere near that, the hinge leads to them and stalls.
+        is_safe = hinges.where(words, 0).sum() < _SAFE_HINGE * settings.margin * words.sum()
+        losses = hinges if settings.mgp_steps else hinges.where(is_safe, losses)
+    return losses.where(words, 0).sum()
 
 
 def soft_arc_loss(

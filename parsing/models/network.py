@@ -47,6 +47,7 @@ class Network(nn.Module):
         distances = 2 * _MAX_DISTANCE + 1
         self.distances = nn.Linear(settings.arc_width, distances) if settings.distances else None
         self.rightward = parser.training.mask_leftward and parser.decoder != "spanning"
+        self.root_label = lexicon.labels.index(lexicon.root_label) if lexicon.root_label else None
 
     @property
     def batch_cost(self) -> int:
@@ -81,9 +82,16 @@ class Network(nn.Module):
 
     def label_scores(self, modifiers: Tensor, headers: Tensor, heads: Tensor) -> Tensor:
         """Takes label states, and heads [sentences, words]. Returns [sentences, words, labels]."""
+        is_root = heads == torch.arange(heads.size(1), device=heads.device)
         if isinstance(self.roles, Pointer):
-            heads = (heads + 1).where(heads != torch.arange(heads.size(1), device=heads.device), 0)
-        return self.label_attention.between_pairs(modifiers, gather_states(headers, heads)).float()
+            heads = (heads + 1).where(~is_root, 0)
+        scores = self.label_attention.between_pairs(
+            modifiers, gather_states(headers, heads)
+        ).float()
+        if self.root_label is None:
+            return scores
+        is_root_label = torch.arange(scores.size(2), device=heads.device) == self.root_label
+        return scores.where(is_root[..., None] == is_root_label, FORBIDDEN)
 
     def loss(
         self,

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from safetensors import SafetensorError
 from torch import nn
-from transformers import AutoConfig, AutoModel, PreTrainedModel
+from transformers import AutoConfig, AutoModel, PreTrainedConfig, PreTrainedModel
 from transformers.initialization import no_init_weights
 from transformers.utils import logging
 
@@ -21,16 +21,25 @@ _OPTIONS: dict[str, Any] = {"dtype": torch.float32, "attn_implementation": "eage
 _LONGEST_WINDOW = 512
 
 
-def load_encoder(folder: Path) -> tuple[PreTrainedModel, PieceReader]:
-    """The encoder in `folder`, without its pretraining head, and the reader of its pieces."""
+def load_encoder(folder: Path, depth: int | None = None) -> tuple[PreTrainedModel, PieceReader]:
+    """The encoder in `folder`, without its pretraining head, and the reader of its pieces.
+
+    With `depth`, only that many of its lowest layers are kept.
+    """
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     reserved = RESERVED_POSITIONS[check_architecture(folder, str(folder))]
     tokenizer = find_tokenizer(folder, str(folder))
     try:
+        config = _lowest_layers(AutoConfig.from_pretrained(folder, **FROM_DISK), depth)
         # With kernels, the first step on a GPU would fetch code from the hub.
         encoder, loaded = AutoModel.from_pretrained(
-            folder, **_OPTIONS, **FROM_DISK, use_kernels=False, output_loading_info=True
+            folder,
+            config=config,
+            **_OPTIONS,
+            **FROM_DISK,
+            use_kernels=False,
+            output_loading_info=True,
         )
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         cause = str(error).partition("\n")[0]
@@ -40,6 +49,18 @@ def load_encoder(folder: Path) -> tuple[PreTrainedModel, PieceReader]:
     positions = encoder.config.max_position_embeddings - reserved
     window = min(positions, tokenizer.model_max_length, _LONGEST_WINDOW)
     return encoder, PieceReader(tokenizer.backend_tokenizer, window)
+
+
+def _lowest_layers(config: PreTrainedConfig, depth: int | None) -> PreTrainedConfig:
+    if depth and depth < config.num_hidden_layers:
+        require(
+            getattr(config, "num_hidden_groups", 1) == 1,
+            "this ALBERT shares its layers in several groups: remove encoder_depth",
+        )
+        config.num_hidden_layers = depth
+        if kinds := getattr(config, "layer_types", None):
+            config.layer_types = kinds[:depth]
+    return config
 
 
 def empty_encoder(description: dict[str, Any]) -> PreTrainedModel:

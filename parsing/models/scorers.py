@@ -86,7 +86,8 @@ class Pointer(nn.Module):
     """The left-to-right pointer network (Lee et al. 2020).
 
     A BiLSTM reads `<root>` and the eojeols. An LSTM decoder, started from its last state, reads
-    them again and points. No choice is fed back, so one pass scores every arc.
+    their features again, as in the paper, or else the BiLSTM's states, and points. No choice is
+    fed back, so one pass scores every arc.
     """
 
     def __init__(self, inputs: int, settings: NetworkSettings) -> None:
@@ -95,7 +96,9 @@ class Pointer(nn.Module):
         self.context = Context(inputs, settings)
         encoded, width, dropout = self.context.width, settings.lstm_width, settings.dropout
         self.start = nn.Linear(encoded, width)
-        self.decoder_input = elu_layer(encoded, max(1, width // 2), dropout)
+        self.reads_features = settings.decoder_input == "features"
+        read = inputs if self.reads_features else encoded
+        self.decoder_input = elu_layer(read, max(1, width // 2), dropout)
         self.decoder = LSTM(max(1, width // 2), width)
         self.dropout = Dropout(dropout)
         self.arc_modifier = elu_layer(width, settings.arc_width, dropout)
@@ -107,7 +110,8 @@ class Pointer(nn.Module):
         rooted = torch.cat([self.root.expand(mask.size(0), 1, -1), features], dim=1)
         encoded = self.context(rooted, nn.functional.pad(mask, (1, 0), value=True))
         cell = self.start(gather_states(encoded, mask.sum(1, keepdim=True))).transpose(0, 1)
-        steps = self.decoder_input(encoded[:, 1:]).transpose(0, 1)
+        read = self.dropout(features) if self.reads_features else encoded[:, 1:]
+        steps = self.decoder_input(read).transpose(0, 1)
         decoded = self.dropout(self.decoder(steps, cell).transpose(0, 1))
         return Representations(
             self.arc_modifier(decoded),

@@ -84,7 +84,7 @@ def score_states(task: Task, states: Sequence[Tensor], seed: int) -> Outcome:
 
 def encode_items(items: Sequence[Item], reader: PieceReader, words: UserDictionary) -> list[Pieces]:
     batches = (items[at : at + _ITEMS_AT_ONCE] for at in range(0, len(items), _ITEMS_AT_ONCE))
-    analyses = (analyze([item.forms for item in batch], words) for batch in batches)
+    analyses = (analyze([item.forms for item in batch], words, reranked=False) for batch in batches)
     return list(map(reader.read, chain.from_iterable(analyses)))
 
 

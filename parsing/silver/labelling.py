@@ -11,11 +11,11 @@ import numpy as np
 from gumun.base.digests import digest, file_digest
 from gumun.base.errors import require
 from gumun.base.files import list_files
-from gumun.base.morphemes import analyze
 from gumun.base.progress import track
 from gumun.base.revisions import revision_digest
 from gumun.corpus.storage.cache import Cache, Entry
 from gumun.parsing.decoders import Indices, Scores
+from gumun.parsing.prediction import read_morphemes
 from gumun.parsing.settings import SilverSettings
 from gumun.parsing.silver.quantization import quantize
 from gumun.parsing.silver.trees import AlternativeHead, SilverTree, format_silver
@@ -118,18 +118,21 @@ class Teacher:
     def label(self, sentences: Sequence[Sequence[str]]) -> list[SilverTree]:
         """The tree of each sentence of eojeols, in order."""
         predictor, trees = self._predictor, {}
-        analyses, names = analyze(sentences, predictor.dictionary), predictor.indexer.lexicon.labels
+        forms, unspaced = zip(*map(predictor.breaks.words, sentences), strict=True)
+        analyses = read_morphemes(forms, predictor.settings, predictor.dictionary)
+        names = predictor.indexer.lexicon.labels
         with self._autocast:
             for numbers, scores, lengths, label in predictor.scored(predictor.indexer(analyses)):
                 chosen = predictor.decode(scores, lengths)
                 found = (lengths, chosen, label(chosen), predictor.marginals(scores, lengths))
                 for number, words, heads, labels, marginals in zip(numbers, *found, strict=True):
                     trees[number] = SilverTree(
-                        tuple(sentences[number]),
+                        forms[number],
                         tuple(map(_counted_from_one, range(words), heads.tolist())),
                         tuple(names[label] for label in labels[:words]),
                         tuple(analysis.morphemes for analysis in analyses[number]),
                         tuple(_alternatives(marginals[:words, :words], heads)),
+                        unspaced=unspaced[number],
                     )
         return [trees[number] for number in range(len(sentences))]
 

@@ -47,7 +47,10 @@ def read_silver(path: Path) -> list[SilverTree]:
         found = _ALTERNATIVES.findall(file.read_bytes().decode(errors="replace"))
         comments |= {text: alternatives for alternatives, text in found}
     return [
-        SilverTree(**vars(tree), alternatives=tuple(map(_read_head, comments[tree.text].split())))
+        SilverTree(
+            **vars(tree) | {"record": ""},
+            alternatives=tuple(map(_read_head, comments[tree.text].split())),
+        )
         for tree in read_trees(path)
     ]
 

@@ -14,9 +14,10 @@ from gumun.parsing.inputs.lexicon import Lexicon
 from gumun.parsing.inputs.pieces import PieceReader
 from gumun.parsing.prediction import Backend, Predictor
 from gumun.parsing.settings import INPUTS, ParserSettings
+from gumun.parsing.word_breaks import NO_BREAKS, WordBreaks
 from gumun.pretrain.tokenization import TOKENIZER_FILE, load_tokenizer
 
-FORMAT = 2
+FORMAT = 3
 DESCRIPTION_FILE = "parser.json"
 ARCS_FILE, LABELS_FILE = "arcs.onnx", "labels.onnx"
 
@@ -35,6 +36,7 @@ def write_description(predictor: Predictor, folder: Path, encoder: dict[str, Any
         "window": reader.window if reader else None,
         "encoder": encoder,
         "dictionary": predictor.dictionary.to_json(),
+        "word_breaks": predictor.breaks.to_json(),
         "lexicon": predictor.indexer.lexicon.to_json(),
     }
     folder.mkdir(parents=True, exist_ok=True)
@@ -52,9 +54,12 @@ class Description(NamedTuple):
     encoder: dict[str, Any]
     temperature: float
     dictionary: UserDictionary
+    breaks: WordBreaks
 
     def predictor(self, backend: Backend) -> Predictor:
-        return Predictor(self.settings, self.indexer, backend, self.temperature, self.dictionary)
+        return Predictor(
+            self.settings, self.indexer, backend, self.temperature, self.dictionary, self.breaks
+        )
 
 
 def read_description(folder: Path) -> Description:
@@ -70,7 +75,9 @@ def read_description(folder: Path) -> Description:
         reader = PieceReader(load_tokenizer(folder), saved["window"]) if saved["window"] else None
         indexer = Indexer(Lexicon.from_json(saved["lexicon"]), settings.features.slots, reader)
         words = UserDictionary.from_json(saved["dictionary"]) if saved["format"] > 1 else NO_WORDS
-        return Description(settings, indexer, saved.get("encoder", {}), saved["temperature"], words)
+        breaks = WordBreaks.from_json(saved["word_breaks"]) if saved["format"] > 2 else NO_BREAKS
+        encoder = saved.get("encoder", {})
+        return Description(settings, indexer, encoder, saved["temperature"], words, breaks)
 
 
 @contextmanager

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from gumun.base.errors import GumunError
+from gumun.base.onnx_runtime import open_session
 from gumun.parsing.decoders import Indices, Scores
 from gumun.parsing.inputs.batches import Array, Batch
 from gumun.parsing.prediction import Labeller, Predictor
@@ -26,14 +26,7 @@ class OnnxBackend:
     batch_cost = 400  # So that a layer's states stay in a core's own cache.
 
     def __init__(self, folder: Path) -> None:
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        # Small matrices gain more from a process or thread each than from sharing one product.
-        options.intra_op_num_threads = 1
-        self._arcs, self._labels = (
-            onnxruntime.InferenceSession(folder / name, options, ["CPUExecutionProvider"])
-            for name in (ARCS_FILE, LABELS_FILE)
-        )
+        self._arcs, self._labels = map(open_session, (folder / ARCS_FILE, folder / LABELS_FILE))
         self._fields = [field.name for field in self._arcs.get_inputs()]
 
     def score(self, batch: Batch[Array]) -> tuple[Scores, Labeller]:

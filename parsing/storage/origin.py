@@ -12,6 +12,8 @@ from gumun.parsing.prediction import Predictor
 from gumun.parsing.storage.loading import BUNDLED, folder_version, load_predictor
 
 VERSION = 1
+# A pickle of the bundled parser of 0.1.0 opens as today's, which is what `Parser.load()` gives.
+_EARLIER_BUNDLED = "32d957f0fdaf6d2558a995aeb4ccdd50"
 _MODEL_FILES = ("parser.json", "tokenizer.json", "*.onnx", "*.safetensors")
 
 
@@ -54,7 +56,7 @@ def load_from_origin(origin: Origin) -> Predictor:
     )
     predictor, found = load_with_origin(folder, UserDictionary(frozenset(origin.words)))
     require(
-        found.digest == origin.digest,
+        found.digest == origin.digest or (folder, origin.digest) == (None, _EARLIER_BUNDLED),
         f"{folder or 'gumun'} holds another parser than the one that was pickled; "
         "put that one back, or call Parser.load again",
     )

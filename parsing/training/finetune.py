@@ -36,24 +36,28 @@ class BaseParser:
         predictor, network = load_parser(Path(settings.start_from))
         plain = ParserSettings(start_from=settings.start_from)
         inherited = {name: getattr(predictor.settings, name) for name in _INHERITED}
+        # Settings that were copied from an earlier format do not say that it has no reranker.
+        spelt = inherited | {"features": replace(predictor.settings.features, reranker=True)}
         for name, own in inherited.items():
             require(
-                getattr(settings, name) in (own, getattr(plain, name)),
+                getattr(settings, name) in (own, spelt[name], getattr(plain, name)),
                 f"a parser takes its {name} from start_from: remove {name}, or start_from",
             )
         return cls(replace(settings, **inherited), predictor, network)
 
     def extend(
-        self, trees: Sequence[Tree], analyses: Sequence[Sequence[Analysis]]
+        self,
+        settings: ParserSettings,
+        trees: Sequence[Tree],
+        analyses: Sequence[Sequence[Analysis]],
     ) -> tuple[Predictor, Network]:
         """The parser with these sentences' morphemes and labels added, and as yet the same arcs.
 
         A user corrects few sentences, so a morpheme counts even if it stands in only one.
         """
-        torch.manual_seed(self.settings.training.seed)
-        settings, indexer = fit_to_treebank(self.settings, trees), self.predictor.indexer
-        labels = {label for tree in trees for label in tree.labels}
-        lexicon = indexer.lexicon | build_lexicon(analyses, labels, [], at_least=1)
+        torch.manual_seed(settings.training.seed)
+        settings, indexer = fit_to_treebank(settings, trees), self.predictor.indexer
+        lexicon = indexer.lexicon | build_lexicon(analyses, trees, [], at_least=1)
         weights = self.network.state_dict()
         vectors = weights.get("features.parts.vectors.embedding.weight")
         network = Network(settings, lexicon, self.network.features.encoder, vectors)
@@ -63,7 +67,10 @@ class BaseParser:
             elif new := len(wanted) - len(weights[name]):  # They start as UNKNOWN, which they were.
                 weights[name] = torch.cat([weights[name], weights[name][[UNKNOWN] * new]])
         network.load_state_dict(weights)
-        return Predictor(settings, replace(indexer, lexicon=lexicon), network), network
+        indexer, breaks = replace(indexer, lexicon=lexicon), self.predictor.breaks.taught(trees)
+        return Predictor(
+            settings, indexer, network, self.predictor.temperature, breaks=breaks
+        ), network
 
     def _closest_labels(
         self, lexicon: Lexicon, trees: Sequence[Tree], analyses: Sequence[Sequence[Analysis]]

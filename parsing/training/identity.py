@@ -24,7 +24,8 @@ KEYED_SECTIONS = {
         first=(
             *("morpheme_width", "tag_width", "character_width", "slots", "analysis"),
             *("encoder_layers", "freeze", "morpheme_dropout"),
-        )
+        ),
+        later={"reranker": False, "encoder_depth": None},
     ),
     "network": KeyedSettings(
         first=(
@@ -32,7 +33,7 @@ KEYED_SECTIONS = {
             *("transformer_layers", "attention_heads", "dropout", "transformer_dropout"),
             "distances",
         ),
-        later={"projection_width": 0},
+        later={"projection_width": 0, "decoder_input": "states"},
     ),
     "training": KeyedSettings(
         first=(

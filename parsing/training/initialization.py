@@ -16,6 +16,7 @@ from gumun.parsing.models.network import Network
 from gumun.parsing.prediction import Predictor
 from gumun.parsing.settings import Decoder, ParserSettings
 from gumun.parsing.treebanks.tree import Tree
+from gumun.parsing.word_breaks import NO_BREAKS
 
 # Below this share of head-final trees, the others are the treebank's convention, not errors.
 HEAD_FINAL_SHARE = 0.9
@@ -53,13 +54,14 @@ def new_parser(
     if settings.encoder != "none":
         from gumun.parsing.models.pretrained import load_encoder
 
-        model, reader = load_encoder(Path(settings.encoder))
+        model, reader = load_encoder(Path(settings.encoder), settings.features.encoder_depth)
         encoder = EncoderFeature(model, settings.features)
     if settings.vectors != "none":
         keys, vectors = _load_vectors(Path(settings.vectors))
-    lexicon = build_lexicon(analyses, {label for tree in trees for label in tree.labels}, keys)
+    lexicon = build_lexicon(analyses, trees, keys)
     network = Network(settings, lexicon, encoder, vectors)
-    return Predictor(settings, Indexer(lexicon, settings.features.slots, reader), network), network
+    indexer = Indexer(lexicon, settings.features.slots, reader)
+    return Predictor(settings, indexer, network, breaks=NO_BREAKS.taught(trees)), network
 
 
 def _load_vectors(folder: Path) -> tuple[list[str], Tensor]:

@@ -28,7 +28,7 @@ A Korean dependency parser. Load this folder with `gumun.Parser.load`, or `gumun
 | dev UAS / LAS | {best[dev_uas]} / {best[dev_las]}, at epoch {best[epoch]} of {epochs} |
 | labels | {labels} |
 
-The dev sentences chose the epoch, so their scores run high. The parser learnt the conventions and
+The dev sentences {use}, so their scores run high. The parser learnt the conventions and
 the kinds of text of its treebank, and the licences of that and of its encoder apply to it.
 
 ## Settings
@@ -51,6 +51,9 @@ def write_card(
         encoder=markdown_text(Path(settings.encoder).name),
         train=len(train),
         dev=len(dev),
+        use="were too few to choose an epoch, and were learnt too"
+        if trained.learnt_dev
+        else "chose the epoch",
         best=trained.best,
         epochs=trained.history[-1]["epoch"],
         labels=" ".join(map(markdown_code, trained.predictor.indexer.lexicon.labels)),

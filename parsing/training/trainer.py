@@ -32,9 +32,11 @@ Epoch = dict[str, float]
 
 # Saving after every short epoch would cost more than the epochs that a kill loses.
 SECONDS_BETWEEN_SAVES = 60.0
+MIN_DEV_SENTENCES = 50
+RERANKER_REVISION = 3
 
 log = logging.getLogger(__name__)
-TEMPERATURES = (2 ** (np.arange(-8, 13) / 4)).round(2).tolist()
+TEMPERATURES = (2 ** (np.arange(-16, 25) / 8)).round(2).tolist()
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Trained:
     history: list[Epoch]
     best: Epoch
     left_out: int
+    learnt_dev: bool = False
 
 
 def train_parser(
@@ -65,17 +68,27 @@ def train_parser(
     `checkpoints` is this parser's own folder; `cache` holds frozen encoders' states for all.
     `adopted` is the stage's revision in the workspace.
     """
-    trees, start = [*train, *silver], BaseParser.load(settings)
+    start = BaseParser.load(settings)
     if start and not settings.training.epochs:
         return _without_training(start, dev)
     if start:
         settings, dictionary = start.settings, start.predictor.dictionary | dictionary
+    # A few dev sentences would choose an epoch by chance, and each is a correction to learn.
+    learns_dev = bool(start and settings.training.gold_repeats) and len(dev) < MIN_DEV_SENTENCES
+    sides = {"training": train, "silver": silver, "dev": dev}
+    if adopted < RERANKER_REVISION and _began_before(
+        settings, sides, dictionary, checkpoints, adopted
+    ):
+        settings, learns_dev = _without_reranker(settings), False
+    if learns_dev:
+        train = [*train, *dev]
+        settings = replace(settings, training=replace(settings.training, stop_on="never"))
+    trees = [*train, *silver]
     analyses, dev_analyses = (analyze_trees(some, settings, dictionary) for some in (trees, dev))
     predictor, network = (
-        start.extend(trees, analyses) if start else new_parser(settings, trees, analyses)
+        start.extend(settings, trees, analyses) if start else new_parser(settings, trees, analyses)
     )
     predictor = replace(predictor, dictionary=dictionary)
-    sides = {"training": train, "silver": silver, "dev": dev}
     identity = identify(settings, sides, [*analyses, *dev_analyses], adopted)
     run = Checkpoints(
         checkpoints, identity, kept=compute.checkpoints_kept, set_aside_gb=compute.set_aside_gb
@@ -97,7 +110,34 @@ def train_parser(
     run.finish()
     restore(network.eval(), state["kept"])
     history, best = state["history"], _best(state["history"], settings.training)
-    return Trained(calibrate(predictor, held_out), network, history, best, state["left_out"])
+    if not settings.training.gold_repeats:  # It has not learnt from the training trees either.
+        unseen = [*train, *dev], [*analyses[: len(train)], *dev_analyses]
+        held_out = Dataset.prepare(*unseen, predictor, network, cache)
+    if not learns_dev:
+        predictor = calibrate(predictor, held_out)
+    return Trained(predictor, network, history, best, state["left_out"], learns_dev)
+
+
+def _began_before(
+    settings: ParserSettings,
+    sides: dict[str, Sequence[Tree]],
+    dictionary: UserDictionary,
+    checkpoints: Path,
+    adopted: int,
+) -> bool:
+    """Whether a release without the reranker left a checkpoint of this run, which is to resume."""
+    if not any(checkpoints.glob("*")):
+        return False
+    earlier = _without_reranker(settings)
+    analyses = [
+        one for trees in sides.values() for one in analyze_trees(trees, earlier, dictionary)
+    ]
+    key = identify(earlier, sides, analyses, adopted).key
+    return (checkpoints / key).is_dir() or (adopted == 1 and any(checkpoints.glob("*.v1.pt")))
+
+
+def _without_reranker(settings: ParserSettings) -> ParserSettings:
+    return replace(settings, features=replace(settings.features, reranker=False))
 
 
 def _without_training(start: BaseParser, dev: Sequence[Tree]) -> Trained:
@@ -174,10 +214,11 @@ class _Trainer:
         settings = self.settings
         torch.manual_seed(settings.seed * 100_003 + epoch)
         self.network.train()
-        lengths = [len(self.train.trees[number]) for number in self.epoch]
+        examples = [self.train.examples[number] for number in self.epoch]
+        costs = [example.cost for example in examples]
         # Dividing by a batch's own eojeols would weigh those of short sentences more.
-        eojeols = settings.batch * fmean(lengths)
-        for places in shuffled_batches(lengths, settings.batch, (settings.seed, epoch)):
+        eojeols = settings.batch * fmean(map(len, examples))
+        for places in shuffled_batches(costs, settings.batch, (settings.seed, epoch)):
             numbers = [self.epoch[place] for place in places]
             with self.autocast:
                 loss = self.train.loss(numbers, self.network, self._loss_settings())

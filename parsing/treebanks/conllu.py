@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
+from dataclasses import replace
+from itertools import accumulate
 
 from gumun.base.morphemes import Morpheme
 from gumun.parsing.morphology.tags import upos
@@ -10,6 +11,8 @@ from gumun.parsing.treebanks.tree import BadTree, Report, Tree
 from gumun.parsing.treebanks.tsv import Row, Table, build_tree, read_tables
 
 COLUMNS = 10
+_NO_SPACE = "SpaceAfter=No"
+_TEXT = re.compile(r"\s*#\s*text\s*=(.*)")
 _RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
 # A plus sign is also a morpheme: `1+++1` is 1, + and 1.
 _LEMMA = re.compile(r"(\+|[^+]+)(?:\+|$)")
@@ -25,7 +28,22 @@ def read_conllu(lines: Iterable[str], name: str, report: Report) -> Iterator[Tre
 def read_sentence(table: Table, report: Report) -> tuple[Tree, list[str]]:
     """A sentence's tree, and each word's MISC."""
     words = [row for row in table.rows if not _RANGE_OR_EMPTY_NODE.fullmatch(row[0])]
-    return build_tree([_row(word) for word in words], report), [word[-1] for word in words]
+    tree, miscs = build_tree([_row(word) for word in words], report), [word[-1] for word in words]
+    texts = [found[1] for found in map(_TEXT.fullmatch, table.comments) if found]
+    unspaced = {id for id, misc in enumerate(miscs[:-1], 1) if _NO_SPACE in misc.split("|")}
+    unspaced |= _unspaced_in(texts[-1], tree.forms) if texts else set()
+    tree = replace(tree, unspaced=frozenset(unspaced))
+    lines = [*map(str.strip, table.comments), *([] if texts else [f"# text = {tree.text}"])]
+    return replace(tree, record="\n".join([*lines, *map("\t".join, table.rows), "\n"])), miscs
+
+
+def _unspaced_in(text: str, forms: Sequence[str]) -> set[int]:
+    """The ids of the words that no space follows in `text`. None, unless it holds those words."""
+    eojeols, words = text.split(), ["".join(form.split()) for form in forms]
+    if "".join(eojeols) != "".join(words):
+        return set()
+    spaces = set(accumulate(map(len, eojeols)))
+    return {id for id, end in enumerate(accumulate(map(len, words)), 1) if end not in spaces}
 
 
 def _row(cells: list[str]) -> Row:
@@ -39,7 +57,8 @@ def _row(cells: list[str]) -> Row:
 
 def format_conllu(tree: Tree, *, with_upos: bool = False) -> str:
     """One sentence, with the blank line that ends it."""
-    words = zip(tree.forms, tree.morphemes, tree.heads, tree.labels, repeat("_"))
+    miscs = [_NO_SPACE if id in tree.unspaced else "_" for id in range(1, len(tree) + 1)]
+    words = zip(tree.forms, tree.morphemes, tree.heads, tree.labels, miscs, strict=True)
     return f"# text = {tree.text}\n{format_columns(words, with_upos=with_upos)}"
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from gumun.base.morphemes import Morpheme
 
@@ -28,12 +29,16 @@ class Tree:
     """One entry an eojeol in each field. Heads count from 1, and the root's head is 0.
 
     An eojeol's morphemes are empty where the treebank gives none that can be paired with tags.
+    `unspaced` has the ids of the words that the next follows without a space, as in UD's 왔다|.
+    `record` is the sentence as its file has it, if that is CoNLL-U.
     """
 
     forms: tuple[str, ...]
     heads: tuple[int, ...]
     labels: tuple[str, ...]
     morphemes: tuple[tuple[Morpheme, ...], ...]
+    unspaced: frozenset[int] = field(default=frozenset(), kw_only=True, repr=False)
+    record: str = field(default="", kw_only=True, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if not all(form.strip() for form in self.forms):
@@ -52,7 +57,15 @@ class Tree:
 
     @property
     def text(self) -> str:
-        return " ".join(self.forms)
+        return " ".join(self.eojeols)
+
+    @property
+    def eojeols(self) -> Sequence[str]:
+        """The text between spaces. Unless some words are `unspaced`, these are the forms."""
+        if not self.unspaced:
+            return self.forms
+        ends = [id for id in range(1, len(self)) if id not in self.unspaced]
+        return ["".join(self.forms[a:b]) for a, b in pairwise([0, *ends, len(self)])]
 
     @property
     def is_head_final(self) -> bool:

@@ -168,6 +168,14 @@ def test_a_parser_goes_to_other_processes_with_its_dictionary():
         assert pool.map(parser.parse, texts) == list(map(parser.parse, texts))
 
 
+def test_a_pickle_of_the_released_bundled_parser_opens_as_today_s():
+    parser = Parser.load()
+    released = pickle.dumps(parser).replace(
+        parser._origin.digest.encode(), b"32d957f0fdaf6d2558a995aeb4ccdd50"
+    )
+    assert pickle.loads(released).parse("비가 온다") == parser.parse("비가 온다")
+
+
 def test_a_pickle_never_becomes_another_model(tmp_path, monkeypatch):
     folder = shutil.copytree(BUNDLED, tmp_path / "released")
     monkeypatch.chdir(tmp_path)

@@ -150,6 +150,19 @@ def test_convert_parse_and_score(gumun, tmp_path):
     assert 75 < scores["las"] <= scores["uas"] < 100
 
 
+def test_convert_keeps_a_file_s_own_columns(gumun, tmp_path):
+    rows = [
+        "# sent_id = s1",
+        "# text = 바람이 분다.",
+        "1\t바람이\t바람\tNOUN\tncn+jcs\tCase=Nom\t2\tnsubj\t2:nsubj\tTranslit=baram-i",
+        "2-3\t분다.\t_\t_\t_\t_\t_\t_\t_\t_",
+        "2\t분다\t불+ㄴ다\tVERB\tpvg+ef\t_\t0\troot\t_\t_",
+        "3\t.\t.\tPUNCT\tsf\t_\t2\tpunct\t_\t_",
+    ]
+    (tmp_path / "ud.conllu").write_bytes("\r\n".join(rows).encode("utf-8-sig"))
+    assert gumun("convert ud.conllu").out == "\n".join([*rows, "", ""])
+
+
 @pytest.mark.parametrize(
     "command",
     [

@@ -48,7 +48,7 @@ def teach(tmp_path):
 def test_new_morphemes_and_labels_change_no_arc_until_they_are_learnt(trees):
     start, seen = BaseParser.load(ParserSettings(start_from=str(BUNDLED))), [NEW, *trees[:30]]
     before = start.predictor.reparse(seen)
-    predictor, network = start.extend(seen, analyze_trees(seen, start.settings))
+    predictor, network = start.extend(start.settings, seen, analyze_trees(seen, start.settings))
     network.eval()
     old, new = (one.indexer.lexicon for one in (start.predictor, predictor))
     assert new.labels[: len(old.labels)] == old.labels
@@ -145,3 +145,20 @@ def test_a_key_follows_the_parser_that_is_started_from(tmp_path):
     assert key(copy) == key(BUNDLED)
     (copy / "labels.onnx").write_bytes(b"other")
     assert key(copy) != key(BUNDLED)
+
+
+def test_a_few_dozen_corrections_are_all_learnt_even_those_in_dev(trees, tmp_path):
+    given = [tree for tree in trees if len(tree) < 9 and tree.is_head_final][:120]
+    pairs = list(zip(given, load_predictor(BUNDLED).reparse(given), strict=True))
+    corrected = [tree for tree, parsed in pairs if tree.heads != parsed.heads][:8]
+    train = [*corrected[3:], *[tree for tree, parsed in pairs if tree.heads == parsed.heads][:24]]
+    assert len(corrected) == 8
+    training = TrainingSettings(
+        loss="auto", epochs=20, batch=8, learning_rate=0.003, averaging=0.95
+    )
+    settings = ParserSettings(start_from=str(BUNDLED), training=training)
+    places = {"checkpoints": tmp_path, "cache": tmp_path}
+    taught = train_parser(settings, train, corrected[:3], compute=FP32, **places)
+    assert taught.best["epoch"] == 20
+    assert attachment_scores(corrected, taught.predictor.reparse(corrected)) == (100, 100)
+    assert taught.predictor.temperature == load_predictor(BUNDLED).temperature

@@ -258,3 +258,57 @@ def test_a_subject_is_a_noun_even_where_the_analyser_saw_a_verb():
     subject = Word(1, "1심은", 0, 3, morphemes, 2, "NP_SBJ", 1.0)
     assert (subject.lemma, subject.content) == ("1심", "1심")
     assert subject._replace(label="VP_MOD").lemma == "심다"
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        (
+            """감을 감/NNG+을/JKO 4 NP_OBJ; 세 세/MM 3 DP; 개씩 개/NNBC+씩/XSN 4 NP_OBJ;
+            샀다 사/VV+았/EP+다/EF 0 VP""",
+            ["사다 o=감"],
+        ),
+        (
+            "손님이 손님/NNG+이/JKS 3 NP_SBJ; 둘 둘/NR 3 NP_SBJ; 왔다 오/VV+았/EP+다/EF 0 VP",
+            ["오다 s=손님"],
+        ),
+        (
+            "귤 귤/NNG 2 NP; 5개를 5/SN+개/NNBC+를/JKO 3 NP_OBJ; 샀다 사/VV+았/EP+다/EF 0 VP",
+            ["사다 o=귤"],
+        ),
+        (
+            """책을 책/NNG+을/JKO 4 NP_OBJ; 세 세/MM 3 DP; 명이 명/NNBC+이/JKS 4 NP_SBJ;
+            읽었다 읽/VV+었/EP+다/EF 0 VP""",
+            ["읽다 s=명 o=책"],
+        ),
+        (
+            "나는 나/NP+는/JX 3 NP_SBJ; 하나 하나/NR 3 NP_OBJ; 샀다 사/VV+았/EP+다/EF 0 VP",
+            ["사다 s=나 o=하나"],
+        ),
+        (
+            """선생님이 선생님/NNG+이/JKS 3 NP_SBJ; 책을 책/NNG+을/JKO 3 NP_OBJ;
+            읽게 읽/VV+게/EC 4 VP; 했다 하/VX+였/EP+다/EF 0 VP""",
+            ["읽다 o=책", "하다 s=선생님"],
+        ),
+        (
+            """나는 나/NP+는/JX 3 NP_SBJ; 동생이 동생/NNG+이/JKS 3 NP_SBJ;
+            자도록 자/VV+도록/EC 4 VP; 했다 하/VX+였/EP+다/EF 0 VP""",
+            ["자다 s=동생", "하다 s=나"],
+        ),
+        (
+            "나를 나/NP+를/JKO 2 NP_OBJ; 웃게 웃/VV+게/EC 3 VP; 만든다 만들/VV+ㄴ다/EF 0 VP",
+            ["웃다", "만들다 o=나"],
+        ),
+        (
+            """택배가 택배/NNG+가/JKS 2 NP_SBJ; 빠르게 빠르/VA+게/EC 3 VP;
+            왔다 오/VV+았/EP+다/EF 0 VP""",
+            ["오다 s=택배"],
+        ),
+        (
+            "차가 차/NNG+가/JKS 2 NP_SBJ; 가게 가/VV+게/EC 3 VP; 비켰다 비키/VV+었/EP+다/EF 0 VP",
+            ["가다 s=차", "비키다"],
+        ),
+    ],
+)
+def test_counts_causatives_and_adverbs(written, expected):
+    assert read(tree(written)) == expected

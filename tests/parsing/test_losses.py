@@ -43,9 +43,21 @@ def test_a_word_without_a_rival_has_no_hinge():
 
 @pytest.mark.parametrize(
     ("settings", "expected"),
-    [({"loss": "mgp"}, 0.693), ({"loss": "ce"}, 1.309), ({"loss": "hinge", "margin": 2}, 1.777)],
+    [
+        ({"loss": "mgp"}, 0.693),
+        ({"loss": "ce"}, 1.309),
+        ({"loss": "hinge", "margin": 2, "mgp_steps": 1}, 1.777),
+    ],
 )
 def test_the_settings_choose_the_loss_and_padding_adds_none(settings, expected):
     gold, mask = torch.tensor([[0, 0]]), torch.tensor([[True, False]])
     loss = arc_loss(FIGURES[None], gold, mask, TrainingSettings(**settings))
     assert loss.item() == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize(("lead", "same_as"), [(0.1, "mgp"), (0.9, "hinge")])
+def test_the_hinge_gives_way_to_mgp_while_equal_scores_are_nearly_as_good(lead, same_as):
+    scores, gold = torch.tensor([[[0, lead], [0, lead]]]), torch.tensor([[1, 1]])
+    mask = torch.ones(1, 2, dtype=torch.bool)
+    found = arc_loss(scores, gold, mask, TrainingSettings(loss="hinge"))
+    assert found == arc_loss(scores, gold, mask, TrainingSettings(loss=same_as, mgp_steps=1))

@@ -8,6 +8,7 @@ import torch
 from building import FP32
 from torch import nn
 
+from gumun.base.errors import GumunError
 from gumun.parsing.prediction import analyze_trees
 from gumun.parsing.settings import (
     FeatureSettings,
@@ -18,6 +19,7 @@ from gumun.parsing.settings import (
 from gumun.parsing.storage.loading import BUNDLED, load_predictor
 from gumun.parsing.storage.onnx_export import export_parser
 from gumun.parsing.storage.weights import save_parser
+from gumun.parsing.training import trainer
 from gumun.parsing.training.dataset import Dataset
 from gumun.parsing.training.initialization import new_parser
 from gumun.parsing.training.optimizer import Optimizer
@@ -112,3 +114,29 @@ def test_a_step_with_an_infinite_gradient_changes_no_weight():
         optimizer.step(scale * network(torch.ones(2)).sum())
         assert network.weight.isfinite().all()
         assert network.weight.equal(before) != moves
+
+
+def test_a_parser_that_reads_no_gold_tree_is_calibrated_on_them_all(trees, tmp_path, monkeypatch):
+    read, loss, held_out = [], Dataset.loss, []
+    monkeypatch.setattr(Dataset, "loss", lambda g, n, *rest: read.extend(n) or loss(g, n, *rest))
+    monkeypatch.setattr(trainer, "calibrate", lambda parser, dev: held_out.extend(dev.trees))
+    training = replace(SETTINGS.training, gold_repeats=0)
+    settings = replace(SETTINGS, silver="somewhere", training=training)
+    places = {"checkpoints": tmp_path, "cache": tmp_path}
+    train_parser(settings, trees[:2], trees[4:5], silver=trees[2:4], compute=FP32, **places)
+    assert (sorted(read), held_out) == ([2, 3], [*trees[:2], trees[4]])
+    with pytest.raises(GumunError, match="gold_repeats"):
+        replace(SETTINGS, training=training)
+
+
+@pytest.mark.parametrize(("kind", "reads_context"), [("features", False), ("states", True)])
+def test_the_pointer_s_decoder_reads_features_or_states(trees, kind, reads_context):
+    network = NetworkSettings(scorer="pointer", lstm_layers=1, lstm_width=8, decoder_input=kind)
+    settings = replace(SETTINGS, network=network)
+    pointer = new_parser(settings, trees[:2], analyze_trees(trees[:2], settings))[1].roles.eval()
+    seen = []
+    pointer.decoder.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0][0]))
+    features, mask = torch.randn(1, 3, 128), torch.ones(1, 3, dtype=torch.bool)
+    pointer(features, mask)
+    pointer(torch.cat([features[:, :1], -features[:, 1:]], dim=1), mask)
+    assert torch.equal(*seen) != reads_context

@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from gumun.base.boundaries.logistic import Model
-from gumun.base.morphemes import SEPARATOR, tag_sentences
+from gumun.base.morphemes import SEPARATOR, mecab_nodes
 
 PATH = Path(__file__).with_name("endings.json.gz")
 WORD = re.compile(r"[가-힣A-Za-z0-9]+")
@@ -98,7 +98,7 @@ def _familiar(three: str) -> str | None:
 
 @lru_cache(maxsize=1 << 16)
 def _only_looks_final(word: str) -> bool:
-    return bool(_NOT_FINAL.search(tag_sentences([word])[1][0]))
+    return bool(_NOT_FINAL.search("".join(node.items for node in mecab_nodes([word])).strip(" \n")))
 
 
 @cache

@@ -3,12 +3,10 @@
 from functools import lru_cache
 
 from gumun.base.conjugation import STEMS, last_jamo, syllable
-from gumun.base.mecab.homographs import choose_stem, has_homograph
 from gumun.base.mecab.inflections import can_spell, repair, repair_stem
-from gumun.base.mecab.nodes import SEPARATOR, Node, make_node, surface_text
+from gumun.base.mecab.nodes import SEPARATOR, Node, make_node
 
 _CACHED = 1 << 13
-_NODES_OF_CONTEXT = 6
 
 
 def disambiguate(nodes: list[Node]) -> None:
@@ -17,20 +15,12 @@ def disambiguate(nodes: list[Node]) -> None:
         previous, node, after = nodes[place - 1], nodes[place], nodes[place + 1]
         if not node.ambiguous or (_is_ending(node) and _fuses(previous, node)):
             continue
-        if node.opens and has_homograph(node.morphemes[0].form, node.text[1:]):
-            node = _in_context(node, surface_text(nodes[max(0, place - _NODES_OF_CONTEXT) : place]))
         # Only its final consonant bears on the node, and the fewer cases, the more are cached.
         before = syllable("ㄱ", "ㅏ", "" if node.opens else last_jamo(previous.text[-1])[2])
         if node.morphemes[-1].tag in STEMS and _is_ending(after):
             nodes[place : place + 2] = _repaired_pair(before, node, after)
         else:
             nodes[place] = _repaired(before, node)
-
-
-def _in_context(node: Node, before: str) -> Node:
-    (stem, tag), *rest = node.morphemes
-    chosen = choose_stem(stem, node.text[1:], before.replace("\n", "."))
-    return node if chosen == stem else make_node(node.text, ((chosen, tag), *rest))
 
 
 def _is_ending(node: Node) -> bool:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from gumun.base.mecab.homographs import has_homograph
 from gumun.base.mecab.inflections import Expansion, can_spell, read_expansion
 
 SEPARATOR = "\x1f"
@@ -95,4 +94,4 @@ def _read_node(line: str) -> Node:
 def _read_inflection(word: str, expansion: str) -> tuple[Expansion, bool]:
     """The row, and whether it is ambiguous. After 간, neither the copula nor 하 goes unwritten."""
     row = read_expansion(word, expansion)
-    return row, has_homograph(row[0][0], word) or not can_spell(word, row, before="간")
+    return row, not can_spell(word, row, before="간")

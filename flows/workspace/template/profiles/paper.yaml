@@ -35,7 +35,7 @@ anchors:
   fine-tuning: &fine-tuning
     {mask_leftward: false, epochs: 30, patience: 5, learning_rate: 0.0005, encoder_learning_rate: 0.00003}
   # Lee et al. (2020). `analysis: gold` would read the treebank's own morphemes.
-  pointer: &pointer {scorer: pointer, lstm_layers: 3, lstm_width: 512, arc_width: 512, label_width: 128}
+  pointer: &pointer {scorer: pointer, lstm_layers: 3, lstm_width: 512, arc_width: 512, label_width: 128, decoder_input: features}
   bert-pos: &bert-pos {encoder_layers: 4, freeze: encoder, tag_width: 100}
   bert-pos-char: &bert-pos-char {encoder_layers: 4, freeze: encoder, tag_width: 100, character_width: 100}
   glove-pos-char: &glove-pos-char {tag_width: 100, character_width: 100}

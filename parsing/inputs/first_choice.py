@@ -1,6 +1,14 @@
-"""Verbs that are written alike, which MeCab cannot tell apart: 노래를 들었다, 마음에 들었다."""
+"""The morphemes that a parser reads without the reranker: MeCab's first choice.
+
+Every parser of formats 1 and 2 was trained on these, with four homographs decided by the cues
+below. They are part of those formats: a change here gives stored parsers other trees.
+"""
 
 import re
+from collections.abc import Sequence
+
+from gumun.base.dictionary import UserDictionary
+from gumun.base.morphemes import SEPARATOR, Analysis, analyze
 
 _PLACE = r"(?<!예전|이전|처음|나중|아침|저녁|새벽)(?<![귀밤전후])에[는도]?"
 _ENTERS = rf"""{_PLACE} | \d년대? | 올해 | 최근 | 요즘 | 근래
@@ -23,13 +31,17 @@ _HOMOGRAPHS = {
         (("살", "사"), "사", _BUYS),
     )
 }
+_NODE = re.compile(f"[ {SEPARATOR}][^ {SEPARATOR}]*")
 
 
-def has_homograph(stem: str, surface: str) -> bool:
-    return (stem, surface[0]) in _HOMOGRAPHS
-
-
-def choose_stem(stem: str, surface: str, before: str) -> str:
-    """Choose between `stem` and its homograph, from the text `before` the eojeol."""
-    homograph, cue = _HOMOGRAPHS[stem, surface[0]]
-    return homograph if cue.search(before) else stem
+def first_choice(
+    sentences: Sequence[Sequence[str]], dictionary: UserDictionary
+) -> list[list[Analysis]]:
+    analyses = analyze(sentences, dictionary, reranked=False)
+    for words in analyses:
+        for place, (segmented, (first, *rest)) in enumerate(words):
+            if found := _HOMOGRAPHS.get((first.form, segmented[0])):
+                before = "".join(f" {word.segmented}" for word in words[max(0, place - 6) : place])
+                if found[1].search("".join(_NODE.findall(before)[-6:]).replace(SEPARATOR, "")):
+                    words[place] = Analysis(segmented, (first._replace(form=found[0]), *rest))
+    return analyses
