@@ -3,7 +3,7 @@
 import json
 import warnings
 from collections import defaultdict
-from itertools import count
+from itertools import compress, count
 from pathlib import Path
 
 import onnx
@@ -18,6 +18,8 @@ HIDDEN, DROPOUT, MORPHEME_DROPOUT = 96, 0.1, 0.05
 FEATURES = 8
 # Weights are stored as whole numbers up to this.
 STEPS = 127
+# An edit must be made at this share of the places where it matches.
+MIN_MADE = 0.004
 
 
 def _table(rows: int, width: int, deviation: float = 0.0) -> nn.Embedding:
@@ -96,9 +98,10 @@ def _parts(edits: Edits) -> tuple[Tensor, int]:
     return torch.tensor(rows), len(ids) + 1
 
 
-class _Rounded(nn.Module):
+class Rounded(nn.Module):
     """The network for one source, in whole numbers so small that float32 sums them exactly."""
 
+    @torch.no_grad()
     def __init__(self, network: Network, source: int) -> None:
         super().__init__()
         embeddings = network.embed(torch.arange(len(network.counted)))
@@ -122,7 +125,7 @@ class _Rounded(nn.Module):
             "rows": rows * hidden_step,
         }
         for name, value in stored.items():
-            self.register_buffer(name, value.detach())
+            self.register_buffer(name, value)
 
     def forward(
         self, ids: Tensor, shapes: Tensor, contexts: Tensor, owners: Tensor, edits: Tensor
@@ -133,16 +136,28 @@ class _Rounded(nn.Module):
         return (products + self.biases[edits]) * self.rows[edits]
 
 
-@torch.no_grad()
-def export(network: Network, edits: Edits, source: int, path: Path) -> None:
+def prune(network: Rounded, edits: Edits, examples: Examples) -> Edits:
+    """Drop the edits that are next to never made, from the network too. Scoring them costs time."""
+    made = torch.zeros(len(edits.edits))
+    for numbers in torch.arange(len(examples.contexts)).split(4096):
+        places, contexts = examples.contexts[numbers].unique(return_inverse=True)
+        owners = torch.repeat_interleave(examples.bounds[numbers + 1] - examples.bounds[numbers])
+        found = examples.edits[examples.bounds[numbers[0]] :][: len(owners)]
+        scores = network(examples.ids[places], examples.shapes[places], contexts, owners, found)
+        made.index_add_(0, found, (scores > 0).float())
+    kept = made > MIN_MADE * torch.bincount(examples.edits, minlength=len(made))
+    for name in ("vectors", "biases", "rows"):
+        network.register_buffer(name, network.get_buffer(name)[kept])
+    return Edits(edits.entries, list(compress(edits.edits, kept.tolist())))
+
+
+def export(network: Rounded, edits: Edits, path: Path) -> None:
     names = ["ids", "shapes", "contexts", "owners", "edits"]
-    row, slots = (
-        torch.zeros(2, dtype=torch.long),
-        network.hidden.in_features // network.tags.size(1),
-    )
+    row = torch.zeros(2, dtype=torch.long)
+    slots = len(network.weight) // network.embeddings.size(1)
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            _Rounded(network, source),
+            network,
             (row, row.clone(), row[:, None].repeat(1, slots), row.clone(), row.clone()),
             path,
             input_names=names,

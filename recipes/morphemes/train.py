@@ -18,7 +18,7 @@ from pathlib import Path
 import torch
 import variants
 from edits import Edits, Examples, read_differences
-from network import Network, export
+from network import Network, Rounded, export, prune
 from vectors import count_vectors
 
 from gumun.base.mecab import reranker
@@ -82,7 +82,8 @@ def main(kiwi: str, analyzed: str, klue: str, ksl: str, held_out: str = "0") -> 
     edits, examples = prepare(kiwi, klue, ksl, int(held_out))
     print(f"{len(edits.patterns):,} edits, at {len(examples.contexts):,} places", flush=True)
     network = fit(edits, examples, count_vectors(Path(analyzed)))
-    export(network, edits, list(REPEATS).index("klue"), reranker.PATH)
+    rounded = Rounded(network, list(REPEATS).index("klue"))
+    export(rounded, prune(rounded, edits, examples), reranker.PATH)
     print(f"{reranker.PATH.stat().st_size:,} bytes")
 
 
