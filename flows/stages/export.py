@@ -22,9 +22,12 @@ def run(params: Params, name: str) -> None:
 
     exported = load_exported(folder)
     dev, test = (read_trees(layout.TREEBANK / f"{side}.conllu") for side in ("dev", "test"))
-    _, agreement = attachment_scores(original.reparse(dev), exported.reparse(dev))
+    before, after = original.reparse(dev), exported.reparse(dev)
+    _, agreement = attachment_scores(before, after)
+    # In a small dev set, one near tie would be past the limit.
+    changed = sum(one != other for one, other in zip(before, after, strict=True))
     require(
-        agreement >= 100 * settings.min_agreement,
+        agreement >= 100 * settings.min_agreement or changed <= 1,
         f"the export keeps only {agreement}% of the dev arcs of {settings.parser}; "
         f"use the original, or lower exports.{name}.min_agreement",
     )

@@ -72,7 +72,7 @@ def score(
     if results["words_f1"] < 100:
         print(
             "the two files cut the text into different words, so every score is an F1 over those "
-            "that match",
+            "that match; a parser that is trained on this treebank cuts words as it does",
             file=sys.stderr,
         )
     leads = paired_bootstrap(right, [trees], [read_trees(against)]) if against else {}

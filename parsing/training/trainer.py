@@ -110,11 +110,12 @@ def train_parser(
     run.finish()
     restore(network.eval(), state["kept"])
     history, best = state["history"], _best(state["history"], settings.training)
-    if not settings.training.gold_repeats:  # It has not learnt from the training trees either.
-        unseen = [*train, *dev], [*analyses[: len(train)], *dev_analyses]
-        held_out = Dataset.prepare(*unseen, predictor, network, cache)
+    unseen = [held_out]
+    if not settings.training.gold_repeats:
+        # These are many, but a teacher may have learnt them, and passed some of that on.
+        unseen.append(Dataset.prepare(train, analyses[: len(train)], predictor, network, cache))
     if not learns_dev:
-        predictor = calibrate(predictor, held_out)
+        predictor = calibrate(predictor, *unseen)
     return Trained(predictor, network, history, best, state["left_out"], learns_dev)
 
 
@@ -247,14 +248,19 @@ class _Trainer:
         return scores
 
 
-def calibrate(predictor: Predictor, dev: Dataset) -> Predictor:
-    """The predictor with the temperature of least log loss on dev. Its trees stay the same."""
+def calibrate(predictor: Predictor, *unseen: Dataset) -> Predictor:
+    """The predictor with the temperature of least log loss. Its trees stay the same.
+
+    Each set of trees counts equally, whatever its size.
+    """
     candidates = [replace(predictor, temperature=temperature) for temperature in TEMPERATURES]
     losses = np.zeros(len(candidates))
-    for numbers, scores, lengths, _ in predictor.scored(dev.examples):
-        heads = predictor.decode(scores, lengths)
-        right = heads == pad([dev.heads[number] for number in numbers])
-        probs = np.stack([one.confidences(scores, lengths, heads) for one in candidates])
-        words = np.arange(heads.shape[1]) < lengths[:, None]
-        losses -= np.log(np.where(right, probs, 1 - probs).clip(1e-6))[:, words].sum(1)
+    for trees in unseen:
+        share = 1 / sum(map(len, trees.examples))
+        for numbers, scores, lengths, _ in predictor.scored(trees.examples):
+            heads = predictor.decode(scores, lengths)
+            right = heads == pad([trees.heads[number] for number in numbers])
+            probs = np.stack([one.confidences(scores, lengths, heads) for one in candidates])
+            words = np.arange(heads.shape[1]) < lengths[:, None]
+            losses -= share * np.log(np.where(right, probs, 1 - probs).clip(1e-6))[:, words].sum(1)
     return candidates[losses.argmin()]

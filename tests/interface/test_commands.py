@@ -136,7 +136,7 @@ def test_a_ud_file_is_scored_from_its_own_text(gumun, tmp_path):
     gumun("parse --lines -o parsed.conllu", input="비가 온다.")
     printed = gumun("score gold.conllu parsed.conllu --json")
     assert json.loads(printed.out)["words_f1"] == 40
-    assert "gumun convert" in printed.err
+    assert "trained on this treebank" in printed.err
 
 
 def test_convert_parse_and_score(gumun, tmp_path):

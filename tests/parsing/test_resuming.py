@@ -28,6 +28,7 @@ SETTINGS = ParserSettings(
 )
 # What commit 1e9ba86 saved after two epochs of SETTINGS.
 FIRST_RELEASE = Path(__file__).parent / "first_release"
+RELEASED = replace(SETTINGS, features=replace(SETTINGS.features, reranker=False))
 
 
 @pytest.fixture
@@ -95,8 +96,16 @@ def test_the_first_release_s_checkpoint_resumes(train, tmp_path):
     assert train(adopted=2)[1] == 9
     resumed, steps = train()
     assert steps == 3
-    losses = [[e["loss"] for e in files["history"]] for files in (resumed, train("unbroken")[0])]
+    losses = [
+        [e["loss"] for e in files["history"]] for files in (resumed, train("unbroken", RELEASED)[0])
+    ]
     assert losses[0] == pytest.approx(losses[1], abs=1e-3)
+
+
+def test_a_run_from_before_the_reranker_goes_on_until_its_revision_is_adopted(train):
+    earlier, _ = train(settings=RELEASED, adopted=2)
+    assert train(adopted=2) == (earlier, 0)
+    assert train(adopted=3)[1] == train("fresh", adopted=2)[1] == 9
 
 
 def test_a_key_follows_an_encoder_s_model_and_not_its_papers(tmp_path):
@@ -116,7 +125,7 @@ def test_a_key_follows_an_encoder_s_model_and_not_its_papers(tmp_path):
 
 
 def test_a_stored_key_stands(trees):
-    assert identify(SETTINGS, {"training": trees[:2]}, [], 1).key == "3ac2a54596948964"
+    assert identify(RELEASED, {"training": trees[:2]}, [], 1).key == "3ac2a54596948964"
 
 
 def test_every_setting_is_in_a_list_of_the_key():

@@ -119,12 +119,13 @@ def test_a_step_with_an_infinite_gradient_changes_no_weight():
 def test_a_parser_that_reads_no_gold_tree_is_calibrated_on_them_all(trees, tmp_path, monkeypatch):
     read, loss, held_out = [], Dataset.loss, []
     monkeypatch.setattr(Dataset, "loss", lambda g, n, *rest: read.extend(n) or loss(g, n, *rest))
-    monkeypatch.setattr(trainer, "calibrate", lambda parser, dev: held_out.extend(dev.trees))
+    monkeypatch.setattr(trainer, "calibrate", lambda parser, *sets: held_out.extend(sets))
     training = replace(SETTINGS.training, gold_repeats=0)
     settings = replace(SETTINGS, silver="somewhere", training=training)
     places = {"checkpoints": tmp_path, "cache": tmp_path}
     train_parser(settings, trees[:2], trees[4:5], silver=trees[2:4], compute=FP32, **places)
-    assert (sorted(read), held_out) == ([2, 3], [*trees[:2], trees[4]])
+    assert sorted(read) == [2, 3]
+    assert [one.trees for one in held_out] == [trees[4:5], trees[:2]]
     with pytest.raises(GumunError, match="gold_repeats"):
         replace(SETTINGS, training=training)
 
