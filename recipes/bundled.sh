@@ -1,15 +1,17 @@
 #!/bin/sh
-# Train the parser that ships in the package, and put it there. Over 3 hours on one slow core.
+# Train the parser that ships in the package, and put it there. About 3 hours on one slow core.
 #
-#   recipes/bundled.sh WORKSPACE CORPUS TRAIN TEST
+#   recipes/bundled.sh WORKSPACE DATA TRAIN TEST
 #
-# CORPUS holds a folder for each source of bundled.yaml. TRAIN and TEST are KLUE-DP files.
+# DATA holds the folders that the sources of bundled.yaml name. TRAIN and TEST are KLUE-DP files.
 set -eu
 recipes="$(cd "$(dirname "$0")" && pwd)"
 if [ ! -e "$1/params.yaml" ]; then
     gumun init "$1" --profile cpu
     mkdir "$1/inputs"
-    ln -s "$(realpath "$2")" "$1/inputs/corpus"
+    git -C "$recipes/.." archive d01ff42:parsing/storage/bundled --prefix previous/ |
+        tar -x -C "$1/inputs"
+    ln -s "$(realpath "$2")" "$1/inputs/data"
     ln -s "$(realpath "$3")" "$1/inputs/train.tsv"
     ln -s "$(realpath "$4")" "$1/inputs/test.tsv"
 fi

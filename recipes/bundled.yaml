@@ -29,13 +29,13 @@ pack: {}
 anchors:
   slots: &slots [content, functional, first, inner, opening, closing]
 
-# The student first learns what the previous bundled parser knows, whose trees cost little, and then
+# The student first learns what the parser of gumun 0.1.0 knows, whose trees cost little, and then
 # learns from the teacher. It never reads a gold tree, so all 1,000 of them calibrate it.
 # Fifty dev sentences cannot tell the late epochs apart, so each parser keeps its last.
 parsers:
   teacher:
     encoder: downloads/xlm-roberta-base
-    features: {reranker: false, morpheme_width: 48, tag_width: 32, slots: *slots, encoder_depth: 8, encoder_layers: 4, freeze: embeddings}
+    features: {morpheme_width: 48, tag_width: 32, slots: *slots, encoder_depth: 8, encoder_layers: 4, freeze: embeddings}
     network: {lstm_layers: 1, lstm_width: 200, distances: true}
     training: {loss: crf, epochs: 9, stop_on: never, batch: 16, learning_rate: 0.002, encoder_learning_rate: 0.0001, averaging: 0.98}
   draft:
