@@ -9,6 +9,7 @@ import pytest
 import torch
 from building import FP32
 
+from gumun import Parser
 from gumun.base.dictionary import UserDictionary
 from gumun.base.errors import GumunError
 from gumun.base.morphemes import Analysis, Morpheme
@@ -123,6 +124,15 @@ def test_the_first_release_s_export_parses_as_it_did_and_gives_back_its_network(
     assert graphs.predict(examples) == [([4, 4, 4, 7, 7, 7, 0], ["NP_AJT"] * 7, [])]
     scores = (backend.score(collate(examples))[0] for backend in (graphs.backend, network))
     torch.testing.assert_close(*scores)
+
+
+def test_a_stored_parser_reads_the_morphemes_that_it_learnt_and_shows_today_s(first_export):
+    eojeols = ["어제", "산", "책이", "마음에", "들어요"]
+    [read] = load_predictor(first_export).parse([eojeols])
+    assert [read.morphemes[1][0], read.morphemes[4][0]] == [("산", "NNG"), ("들", "VV")]
+    [shown] = Parser.load(first_export).parse(" ".join(eojeols))
+    assert shown.words[1].morphemes[0] == ("사", "VV")
+    assert tuple(word.head for word in shown.words) == read.heads
 
 
 def test_what_cannot_be_started_from_is_refused(first_export):
