@@ -46,7 +46,7 @@ parsers:
   student:
     start_from: models/parsers/draft
     silver: data/silver/text
-    training: {loss: crf, soft_targets: true, epochs: 8, stop_on: never, batch: 128, learning_rate: 0.003, betas: [0.9, 0.98], averaging: 0.998, gold_repeats: 0}
+    training: {loss: crf, soft_targets: true, epochs: 12, stop_on: never, batch: 128, learning_rate: 0.003, betas: [0.9, 0.98], averaging: 0.998, gold_repeats: 0}
 
 silver:
   draft:
@@ -55,7 +55,7 @@ silver:
     min_eojeols: 4
   text:
     teacher: models/parsers/teacher
-    sentences: {wikipedia: 24000, wikinews: 8000, news: 4000, reviews: 32000, comments: 14000, book-reviews: 6000, chat: 6000, fiction: 2000}
+    sentences: {wikipedia: 18000, wikinews: 6000, news: 4000, reviews: 24000, comments: 12000, book-reviews: 6000, chat: 6000, fiction: 2000}
     min_eojeols: 4
     min_confidence: 0.8
     int8: true
