@@ -31,7 +31,7 @@ def main(train: str, dev: str, scored: str, model: str = str(BUNDLED)) -> None:
     shape = read_description(Path(model)).settings
     for name, settings in {
         "taught": ParserSettings(start_from=model, training=TAUGHT),
-        "from nothing": replace(shape, decoder="auto", training=FROM_NOTHING),
+        "from nothing": replace(shape, start_from="none", decoder="auto", training=FROM_NOTHING),
     }.items():
         started = time.process_time()
         with tempfile.TemporaryDirectory() as scratch:
