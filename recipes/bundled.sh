@@ -1,5 +1,5 @@
 #!/bin/sh
-# Train the parser that ships in the package, and put it there. About 3 hours on one slow core.
+# Train the parser that ships in the package, and put it there. About 2 hours on one slow core.
 #
 #   recipes/bundled.sh WORKSPACE DATA TRAIN TEST
 #

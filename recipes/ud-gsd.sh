@@ -4,7 +4,7 @@
 #   recipes/ud-gsd.sh WORKSPACE TREEBANK [PARSER]
 #
 # TREEBANK is the folder that holds ko_gsd-ud-train.conllu, and its dev and test files. PARSER is
-# biaffine, which takes about 5 minutes on one slow core, or xlm-roberta, which takes 40.
+# biaffine, which takes about 5 minutes on one slow core, or xlm-roberta, which takes 45.
 set -eu
 if [ ! -e "$1/params.yaml" ]; then
     gumun init "$1" --profile cpu

@@ -1,4 +1,4 @@
-"""Dynamic int8 quantisation of an encoder, which makes it nearly twice as fast on a CPU.
+"""Dynamic int8 quantisation of an encoder, which makes it up to twice as fast on a CPU.
 
 A few channels of a trained encoder, and a few tokens, are many times larger than the rest, and one
 scale for a whole batch would round the rest to nothing. So each channel's scale is split between
