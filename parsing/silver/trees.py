@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,7 +48,7 @@ def read_silver(path: Path) -> list[SilverTree]:
         comments |= {text: alternatives for alternatives, text in found}
     return [
         SilverTree(
-            **vars(tree) | {"record": ""},
+            **vars(replace(tree, record="")),
             alternatives=tuple(map(_read_head, comments[tree.text].split())),
         )
         for tree in read_trees(path)
