@@ -79,10 +79,19 @@ class Predictor:
             scores, label = self._score(some)
             yield numbers, scores, np.array([len(example) for example in some]), label
 
-    def parse(self, sentences: Sequence[Sequence[str]]) -> list[Tree]:
-        """The tree of each sentence of eojeols, which are cut into words as the treebank's were."""
+    def parse(self, sentences: Sequence[Sequence[str]], known: Sequence[Tree] = ()) -> list[Tree]:
+        """The tree of each sentence of eojeols, which are cut into words as the treebank's were.
+
+        `known` are trees from `reparse`. A sentence with the words of one is not parsed again,
+        unless those trees came from gold morphemes.
+        """
+        same = known if self.settings.features.analysis == "predicted" else ()
+        trees = {(tree.forms, tree.unspaced): tree for tree in same}
         cut = [self.breaks.words(eojeols) for eojeols in sentences]
-        return self._trees(cut, read_morphemes([f for f, _ in cut], self.settings, self.dictionary))
+        new = [words for words in cut if words not in trees]
+        analyses = read_morphemes([forms for forms, _ in new], self.settings, self.dictionary)
+        trees.update(zip(new, self._trees(new, analyses), strict=True))
+        return [trees[words] for words in cut]
 
     def reparse(self, gold: Sequence[Tree]) -> list[Tree]:
         """Parse a treebank's words, with the morphemes that the parser was trained on."""

@@ -1,5 +1,7 @@
 """Score a parser on dev and test, from gold words and from raw text, and analyse its errors."""
 
+from functools import partial
+
 from gumun.flows.config import layout
 from gumun.flows.config.params import Params
 from gumun.flows.system.metrics import write_json, write_metrics
@@ -19,8 +21,9 @@ def run(params: Params, name: str) -> None:
     gold = {side: read_trees(layout.TREEBANK / f"{side}.conllu") for side in ("dev", "test")}
     predicted = {side: parser.reparse(trees) for side, trees in gold.items()}
     scores = {
-        side: score(gold[side], predicted[side]) | raw_text_scores(gold[side], parser.parse)
-        for side in gold
+        side: score(gold[side], trees)
+        | raw_text_scores(gold[side], partial(parser.parse, known=trees))
+        for side, trees in predicted.items()
     }
 
     folder = layout.EVALUATION / name

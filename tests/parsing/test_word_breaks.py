@@ -117,6 +117,10 @@ def test_a_parser_of_ud_writes_ud_from_raw_text(tmp_path, epochs):
     trained = train_parser(settings, TREES, TREES, compute=FP32, **places)
     from_raw = raw_text_scores(TREES, trained.predictor.parse)
     assert (*from_raw.values(),) == attachment_scores(TREES, trained.predictor.reparse(TREES))
+    texts, known = [tree.eojeols for tree in TREES], trained.predictor.reparse(TREES[:1])
+    reusing = trained.predictor.parse(texts, known)
+    assert reusing[0] is known[0]
+    assert reusing == trained.predictor.parse(texts)
 
     export_parser(trained.predictor, trained.network, tmp_path / "export")
     text = "대구(분지)에  7,200명이 갔다. 왜?"
