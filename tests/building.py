@@ -170,3 +170,11 @@ def stale(folder=None):
 def ran(done):
     """The stages that a `dvc repro` or a flow really ran."""
     return set(re.findall(r"Running stage '(.*?)'", done.stdout + done.stderr))
+
+
+def jumbled_sentence(seed, *, pieces, most_pieces, eojeols):
+    """`eojeols` are the fewest and the most that it may have."""
+    chance, (fewest, most) = random.Random(seed), eojeols
+    sizes = (chance.randint(1, most_pieces) for _ in range(most))
+    words = ["".join(chance.choices(pieces.split(), k=size)) for size in sizes]
+    return words[: chance.randint(fewest, most)]

@@ -2,6 +2,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from building import jumbled_sentence
 
 from gumun.base.conjugation import spellings
 from gumun.base.mecab.inflections import can_spell, repair
@@ -147,10 +148,8 @@ def test_a_detached_particle_stays_one(sentence):
 
 
 def jumble(seed):
-    chance = random.Random(seed)
     pieces = '이 를 하 였다 캘리 에듀 센터 ㅎ 들 고 어 사 는 버린 만든 다 " A 1 잖아 워'
-    words = ("".join(chance.choices(pieces.split(), k=chance.randint(1, 3))) for _ in range(6))
-    return list(words)[: chance.randint(0, 6)]
+    return jumbled_sentence(seed, pieces=pieces, most_pieces=3, eojeols=(0, 6))
 
 
 def test_both_forms_of_analysis_agree_and_keep_every_eojeol():

@@ -1,6 +1,5 @@
-import random
-
 import pytest
+from building import jumbled_sentence
 
 from gumun.base.conjugation import spells
 from gumun.base.dictionary import UserDictionary
@@ -48,10 +47,8 @@ def test_a_user_s_word_is_never_edited():
 
 
 def jumble(seed):
-    chance = random.Random(seed)
     pieces = "산 나는 안 못 들 어 었 다 요 불 걸 은 했 한 마셔 물을 책 사 서 가 ' . 이"
-    words = ("".join(chance.choices(pieces.split(), k=chance.randint(1, 4))) for _ in range(5))
-    return list(words)[: chance.randint(1, 5)]
+    return jumbled_sentence(seed, pieces=pieces, most_pieces=4, eojeols=(1, 5))
 
 
 def test_an_edit_keeps_the_text_spelt_and_its_segments():
